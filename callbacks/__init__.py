@@ -1,0 +1,1 @@
+"""Pseudo-labelling, evaluation, diagnostics and figures."""

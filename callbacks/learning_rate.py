@@ -1,0 +1,22 @@
+"""The learning rate's schedule."""
+
+from lightning import Callback, LightningModule, Trainer
+
+from shiftlab.datamodules.ranges import require_count, require_positive
+
+
+class LearningRateDrop(Callback):
+    """Multiplies the rate by `factor` for the last `final_steps` steps. It keeps no state, so it resumes exactly."""
+
+    def __init__(self, final_steps: int, factor: float = 0.1) -> None:
+        require_count("final_steps", final_steps)
+        require_positive("factor", factor)
+        self.final_steps = final_steps
+        self.factor = factor
+
+    def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
+        assert trainer.max_epochs is not None
+        if trainer.current_epoch >= max(1, trainer.max_epochs - self.final_steps):
+            for optimizer in trainer.optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = optimizer.defaults["lr"] * self.factor

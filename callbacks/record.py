@@ -1,0 +1,68 @@
+"""The curves and the checkpoint, written after every other callback has had its say."""
+
+import csv
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+
+class Record(Checkpoint):
+    """Adds a row of logged values to the curves, then saves the checkpoint that holds them."""
+
+    def __init__(
+        self, curves: Path, checkpoint: Path, on_row: Callable[[list[dict[str, float]]], None]
+    ) -> None:
+        self.curves = curves
+        self.checkpoint = checkpoint
+        self.on_row = on_row
+        self.rows: list[dict[str, float]] = []
+        self.started = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        """Summed over resumes."""
+        return time.perf_counter() - self.started
+
+    def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
+        # Lightning keeps old values, which would show in steps that did not log them.
+        trainer.callback_metrics.clear()
+
+    def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
+        values = trainer.callback_metrics.items()
+        logged = {name: float(f"{value.item():.7g}") for name, value in values if value.isfinite()}
+        self.rows.append({"step": trainer.current_epoch, "seconds": round(self.seconds, 3), **logged})
+        self.write_curves()
+        trainer.save_checkpoint(self.checkpoint, weights_only=False)
+        self.on_row(self.rows)
+
+    def write_curves(self) -> None:
+        with self.curves.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list(dict.fromkeys(name for row in self.rows for name in row)))
+            writer.writeheader()
+            writer.writerows(self.rows)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"rows": self.rows, "seconds": self.seconds}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.rows = state_dict["rows"]
+        self.started -= state_dict["seconds"]
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Writes beside the checkpoint and renames. Lightning's own copy from the temp folder can be cut short."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        partial = Path(f"{path}.partial")
+        with partial.open("wb") as file:
+            torch.save(checkpoint, file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)

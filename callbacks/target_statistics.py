@@ -1,0 +1,42 @@
+"""Batch normalisation on the target's statistics."""
+
+import torch
+from lightning import Callback, LightningModule, Trainer
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from shiftlab.callbacks.access import target_pool
+from shiftlab.datamodules.contract import HasHeads
+from shiftlab.datamodules.ranges import require_count
+from shiftlab.datamodules.rows import spread
+from shiftlab.models.inference import evaluating
+
+CHUNK_ROWS = 500
+
+
+class TargetStatistics(Callback):
+    """After each step, sets the normalisation statistics from a fixed sample of unlabelled target rows.
+
+    The authors' code labels and tests with each target batch's own statistics. Fixing them has the same
+    effect, and a row's prediction does not depend on its neighbours. `rows=0` keeps the running statistics.
+    """
+
+    def __init__(self, rows: int) -> None:
+        require_count("statistics_rows", rows)
+        self.rows = rows
+
+    def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
+        pool = target_pool(trainer)
+        sample = torch.from_numpy(spread(pool.target_count, self.rows))
+        momenta = {layer: layer.momentum for layer in system.modules() if isinstance(layer, _BatchNorm)}
+        if len(sample) < 2 or not momenta:
+            return
+        forward = system.heads if isinstance(system, HasHeads) else system.predictor()  # type: ignore[operator]
+        with evaluating(system), trainer.precision_plugin.forward_context():
+            for layer in momenta:
+                layer.reset_running_stats()
+                layer.momentum = None  # a plain mean over the chunks
+                layer.train()
+            for part in sample.tensor_split(-(-len(sample) // CHUNK_ROWS)):
+                forward(pool.target_inputs(part))
+        for layer, momentum in momenta.items():
+            layer.momentum = momentum

@@ -1,0 +1,3 @@
+# The paper's text, then the authors' code where the text is silent.
+name: paper
+departures: false

@@ -1,0 +1,3 @@
+# At most 15 minutes on 2 cores, with the departures that docs/methods.md lists.
+name: quick
+departures: true

@@ -1,0 +1,92 @@
+# Later entries win, so a scenario's exceptions apply after its recipe, and an ablation after those.
+defaults:
+  - _self_
+  - budget: quick
+  - method: atda
+  - kind: features # each scenario overrides this
+  - recipe: ${kind}_${budget}
+  - optional recipe/own@recipe: ${method}_${kind}
+  - scenario: printed_handwritten
+  - ablation: none
+  - diagnostics: basic
+  - sweep: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+teachers: [sources] # GDSDA's teachers: `sources`, run folders, or files of class scores
+
+data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
+cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder
+output_dir: outputs
+
+device: auto # auto, cpu, cuda, cuda:<index> or mps
+precision: auto # auto, 32-true or bf16-mixed
+threads: auto # auto: a fair share of the cores
+jobs_per_gpu: 1
+trust_code: false # let a teacher's saved model import the user's own classes
+
+dry_run: false # list the runs and stop
+prepare: false # fetch data and weights and stop
+force: false # true: rerun finished runs; changed: only those whose code differs
+repeat: null # a run folder to take every setting from
+
+tune:
+  trials: 0
+  objective: target_validation_accuracy # or source_validation_accuracy
+  seed: 1000 # of the trials and the search; the winner runs on `seed`
+  batch: 2 # trials that run side by side
+
+wandb:
+  mode: offline # offline, online or disabled
+  project: shiftlab
+  entity: null
+  group: ${oc.select:sweep.name,runs}
+  log_model: false
+
+scenario:
+  _target_: shiftlab.datamodules.scenario.Scenario
+  name: ???
+  validation_rows: 0
+  source_validation_rows: 0
+  shots: 0
+  labeled_rows: 0
+  missing_classes: 0
+  unlabeled_per_class: null
+  unlabeled_share: 1.0
+  target_rows: null
+  imbalance: 1.0
+
+method:
+  name: ???
+  revision: ???
+  kinds: [images, counts, features]
+  oracle: null # target_labels or test_labels: the hidden labels that it is handed openly
+  needs_labels: false
+  mixed_precision: ${recipe.mixed_precision}
+  steps: ${recipe.steps}
+  teacher: null
+  datamodule:
+    _target_: shiftlab.datamodules.in_memory.InMemoryDataModule
+  callbacks: {}
+
+hydra:
+  output_subdir: null
+  job:
+    chdir: false
+  sweep:
+    subdir: ""
+  help:
+    app_name: shiftlab
+    template: |
+      Domain adaptation experiments. Every setting is a Hydra override.
+
+        shiftlab scenario=amazon_books_dvd method=atda seed=0     one run
+        shiftlab -m method=source_only,atda 'seed=range(3)'       a sweep; repeat it to resume
+        shiftlab sweep=atda_table3 hydra/launcher=local           a published table, on every core
+        shiftlab ... dry_run=true | prepare=true | force=true     list, fetch data, or rerun
+        shiftlab repeat=RUN_DIR output_dir=DIR                    a run again, from its folder
+        shiftlab ... --cfg job                                    every setting
+        shiftlab --config-dir DIR ...                             with your own methods and data
+
+      $APP_CONFIG_GROUPS

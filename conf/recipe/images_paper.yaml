@@ -1,0 +1,22 @@
+defaults:
+  - base
+  - _self_
+
+batch_norm: true
+encoder:
+  convolutions: [32, 48]
+  normalize_every_convolution: false
+  pixel_mean: 0.3
+labeler_head:
+  units: [100, 100]
+  dropout: 0.5
+target_head:
+  dropout: 0.2
+optimizer:
+  _target_: torch.optim.SGD
+  _partial_: true
+  lr: 0.01
+  momentum: 0.9
+  weight_decay: 0.0
+pretrain_iterations: 2000
+iterations: 2000

@@ -1,0 +1,18 @@
+defaults:
+  - images_paper
+  - _self_
+
+mixed_precision: true
+encoder:
+  normalize_every_convolution: true
+target_head:
+  batch_norm: ${recipe.batch_norm}
+  dropout: 0.8
+optimizer:
+  lr: 0.02
+pretrain_iterations: 400
+iterations: 300
+final_steps: 3
+pretrain_unlabeled_rows: 64
+balanced: true
+threshold: 0.95

@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /kind: counts
+
+scenario:
+  name: amazon_electronics_kitchen
+  sources:
+    - {_target_: shiftlab.datamodules.readers.reviews.Reviews, product: electronics}
+  target: {_target_: shiftlab.datamodules.readers.reviews.Reviews, product: kitchen}
+  validation_rows: 200

@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /kind: images
+
+scenario:
+  name: mnist_usps
+  sources:
+    - _target_: shiftlab.datamodules.readers.mnist.Mnist
+  target:
+    _target_: shiftlab.datamodules.readers.usps.Usps
+  image_shape: [28, 28, 1]
+  validation_rows: 1000

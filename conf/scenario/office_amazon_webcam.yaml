@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - override /kind: features
+
+scenario:
+  name: office_amazon_webcam
+  backbone: timm/resnet50.a1_in1k
+  sources:
+    - _target_: shiftlab.datamodules.readers.office.Office31
+      camera: amazon
+      backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+  target:
+    _target_: shiftlab.datamodules.readers.office.Office31
+    camera: webcam
+    backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+  shots: 1
+  unlabeled_per_class: 10
+  unlabeled_share: 0.5 # the classes are small

@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /kind: images
+
+scenario:
+  name: usps_mnist
+  sources:
+    - _target_: shiftlab.datamodules.readers.usps.Usps
+  target:
+    _target_: shiftlab.datamodules.readers.mnist.Mnist
+  image_shape: [28, 28, 1]
+  validation_rows: 1000

@@ -1,0 +1,1 @@
+"""Readers, the split, the batch contract and the LightningDataModules."""

@@ -1,0 +1,38 @@
+"""Inputs held on the device in their compact type, and taken by index."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from shiftlab.datamodules.rows import Inputs
+
+
+class DeviceRows:
+    def __init__(self, inputs: Inputs, device: torch.device) -> None:
+        self.shape = inputs.shape
+        self.device = device
+        self.starts: Tensor | None = None
+        if sparse.issparse(inputs):
+            inputs.sum_duplicates()
+            self.starts = torch.as_tensor(inputs.indptr, dtype=torch.int64, device=device)
+            self.columns = torch.as_tensor(inputs.indices, device=device)
+            inputs = inputs.data
+        self.values = torch.as_tensor(np.require(inputs, requirements=["C", "W"]), device=device)
+
+    def __getitem__(self, rows: Tensor) -> Tensor:
+        """Dense rows. All the rows in order come without a copy."""
+        rows = rows.to(self.device)
+        if self.starts is None:
+            whole = len(rows) == len(self.values) and torch.equal(
+                rows, torch.arange(len(rows), device=self.device)
+            )
+            return self.values if whole else self.values.index_select(0, rows)
+        starts = self.starts[rows]
+        lengths = self.starts[rows + 1] - starts
+        owners = torch.repeat_interleave(lengths)
+        entries = (
+            torch.arange(len(owners), device=self.device) + (starts - lengths.cumsum(0) + lengths)[owners]
+        )
+        batch = self.values.new_zeros(len(rows), self.shape[1])
+        return batch.index_put_((owners, self.columns[entries].long()), self.values[entries])

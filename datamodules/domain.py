@@ -1,0 +1,34 @@
+"""What a reader provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.store import DataFile, Store
+
+DIGITS = tuple("0123456789")
+
+
+class Domain(ABC):
+    """One data set. Building it opens no file; `train` and `test` do."""
+
+    name: str
+    class_names: Sequence[str]
+    files: Sequence[DataFile] = ()
+    official_rows: tuple[int, int] | None = None
+    """Training and test rows of the official set, so that a result on a subset says so."""
+
+    @abstractmethod
+    def train(self, store: Store) -> Rows: ...
+
+    def test(self, store: Store) -> Rows | None:
+        """None if the set has no test part; the split then holds out the rows that it does not draw."""
+        return None
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        return {file.path: store.checksum(file) for file in self.files}
+
+    def preprocessing(self) -> list[dict[str, Any]]:
+        """The steps from a raw input to one of this set's rows, for the saved model."""
+        return []

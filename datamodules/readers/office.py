@@ -1,0 +1,86 @@
+"""Office-31 (Saenko et al. 2010), as a backbone's features of the images or as the DeCAF files."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image
+
+from shiftlab.datamodules.archives import tar_members
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.store import DataFile, Store
+
+IMAGES = DataFile(
+    "office31/domain_adaptation_images.tar.gz",
+    "https://faculty.cc.gatech.edu/~judy/domainadapt/",
+    by_hand=True,
+)
+DECAF = DataFile(
+    "office31/domain_adaptation_decaf_features.tar.gz",
+    "https://figshare.com/ndownloader/files/41786427?private_link=e145dd18e3d010c1f6d9",
+    "sha256:ea13d8ced0fb629937f25f4a4670e0e75fc1955fb439f4ac412e129dd78a19ee",
+)
+ROWS = {"amazon": 2817, "dslr": 498, "webcam": 795}
+CLASSES = (
+    "back_pack bike bike_helmet bookcase bottle calculator desk_chair desk_lamp desktop_computer "
+    "file_cabinet headphones keyboard laptop_computer letter_tray mobile_phone monitor mouse mug "
+    "paper_notebook pen phone printer projector punchers ring_binder ruler scissors speaker stapler "
+    "tape_dispenser trash_can"
+)
+
+
+class FeatureExtractor(Protocol):
+    name: str
+
+    def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray: ...
+
+
+class Office31(Domain):
+    class_names = tuple(CLASSES.split())
+
+    def __init__(self, camera: str, backbone: FeatureExtractor) -> None:
+        if camera not in ROWS:
+            raise ValueError(f"Unknown Office domain '{camera}'; choose from {', '.join(ROWS)}")
+        self.name = camera
+        self.backbone = backbone
+        self.decaf = backbone.name == "decaf"
+        self.official_rows = (ROWS[camera], 0)
+        self.files = [DECAF if self.decaf else IMAGES]
+
+    def train(self, store: Store) -> Rows:
+        key = [store.checksum(self.files[0]), self.backbone.name]
+        return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
+
+    def preprocessing(self) -> list[dict[str, Any]]:
+        return [] if self.decaf else [{"step": "backbone", "name": self.backbone.name}]
+
+    def _decode(self, store: Store) -> dict[str, np.ndarray]:
+        pattern = f"{self.name}/decaf-fts/*/*.mat" if self.decaf else f"{self.name}/images/*/*.jpg"
+        with store.reading(self.files[0]) as path:
+            files = {
+                "/".join(name.parts[-2:]): file for name, file in tar_members(path) if name.match(pattern)
+            }
+            if not files:
+                raise ValueError(f"it holds no {pattern}")
+            names = sorted(files)
+            labels = [self.class_names.index(name.split("/")[0]) for name in names]
+            if self.decaf:
+                from scipy.io import loadmat
+
+                features = np.stack([loadmat(files[name])["fc7"].ravel() for name in names])
+                contents = [row.tobytes() for row in features]
+            else:
+                contents = [open_image(files[name]).tobytes() for name in names]
+        digests = np.array([hashlib.sha256(content).hexdigest() for content in contents])
+        if not self.decaf:
+            del contents
+            features = self.backbone((open_image(files[name]) for name in names), len(names))
+        return {
+            "inputs": features.astype(np.float32),
+            "labels": np.array(labels),
+            "names": np.array(names),
+            "digests": digests,
+        }

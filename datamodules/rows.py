@@ -1,0 +1,68 @@
+"""Rows in their compact form: uint8 images (N, H, W, C), CSR counts, or float32 features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+Inputs: TypeAlias = Any  # np.ndarray or sparse.csr_array; both index by row and have a shape
+UNLABELED = -1
+
+
+class DataError(ValueError):
+    """The data is missing or unusable; the message says which file and why."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: Inputs
+    labels: np.ndarray
+    """Class indices, or UNLABELED."""
+    names: np.ndarray | None = None
+    """What the user calls each row, such as a file name; row numbers if None."""
+    digests: np.ndarray | None = None
+    """Equal for exact repeats, where the reader knows of them."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, indices: np.ndarray) -> "Rows":
+        return Rows(
+            take(self.inputs, indices),
+            self.labels[indices],
+            None if self.names is None else self.names[indices],
+            None if self.digests is None else self.digests[indices],
+        )
+
+
+def take(inputs: Inputs, indices: np.ndarray) -> Inputs:
+    """The chosen rows, without a copy when they are all the rows in order."""
+    if np.array_equal(indices, np.arange(inputs.shape[0])):
+        return inputs
+    return inputs[indices]
+
+
+def concatenate(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    inputs = [part.inputs for part in parts]
+    joined = sparse.vstack(inputs, format="csr") if sparse.issparse(inputs[0]) else np.concatenate(inputs)
+    return Rows(joined, np.concatenate([part.labels for part in parts]))
+
+
+def spread(row_count: int, most: int) -> np.ndarray:
+    """A fixed, shuffled sample of row indices that leaves every shared random stream alone."""
+    return np.random.default_rng(0).permutation(row_count)[:most]
+
+
+def dense(inputs: Inputs) -> np.ndarray:
+    return inputs.toarray() if sparse.issparse(inputs) else inputs
+
+
+def require_finite(rows: Rows, name: str) -> None:
+    totals = np.asarray(rows.inputs.reshape(len(rows), -1).sum(axis=1, dtype=np.float64))
+    if len(bad := np.flatnonzero(~np.isfinite(totals))):
+        row = bad[0] + 1 if rows.names is None else rows.names[bad[0]]
+        raise DataError(f"{name} has NaN or infinite values in {len(bad)} rows, first in row {row}")

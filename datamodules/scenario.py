@@ -1,0 +1,151 @@
+"""A scenario: sources, a target, and how the target is split."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.draw import Draw, thin
+from shiftlab.datamodules.images import conform
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.rows import UNLABELED, DataError, Rows, concatenate, require_finite
+from shiftlab.datamodules.split import Split, TrainingData, Truth
+from shiftlab.datamodules.store import Store
+
+KINDS = ("images", "counts", "features")
+
+
+class Scenario:
+    """Building one opens no file. Sources are read only when a method asks for them."""
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        sources: Sequence[Domain],
+        target: Domain,
+        image_shape: Sequence[int] | None = None,
+        source_validation_rows: int = 0,
+        **settings: Any,
+    ) -> None:
+        require_choice("scenario.kind", kind, KINDS)
+        require_count("scenario.source_validation_rows", source_validation_rows)
+        self.name = name
+        self.kind = kind
+        self.sources = list(sources)
+        self.target = target
+        self.class_names = list(target.class_names)
+        self.image_shape = image_shape
+        self.source_validation_rows = source_validation_rows
+        # The other settings, such as `backbone`, are there for the domains' configs to refer to.
+        self.draw = Draw(
+            **{field.name: settings[field.name] for field in fields(Draw) if field.name in settings}
+        )
+        for source in self.sources:
+            if list(source.class_names) != self.class_names:
+                raise DataError(
+                    f"{source.name} and {target.name} do not list the same classes in the same order"
+                )
+
+    def source_rows(self, source: Domain, store: Store) -> Rows:
+        return self._prepare(source.train(store), source)
+
+    def split(self, store: Store, seed: int, with_source: bool) -> Split:
+        # A stream for each draw, so that changing one setting leaves the other draws as they were.
+        for_shares, for_labeled, for_unlabeled, for_test, for_source = np.random.default_rng(seed).spawn(5)
+        rows = self._prepare(self.target.train(store), self.target)
+        shares = self.draw.class_shares(len(self.class_names), for_shares)
+        labeled = self.draw.labeled(rows.labels, self.class_names, for_labeled)
+        unlabeled = self.draw.unlabeled(rows.labels, labeled, shares, for_unlabeled)
+        positions = np.union1d(labeled, unlabeled)
+        if not len(positions):
+            raise DataError(
+                f"The draw from {self.target.name} holds no row; raise scenario.unlabeled_per_class"
+            )
+        validation = np.sort(self.draw.validation(unlabeled))
+
+        test_file = self.target.test(store)
+        takes_all = self.draw.unlabeled_per_class is None and self.draw.unlabeled_share == 1
+        transductive = test_file is None and takes_all and self.draw.target_rows is None
+        if test_file is not None:
+            test_file = self._prepare(test_file, self.target)
+            test = thin(test_file.labels, np.arange(len(test_file)), shares, for_test)
+        elif transductive:
+            test = _without_repeats(rows, np.sort(unlabeled), np.union1d(labeled, validation))
+        else:
+            test = thin(
+                rows.labels, _without_repeats(rows, np.arange(len(rows)), positions), shares, for_test
+            )
+        if not len(test):
+            raise DataError(f"No row of {self.target.name} is left for testing; draw fewer for training")
+
+        granted = np.full(len(rows), UNLABELED)
+        granted[labeled] = rows.labels[labeled]
+        subsets = _subsets(self.target, len(rows), test_file)
+        source = source_validation = None
+        if with_source:
+            if not self.sources:
+                raise DataError(f"This method trains on source rows, and {self.name} has no source")
+            parts = [self.source_rows(domain, store) for domain in self.sources]
+            for domain, part in zip(self.sources, parts, strict=True):
+                subsets += _subsets(domain, len(part), None)
+                if part.inputs.shape[1:] != rows.inputs.shape[1:]:
+                    raise DataError(
+                        f"Rows of {domain.name} have the shape {part.inputs.shape[1:]}, "
+                        f"but those of {self.target.name} have {rows.inputs.shape[1:]}"
+                    )
+            source, source_validation = self._hold_out(concatenate(parts), for_source)
+        return Split(
+            TrainingData(source, replace(rows, labels=granted).take(positions)),
+            Truth(
+                rows.labels[positions],
+                np.searchsorted(positions, validation),
+                (rows if test_file is None else test_file).take(test),
+                source_validation,
+            ),
+            target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
+            target_positions=positions,
+            test_positions=test,
+            test_in_target_file=test_file is None,
+            transductive=transductive,
+            subsets=subsets,
+        )
+
+    def _prepare(self, rows: Rows, domain: Domain) -> Rows:
+        if self.image_shape is not None:
+            return replace(rows, inputs=conform(rows.inputs, self.image_shape))
+        require_finite(rows, domain.name)
+        return (
+            rows
+            if self.kind == "images"
+            else replace(rows, inputs=rows.inputs.astype(np.float32, copy=False))
+        )
+
+    def _hold_out(self, source: Rows, random: np.random.Generator) -> tuple[Rows, Rows | None]:
+        if not self.source_validation_rows:
+            return source, None
+        if self.source_validation_rows > len(source) - 2:
+            raise ValueError(
+                f"scenario.source_validation_rows is {self.source_validation_rows}; choose 0 to {len(source) - 2}"
+            )
+        held, kept = np.split(random.permutation(len(source)), [self.source_validation_rows])
+        return source.take(np.sort(kept)), source.take(np.sort(held))
+
+
+def _without_repeats(rows: Rows, candidates: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """The candidates that are neither a used row nor an exact repeat of one."""
+    identities = np.arange(len(rows)) if rows.digests is None else rows.digests
+    return candidates[~np.isin(identities[candidates], identities[used])]
+
+
+def _subsets(domain: Domain, train_rows: int, test: Rows | None) -> list[str]:
+    if domain.official_rows is None:
+        return []
+    found = [("training", train_rows), *([] if test is None else [("test", len(test))])]
+    return [
+        f"{domain.name} has {count:,} of the official {official:,} {part} rows"
+        for (part, count), official in zip(found, domain.official_rows, strict=False)
+        if count != official
+    ]

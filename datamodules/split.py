@@ -1,0 +1,52 @@
+"""The two halves of a split. Systems get the first, and only evaluation gets the second."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftlab.datamodules.rows import UNLABELED, Rows
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    source: Rows | None
+    target: Rows
+    """Labelled only where the scenario grants it."""
+    teacher_scores: np.ndarray | None = None
+    """Logits (target rows, teachers, classes)."""
+    oracle: Rows | None = None
+    """Hidden labels that an oracle is handed openly."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    target_labels: np.ndarray
+    """One for each row of TrainingData.target."""
+    validation: np.ndarray
+    """Positions in TrainingData.target."""
+    test: Rows
+    source_validation: Rows | None
+
+
+@dataclass(frozen=True)
+class Split:
+    training: TrainingData
+    truth: Truth
+    target_file: Rows
+    """Every row of the target's training file, unlabelled: predictions and score files follow its order."""
+    target_positions: np.ndarray
+    """Where the rows of TrainingData.target lie in that file."""
+    test_positions: np.ndarray
+    """Where the test rows lie in their own file."""
+    test_in_target_file: bool
+    transductive: bool
+    """The test rows are the unlabelled training rows."""
+    subsets: list[str]
+    """A sentence for each set that is smaller than the official one."""
+
+    def oracle_rows(self, oracle: str) -> Rows:
+        if oracle == "test_labels":
+            return self.truth.test
+        labels = self.truth.target_labels.copy()
+        labels[self.truth.validation] = UNLABELED
+        return Rows(self.training.target.inputs, labels).take(np.flatnonzero(labels != UNLABELED))

@@ -1,0 +1,105 @@
+"""The data folder, which may be read-only, and the cache of what is derived from it."""
+
+import hashlib
+import json
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from shiftlab.datamodules.rows import DataError
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: str
+    """Relative to the data folder."""
+    url: str
+    checksum: str | None = None
+    """`algorithm:digest`. Only downloads are checked, so a repacked copy put in place by hand works."""
+    by_hand: bool = False
+    """The address is a page to visit, not a file to download."""
+
+
+@dataclass(frozen=True)
+class Store:
+    data_dir: Path
+    cache_dir: Path
+
+    def has(self, file: DataFile) -> bool:
+        return (self.data_dir / file.path).is_file()
+
+    def fetch(self, file: DataFile) -> Path:
+        path = self.data_dir / file.path
+        if path.is_file():
+            return path
+        advice = f"Get it from {file.url} and save it as {path}"
+        if file.by_hand:
+            raise DataError(f"{path.name} is missing and must be fetched by hand. {advice}")
+        import pooch
+
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            # pooch writes beside the target, checks the digest, and only then renames.
+            pooch.retrieve(file.url, file.checksum, fname=path.name, path=path.parent, progressbar=True)
+        except ValueError as error:
+            raise DataError(f"The download of {path.name} has the wrong checksum. {advice}") from error
+        except OSError as error:
+            cause = getattr(getattr(error, "response", None), "status_code", None) or type(error).__name__
+            raise DataError(f"{path.name} could not be downloaded ({cause}). {advice}") from error
+        return path
+
+    @contextmanager
+    def reading(self, file: DataFile) -> Iterator[Path]:
+        """The file's path, with whatever a damaged file raises turned into one message."""
+        path = self.fetch(file)
+        try:
+            yield path
+        except DataError:
+            raise
+        except (OSError, EOFError, ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
+            raise DataError(
+                f"{path} is damaged or not the expected file ({error}). Replace it from {file.url}"
+            ) from error
+
+    def checksum(self, file: DataFile) -> str:
+        return file_checksum(self.fetch(file))
+
+    def cached(
+        self, name: str, key: object, build: Callable[[], dict[str, np.ndarray]]
+    ) -> dict[str, np.ndarray]:
+        """Arrays that are built once per key, even by jobs that run side by side."""
+        path = self.cache_dir / "derived" / f"{name}-{digest(key)}.npz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.is_file():
+                arrays = build()
+                partial = path.with_suffix(".partial.npz")
+                np.savez(partial, allow_pickle=False, **arrays)
+                partial.replace(path)
+                return arrays
+        with np.load(path) as stored:
+            return dict(stored)
+
+
+def digest(value: object) -> str:
+    """A short hash of plain values."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def file_checksum(path: Path) -> str:
+    status = path.stat()
+    return _file_checksum(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _file_checksum(path: Path, size: int, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

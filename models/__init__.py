@@ -1,0 +1,1 @@
+"""Plain torch: layers, networks, losses and the least-squares SVM."""

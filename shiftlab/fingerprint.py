@@ -1,0 +1,81 @@
+"""Checksums of the source files behind a run, found without importing them."""
+
+import ast
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+def targets(config: Any) -> Iterator[str]:
+    if isinstance(config, dict):
+        if "_target_" in config:
+            yield config["_target_"]
+        config = list(config.values())
+    if isinstance(config, list):
+        for value in config:
+            yield from targets(value)
+
+
+def fingerprint(names: Iterable[str]) -> dict[str, str]:
+    """Module name to checksum, for the named objects and what they import of shiftlab and the user's own code.
+
+    Imports into other installed libraries are not followed; provenance holds those libraries' versions.
+    """
+    found: dict[str, str] = {}
+    pending = [(name, True) for name in names]
+    while pending:
+        name, named_directly = pending.pop()
+        module, path = _locate(name)
+        if path is None or module in found:
+            continue
+        own = module.partition(".")[0] == "shiftlab" or not _is_installed(path)
+        if own or named_directly:
+            checksum, imports = _read(path, module, path.stat().st_mtime_ns)
+            found[module] = checksum
+            pending += [(imported, False) for imported in imports if own]
+    return dict(sorted(found.items()))
+
+
+def changed_modules(before: dict[str, str], now: dict[str, str]) -> list[str]:
+    return sorted(name for name in before | now if before.get(name) != now.get(name))
+
+
+def _is_installed(path: Path) -> bool:
+    return "site-packages" in path.parts or "dist-packages" in path.parts
+
+
+def _locate(name: str) -> tuple[str, Path | None]:
+    """The longest start of the dotted name that is a module, and its file."""
+    module, *rest = name.split(".")
+    if module in sys.stdlib_module_names or not module or not (spec := importlib.util.find_spec(module)):
+        return module, None
+    path = Path(spec.origin) if spec.origin and spec.origin.endswith(".py") else None
+    folders = [Path(folder) for folder in spec.submodule_search_locations or []]
+    for part in rest:
+        files = [
+            file for folder in folders for file in (folder / f"{part}.py", folder / part / "__init__.py")
+        ]
+        file = next((file for file in files if file.is_file()), None)
+        folders = [folder / part for folder in folders if (folder / part).is_dir()]
+        if file is None and not folders:
+            break
+        module, path = f"{module}.{part}", file
+    return module, path
+
+
+@cache
+def _read(path: Path, module: str, modified: int) -> tuple[str, list[str]]:
+    source = path.read_bytes().replace(b"\r\n", b"\n")
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    imports = []
+    for node in ast.walk(ast.parse(source, path)):
+        if isinstance(node, ast.Import):
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            imports += [f"{base}.{alias.name}" for alias in node.names]
+    return hashlib.sha256(source).hexdigest()[:12], imports

@@ -1,0 +1,76 @@
+"""What a reader must know before trusting a table."""
+
+from collections.abc import Iterable, Sequence
+
+from shiftlab.report.labels import group_by
+from shiftlab.report.published import published
+from shiftlab.report.runs import Run
+
+GROUPS = ("scenario=", "method=", "budget=", "ablation=")
+
+
+def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequence[str]) -> list[str]:
+    """`cells` pairs a row's name with the runs of one of its cells."""
+    records = [(name, runs[0].record) for name, runs in cells if runs[0].record["settings"]]
+    rules = group_by((record for _, record in records), lambda record: record.get("selection", "unknown"))
+    notes = [
+        f"Selection: {rule}"
+        + (f", for {_list(record['method'] for record in chosen)}." if len(rules) > 1 else ".")
+        for rule, chosen in sorted(rules.items())
+    ]
+    if budgets := _list(record["settings"].get("budget", "?") for _, record in records):
+        notes.append(f"Budget: {budgets}.")
+    notes += [
+        f"Subset: {subset}."
+        for subset in sorted({s for _, record in records for s in record.get("subsets", [])})
+    ]
+    if scenarios := _list(record["scenario"] for _, record in records if record.get("transductive")):
+        notes.append(f"Transductive (the test rows were the unlabelled training rows): {scenarios}.")
+    notes += _typed_settings(records) + _tuning(records)
+    for name, runs in cells:
+        if len({run.record.get("code") for run in runs if run.state == "finished"}) > 1:
+            notes.append(
+                f"{name} on {runs[0].record['scenario']} averages runs whose code differs; "
+                "repeat their sweep with force=changed."
+            )
+    if beside_published:
+        atda = published("atda")
+        notes.append(f"Published: {atda['source']}.")
+        notes += [
+            f"The published figure under {scenario} is for {original}."
+            for scenario, original in atda["stand_ins"].items()
+            if scenario in beside_published
+        ]
+    return notes
+
+
+def _typed_settings(records: Sequence[tuple[str, dict]]) -> list[str]:
+    """Settings that no row's name shows, because no other run of the scenario differs in them."""
+    typed = [
+        (override, record)
+        for name, record in records
+        for override in record.get("overrides", [])
+        if not override.startswith(GROUPS)
+        and f"{override.partition('=')[0].rpartition('.')[2]}=" not in name
+        and override not in record["settings"].get("tuning", {}).get("chosen", [])
+    ]
+    notes = []
+    for override, uses in group_by(typed, lambda use: use[0]).items():
+        methods, scenarios = (_list(record[key] for _, record in uses) for key in ("method", "scenario"))
+        notes.append(
+            f"Set: {override}" + ("." if len(uses) == len(records) else f", for {methods} on {scenarios}.")
+        )
+    return notes
+
+
+def _tuning(records: Sequence[tuple[str, dict]]) -> list[str]:
+    return [
+        f"Tuned: {name} on {record['scenario']}, by {tuning['objective'].replace('_', ' ')} over {tuning['trials']} "
+        f"trials with {tuning['target_labels']} target labels, then rerun on fresh seeds: {' '.join(tuning['chosen'])}."
+        for name, record in records
+        if (tuning := record["settings"].get("tuning"))
+    ]
+
+
+def _list(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names)))

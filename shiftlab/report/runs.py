@@ -1,0 +1,102 @@
+"""Finding run folders, in whatever state they are."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from shiftlab.files import read_json
+from shiftlab.run_folder import RunFolder
+
+FIELDS = {"scenario": str, "method": str, "seed": int, "hash": str, "oracle": bool, "settings": dict}
+
+
+@dataclass
+class Run:
+    folder: RunFolder
+    state: str
+    """finished, failed, missing or unreadable."""
+    record: dict[str, Any]
+    """result.json if the run is finished, else cell.json, else what the folder's path says."""
+    problem: str = ""
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """With dotted keys."""
+        flat = dict(_flatten(self.record["settings"], ""))
+        if "teachers" in flat and flat["teachers"] != ["sources"]:
+            named = zip(self.record.get("teachers", []), flat["teachers"], strict=False)
+            flat["teachers"] = [
+                name if name == checksum else f"{name}@{checksum[:6]}" for name, checksum in named
+            ]
+        return flat
+
+    def metric(self, name: str) -> float | None:
+        if self.state != "finished":
+            return None
+        return self.record["seconds"] if name == "seconds" else self.record["metrics"].get(name)
+
+
+def find_runs(root: Path) -> list[Run]:
+    """Every run at or under the folder. Hidden folders hold trials and unfinished reruns, and are left out."""
+    if not root.is_dir():
+        raise ValueError(f"{root} is not a folder")
+    runs = []
+    for path, folders, files in os.walk(root.absolute()):
+        if {"cell.json", "result.json"} & set(files) or _is_run_path(Path(path)):
+            runs.append(read_run(RunFolder(Path(path))))
+            folders.clear()
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+    return runs
+
+
+def read_run(folder: RunFolder) -> Run:
+    problem = ""
+    try:
+        result = _checked(folder.read_result())
+        if not all(
+            isinstance(value, int | float) for value in (result.get("seconds"), *result["metrics"].values())
+        ):
+            raise ValueError("a metric is not a number")
+        return Run(folder, "finished", result)
+    except FileNotFoundError:
+        state = "failed" if folder.error.is_file() else "missing"
+    except (OSError, ValueError) as error:
+        state, problem = "unreadable", f"result.json: {error}"
+    if state == "failed":
+        problem = (folder.error.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""])[
+            -1
+        ]
+    try:
+        return Run(folder, state, _checked(read_json(folder.cell)), problem)
+    except (OSError, ValueError):
+        scenario, method, config_hash, seed = ("", "", "", *folder.path.parts)[-4:]
+        number = int(seed[4:]) if re.fullmatch(r"seed\d+", seed) else -1
+        record = {"scenario": scenario, "method": method, "hash": config_hash, "seed": number}
+        return Run(
+            folder, "unreadable", record | {"oracle": False, "settings": {}}, problem or "no cell.json"
+        )
+
+
+def _is_run_path(path: Path) -> bool:
+    return bool(re.fullmatch(r"seed\d+", path.name) and re.fullmatch(r"[0-9a-f]{12}", path.parent.name))
+
+
+def _checked(record: Any) -> dict[str, Any]:
+    for name, kind in FIELDS.items():
+        if not isinstance(record, dict) or not isinstance(record.get(name), kind):
+            raise ValueError(f"'{name}' is missing")
+    return record
+
+
+def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            value = dict(enumerate(value))
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,82 @@
+"""A trained model as versioned JSON plus safetensors. Nothing is unpickled, and Lightning is not needed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import nn
+
+from shiftlab.files import read_json, write_atomically, write_json
+from shiftlab.models import inference
+from shiftlab.models.description import describe, rebuild
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    network: nn.Module
+    class_names: list[str]
+    input_shape: list[int]
+    """(H, W, C) for uint8 images, or (D,) for rows of numbers."""
+    preprocessing: list[dict[str, Any]]
+    """The steps that turn a raw input into such a row."""
+    outputs: str
+    """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
+
+    def scores(self, inputs: Any) -> np.ndarray:
+        """(rows, classes), for a NumPy or SciPy array of rows."""
+        images = len(self.input_shape) == 3
+        if list(inputs.shape[1:]) != self.input_shape or (images and inputs.dtype != np.uint8):
+            raise ValueError(
+                f"The model takes {'uint8 images' if images else 'rows'} of shape {tuple(self.input_shape)}, "
+                f"not {inputs.dtype} of shape {tuple(inputs.shape[1:])}"
+            )
+        if not inputs.shape[0]:
+            return np.zeros((0, len(self.class_names)), np.float32)
+        scores = inference.scores(
+            self.network, inputs if images else inputs.astype(np.float32, copy=False)
+        ).numpy()
+        if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
+            raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
+        return scores
+
+    def predict(self, inputs: Any) -> list[str]:
+        return [self.class_names[index] for index in self.scores(inputs).argmax(1)]
+
+    def save(self, folder: Path) -> None:
+        weights = {
+            name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
+            for name, tensor in self.network.state_dict().items()
+        }
+        write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
+        description = {name: value for name, value in vars(self).items() if name != "network"}
+        write_json(
+            folder / "model.json", {"format": FORMAT, **description, "network": describe(self.network)}
+        )
+
+
+def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
+    """Opens a run folder or its `model` folder. `trust_code` lets it import classes from outside shiftlab and torch."""
+    folder = model_folder(Path(path))
+    try:
+        description = read_json(folder / "model.json")
+        if description["format"] != FORMAT:
+            raise ValueError(f"it has format {description['format']}; upgrade shiftlab to read it")
+        with torch.random.fork_rng(devices=[]):
+            network = rebuild(description["network"], trust_code)
+        network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+        fields = (description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs"))
+        return SavedModel(network.eval(), *fields)
+    except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
+        raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
+
+
+def model_folder(path: Path) -> Path:
+    for folder in (path / "model", path):
+        if (folder / "model.json").is_file():
+            return folder
+    raise ValueError(f"{path} holds no saved model; name a finished run's folder, such as .../seed0")

@@ -1,0 +1,1 @@
+"""From a command line to finished runs, on Hydra's launchers."""

@@ -1,0 +1,119 @@
+"""Hydra's composition and override grammar, with errors of one line."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.utils import JobRuntime, setup_globals
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from hydra.version import setbase
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from shiftlab.wiring import Config
+
+PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat")
+
+
+class Composer:
+    def __init__(self, config_dir: str | None = None, config_name: str | None = None) -> None:
+        setbase("1.3")
+        setup_globals()
+        JobRuntime().set("name", "shiftlab")
+        search_path = create_config_search_path("pkg://shiftlab.conf")
+        self.config_dir = None if config_dir is None else str(Path(config_dir).absolute())
+        if self.config_dir is not None:
+            if not Path(self.config_dir).is_dir():
+                raise ValueError(f"--config-dir {config_dir} is not a folder")
+            search_path.append("command-line", f"file://{self.config_dir}")
+            allow_imports_from(self.config_dir)
+        self.config_name = config_name or "config"
+        self.loader = ConfigLoaderImpl(search_path)
+        self.parser = OverridesParser.create(config_loader=self.loader)
+
+    def parse(self, overrides: Sequence[str]) -> list[Override]:
+        with self._one_line_errors():
+            return self.parser.parse_overrides([_quote_path(override) for override in overrides])
+
+    def expand(self, overrides: Sequence[Override]) -> list[list[str]]:
+        """Every combination. Of two overrides with one key, the later wins."""
+        with self._one_line_errors():
+            combinations = BasicSweeper.split_arguments(list(overrides), None)[0]
+        if not combinations:
+            empty = next(
+                each for each in overrides if each.is_sweep_override() and not [*each.sweep_iterator()]
+            )
+            raise ValueError(f"{empty.input_line} matches nothing")
+        return combinations
+
+    def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        with self._one_line_errors():
+            return self.loader.load_configuration(self.config_name, list(overrides), mode)
+
+    def resolve(self, composed: DictConfig) -> Config:
+        with self._one_line_errors():
+            keys = [str(key) for key in composed if key not in ("hydra", "sweep")]
+            config = {key: plain(composed[key]) for key in keys}
+        return config | {"config_dir": self.config_dir}
+
+    @contextmanager
+    def _one_line_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except MissingConfigException as error:
+            group, _, name = str(error.missing_cfg_file).rpartition("/")
+            if not error.options:
+                raise ValueError(str(error).splitlines()[0]) from error
+            raise ValueError(f"Unknown {group} '{name}'; choose from {', '.join(error.options)}") from error
+        except OverrideParseException as error:
+            raise ValueError(
+                f"Cannot read {error.override} as key=value; put a value with special characters in "
+                "quotes that the shell keeps, as in \"key='a (b)'\""
+            ) from error
+        except (HydraException, OmegaConfBaseException) as error:
+            raise ValueError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        message = str(error).splitlines()[0]
+        unknown = re.match(r"Could not override '(.+?)'\.$", message)
+        parent = getattr(error.__cause__, "parent_node", None)
+        if unknown and isinstance(parent, DictConfig):
+            choices = ", ".join(str(key) for key in parent if not str(key).startswith("_"))
+            return f"Unknown setting '{unknown[1]}'; choose from {choices}, or add it with +{unknown[1]}=..."
+        return message
+
+
+def plain(node: Any) -> Any:
+    return (
+        OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+        if OmegaConf.is_config(node)
+        else node
+    )
+
+
+def quote(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def allow_imports_from(config_dir: str | None) -> None:
+    """The Python files beside a user's configs are importable, in launcher workers too."""
+    if config_dir is not None and config_dir not in sys.path:
+        sys.path.append(config_dir)
+
+
+def _quote_path(override: str) -> str:
+    """A path is taken as typed: its commas start no sweep, and it may hold any character."""
+    key, _, value = override.partition("=")
+    is_path = key in PATH_KEYS or (key == "teachers" and len(value) < 250 and Path(value).exists())
+    if is_path and value and value != "null" and not value.startswith(("'", '"')):
+        return f"{key}={quote(value)}"
+    return override

@@ -1,0 +1,152 @@
+"""A command from start to finish: plan, run what is left, and say how it went."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from hydra.core.override_parser.types import Override
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from shiftlab import wiring
+from shiftlab.cell import Cell, domains
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.store import digest
+from shiftlab.files import read_json
+from shiftlab.report.runs import read_run
+from shiftlab.report.tables import build_tables
+from shiftlab.report.terminal import print_tables
+from shiftlab.sweep import tuning
+from shiftlab.sweep.composer import Composer
+from shiftlab.sweep.job import is_finished
+from shiftlab.sweep.launch import Launcher
+from shiftlab.sweep.plan import Plan
+
+
+def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, config_name: str | None) -> int:
+    """The exit status: 0, or 1 if any run failed. A mistake in the command raises ValueError."""
+    composer = Composer(config_dir, config_name)
+    overrides = composer.parse(typed)
+    config = composer.compose([str(each.input_line) for each in overrides], RunMode.MULTIRUN)
+    _check_options(config, overrides, multirun)
+    overrides = [each for each in overrides if not each.is_hydra_override()]
+    alone = not (multirun or "sweep" in config or config.tune.trials or config.hydra.mode == RunMode.MULTIRUN)
+    plan = Plan(composer, download=not config.dry_run)
+    with Launcher(composer, config, alone) as launcher:
+        if config.repeat is not None:
+            plan.add_repeat(overrides, config)
+        for grid in _grids(composer, config, overrides) if config.repeat is None else []:
+            if not config.tune.trials:
+                plan.add_grid(grid)
+            elif config.dry_run or config.prepare:
+                plan.add_grid([each for each in grid if not tuning.is_searched(each)])
+            else:
+                tuning.add_winners(plan, grid, config.tune, launcher)
+        if (
+            not plan.cells
+            and (plan.skipped or plan.lacking)
+            and not config.dry_run
+            and (alone or not plan.lacking)
+        ):
+            raise ValueError(next(iter((plan.lacking | plan.skipped).values())))
+        for title, reason in plan.skipped.items():
+            print(f"skipped     {title}: {reason}")
+        if config.dry_run:
+            _list(plan)
+            return 0
+        if config.prepare:
+            _prepare(plan)
+        else:
+            launcher.run(*_what_is_left(list(plan.cells.values()), config.force))
+    failures = plan.lacking | launcher.failures
+    if alone and failures:
+        print(f"error: {next(iter(failures.values()))}", file=sys.stderr)
+        return 1
+    if not config.prepare:
+        print_tables(build_tables([read_run(cell.folder) for cell in plan.cells.values()]))
+        print(f"Saved in {next(iter(plan.cells)) if alone else config.output_dir}")
+    if failures:
+        print(
+            f"{len(failures)} failed:",
+            *(f"  {title}: {why}" for title, why in failures.items()),
+            sep="\n",
+            file=sys.stderr,
+        )
+    return int(bool(failures))
+
+
+def _check_options(config: DictConfig, overrides: Sequence[Override], multirun: bool) -> None:
+    require_choice("force", config.force, (False, True, "changed"))
+    require_choice("dry_run", config.dry_run, (False, True))
+    require_choice("prepare", config.prepare, (False, True))
+    require_count("tune.trials", config.tune.trials)
+    if not config.hydra.sweeper._target_.endswith(".BasicSweeper"):
+        raise ValueError("shiftlab does its own sweeping; to search with Optuna, set tune.trials")
+    for each in overrides:
+        if each.is_interval_sweep() and not config.tune.trials:
+            raise ValueError(f"{each.input_line} is a search; set tune.trials")
+        if each.is_sweep_override() and each.key_or_group in ("sweep", "force", "dry_run", "prepare"):
+            raise ValueError(f"{each.key_or_group} takes one value")
+        if each.is_sweep_override() and not (multirun or "sweep" in config or config.tune.trials):
+            if config.hydra.mode != RunMode.MULTIRUN:
+                raise ValueError(f"{each.input_line} is a sweep; add -m")
+
+
+def _grids(composer: Composer, config: DictConfig, overrides: list[Override]) -> list[list[Override]]:
+    """What is typed comes last, so it narrows or changes a preset."""
+    params = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
+    presets = OmegaConf.select(config, "sweep.grids", default=[[]])
+    return [[*composer.parse([*preset, *params]), *overrides] for preset in presets]
+
+
+def _what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
+    """The cells to start or resume, and those to rerun."""
+    finished = [cell for cell in cells if is_finished(cell.folder)]
+    changed = [cell for cell in finished if _code_differs(cell)]
+    begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
+    forced = changed if force == "changed" else begun if force else []
+    kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
+    if kept:
+        print(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
+    if changed and not force:
+        print(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
+    taken = {cell.folder for cell in (*finished, *forced)}
+    return [cell for cell in cells if cell.folder not in taken], forced
+
+
+def _code_differs(cell: Cell) -> bool:
+    return read_json(cell.folder.result).get("code") != digest(cell.code)
+
+
+def _list(plan: Plan) -> None:
+    lines = [(_state(cell), cell.title) for cell in plan.cells.values()]
+    lines += [("lacks data", f"{title}: {problem}") for title, problem in plan.lacking.items()]
+    for state, title in lines:
+        print(f"{state:<11} {title}")
+    counts = Counter(state for state, _ in lines) + Counter(skipped=len(plan.skipped))
+    print(", ".join(f"{number} {state}" for state, number in counts.items()))
+
+
+def _state(cell: Cell) -> str:
+    if is_finished(cell.folder):
+        return "other code" if _code_differs(cell) else "done"
+    return (
+        "failed"
+        if cell.folder.error.exists()
+        else "to resume"
+        if cell.folder.checkpoint.exists()
+        else "to run"
+    )
+
+
+def _prepare(plan: Plan) -> None:
+    """Reading each set once fetches its backbone's weights and fills the cache."""
+    for cell in {
+        digest([cell.settings["scenario"], cell.settings["data"]]): cell for cell in plan.cells.values()
+    }.values():
+        store = wiring.build_store(cell.config)
+        *sources, target = domains(cell.config)
+        for domain in (*sources, target):
+            domain.train(store)
+        target.test(store)
+    print(f"The data for {len(plan.cells)} runs is ready.")

@@ -1,0 +1,126 @@
+"""Running cells through a Hydra launcher until each has finished or failed."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import asdict
+from functools import partial
+from itertools import count
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig, read_write
+
+from shiftlab.cell import Cell
+from shiftlab.files import write_atomically, write_json
+from shiftlab.sweep.composer import Composer, quote
+from shiftlab.sweep.job import Job, result_stamp, run_job_file
+from shiftlab.wiring import absolute
+
+
+class Launcher:
+    def __init__(self, composer: Composer, config: DictConfig, alone: bool) -> None:
+        self.config = config
+        self.alone = alone
+        self.context = HydraContext(composer.loader, Callbacks(config))
+        self.numbers = count()
+        self.failures: dict[str, str] = {}
+        self.sweep_dir: Path | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        # A cluster's queued jobs still need their files, and its logs are worth keeping.
+        if self.sweep_dir is not None and not (self.sweep_dir / ".submitit").exists():
+            shutil.rmtree(self.sweep_dir, ignore_errors=True)
+
+    def run(self, cells: Sequence[Cell], forced: Sequence[Cell] = ()) -> None:
+        workers = self._workers(len(cells) + len(forced))
+        jobs = [Job(cell, None, workers, self.alone) for cell in cells]
+        jobs += [Job(cell, result_stamp(cell.folder), workers, self.alone) for cell in forced]
+        for cell in cells:
+            # From now on a report shows the run as missing.
+            if not cell.folder.cell.exists():
+                write_json(cell.folder.cell, cell.describe())
+        while jobs:
+            jobs = self._launch(jobs)
+
+    def _launch(self, jobs: list[Job]) -> list[Job]:
+        """Returns the jobs that need another try."""
+        sweep_dir = self._prepare_sweep_dir()
+        files = [sweep_dir / f"{next(self.numbers)}.json" for _ in jobs]
+        for job, file in zip(jobs, files, strict=True):
+            write_json(file, asdict(job))
+        launcher = Plugins.instance().instantiate_launcher(
+            self.context, partial(run_job_file, sweep_dir), self.config
+        )
+        crash: Exception | None = None
+        raised: dict[int, object] = {}
+        try:
+            returns = launcher.launch(
+                [[f"+job={file.stem}"] for file in files], initial_job_idx=int(files[0].stem)
+            )
+            raised = {index: each._return_value for index, each in enumerate(returns)}
+        except BrokenProcessPool as error:
+            crash = error
+        except Exception as error:
+            cause = " ".join(str(error).split())[:300]
+            raise ValueError(
+                f"The launcher stopped: {cause} Jobs that are queued go on; repeat the command to finish the rest"
+            ) from error
+        again, suspects = [], []
+        for index, (job, file) in enumerate(zip(jobs, files, strict=True)):
+            if file.with_suffix(".busy").exists() and not job.is_done():
+                print(f"{job.cell.title}: waiting for another sweep that is running it", file=sys.stderr)
+                job.cell.folder.lock().acquire().lock.release()
+                again.append(job)
+            elif job.is_done():
+                continue
+            elif file.with_suffix(".failed").exists() or crash is None:
+                failed = file.with_suffix(".failed")
+                message = failed.read_text(encoding="utf-8") if failed.exists() else ""
+                self.failures[job.cell.title] = message or str(raised.get(index))
+            else:
+                (suspects if file.with_suffix(".started").exists() else again).append(job)
+        if crash is not None and not suspects and len(again) == len(jobs):
+            raise ValueError(f"The launcher's workers died before any job began: {crash}")
+        return self._retry_alone(suspects, len(jobs) == 1) + [job for job in again if not job.is_done()]
+
+    def _retry_alone(self, suspects: list[Job], was_alone: bool) -> list[Job]:
+        """One dead worker takes joblib's whole pool with it. Alone, only the job at fault dies again."""
+        if not was_alone:
+            return [again for job in suspects for again in self._launch([job])]
+        for job in suspects:
+            message = "Its process was killed or crashed; it may have run out of memory"
+            work = job.cell.folder if job.replace is None else job.cell.folder.rerun
+            write_atomically(work.error, message + "\n")
+            self.failures[job.cell.title] = message
+        return []
+
+    def _workers(self, job_count: int) -> int:
+        """How many jobs share this machine's cores."""
+        launcher = self.config.hydra.launcher
+        if launcher._target_.endswith("submitit_launcher.LocalLauncher"):
+            return max(1, job_count)
+        if "n_jobs" not in launcher:
+            return 1
+        from joblib import effective_n_jobs
+
+        return max(1, min(job_count, effective_n_jobs(launcher.n_jobs)))
+
+    def _prepare_sweep_dir(self) -> Path:
+        if self.sweep_dir is None:
+            parent = absolute(self.config.output_dir) / ".sweeps"
+            parent.mkdir(parents=True, exist_ok=True)
+            self.sweep_dir = Path(tempfile.mkdtemp(dir=parent, prefix="sweep"))
+            with read_write(self.config.hydra):
+                self.config.hydra.sweep.dir = str(self.sweep_dir)
+                self.config.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(str(self.sweep_dir))}")
+        return self.sweep_dir

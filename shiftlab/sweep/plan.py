@@ -1,0 +1,138 @@
+"""The cells that a command asks for, and those that it cannot have."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig, OmegaConf
+
+from shiftlab import wiring
+from shiftlab.cell import Cell, make_cell, missing_files
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.store import DataFile
+from shiftlab.files import read_json
+from shiftlab.run_folder import RunFolder
+from shiftlab.sweep.composer import Composer, allow_imports_from, plain
+from shiftlab.wiring import Config, absolute
+
+# These say where and how a run is carried out, not what it is.
+OPTIONS = (
+    *(
+        "data_dir",
+        "cache_dir",
+        "output_dir",
+        "device",
+        "threads",
+        "jobs_per_gpu",
+        "trust_code",
+        "diagnostics",
+    ),
+    *("dry_run", "prepare", "force", "repeat", "tune", "wandb", "sweep", "hydra", "seed"),
+)
+
+
+@dataclass
+class Plan:
+    composer: Composer
+    download: bool
+    cells: dict[Path, Cell] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Title to the reason why the pair makes no sense."""
+    lacking: dict[str, str] = field(default_factory=dict)
+    """Title to what data is missing."""
+    _fetch_errors: dict[DataFile, str] = field(default_factory=dict)
+
+    def add_grid(self, overrides: Sequence[Override], extra: Config | None = None) -> list[Cell]:
+        """Composing is slow, so the seeds of one setting share a composition."""
+        added = []
+        for combination in self.composer.expand([each for each in overrides if each.key_or_group != "seed"]):
+            composed = self.composer.compose(combination)
+            config = self.composer.resolve(composed) | (extra or {})
+            choices = composed.hydra.runtime.choices
+            typed = [each for each in combination if _top_key(each) not in OPTIONS]
+            named = [f"{group}={choices[group]}" for group in ("scenario", "method")]
+            named += [each for each in typed if each not in named]
+            if reason := unsuitable(config, composed):
+                self.skipped[" ".join(named)] = reason
+            else:
+                added += self._add(config, named, seeds(overrides, config["seed"]))
+        return added
+
+    def add_repeat(self, overrides: Sequence[Override], current: DictConfig) -> None:
+        folder = RunFolder(absolute(current.repeat))
+        if not (folder.config.is_file() and folder.cell.is_file()):
+            raise ValueError(f"{folder.path} has no config.yaml; name a run's folder, such as .../seed0")
+        config, recorded = yaml.safe_load(folder.config.read_bytes()), read_json(folder.cell)
+        for key in {_top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}:
+            if key not in OPTIONS or key == "sweep":
+                raise ValueError(
+                    f"repeat takes {key} from the folder; beside it choose from {', '.join(OPTIONS)}"
+                )
+            config[key] = plain(current[key])
+        for key in ("data_dir", "cache_dir"):
+            # The folder may come from another machine.
+            config[key] = current[key] or (config[key] if Path(config[key]).is_dir() else None)
+        config |= {
+            "output_dir": current.output_dir,
+            "config_dir": self.composer.config_dir or config["config_dir"],
+        }
+        allow_imports_from(config["config_dir"])
+        for cell in self._add(config, recorded["overrides"], seeds(overrides, config["seed"]))[:1]:
+            if changed := [
+                key for key, value in recorded["settings"].items() if cell.settings.get(key) != value
+            ]:
+                print(
+                    f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run."
+                )
+
+    def _add(self, config: Config, overrides: list[str], chosen_seeds: list[Any]) -> list[Cell]:
+        if problems := [problem for file in missing_files(config) if (problem := self._fetch(config, file))]:
+            self.lacking |= {f"{' '.join(overrides)} seed={seed}": problems[0] for seed in chosen_seeds}
+            return []
+        first = make_cell(config, overrides)
+        cells = [first.with_seed(seed) for seed in chosen_seeds]
+        for cell in cells:
+            self.cells.setdefault(cell.folder.path, cell)
+        return cells
+
+    def _fetch(self, config: Config, file: DataFile) -> str | None:
+        if not self.download:
+            return f"{file.path} {'must be fetched by hand' if file.by_hand else 'will be downloaded'}"
+        if file not in self._fetch_errors:
+            try:
+                wiring.build_store(config).fetch(file)
+            except DataError as error:
+                self._fetch_errors[file] = str(error)
+        return self._fetch_errors.get(file)
+
+
+def unsuitable(config: Config, composed: DictConfig) -> str | None:
+    scenario, method, setting = config["scenario"], config["method"], config["ablation"]["setting"]
+    if scenario["kind"] not in method["kinds"]:
+        kinds = ", ".join(method["kinds"])
+        return f"{method['name']} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
+    if method["needs_labels"] and not (scenario["shots"] or scenario["labeled_rows"]):
+        return f"{method['name']} needs labelled target rows; set scenario.shots or scenario.labeled_rows above 0"
+    if setting is not None:
+        probe = copy.deepcopy(composed)
+        OmegaConf.update(probe, setting, "a value that shows wherever it is used")
+        if plain(probe.method) == method:
+            return f"{method['name']} has no {setting} to ablate; choose ablation=none or another method"
+    return None
+
+
+def seeds(overrides: Sequence[Override], default: Any) -> list[Any]:
+    last = next((each for each in reversed(overrides) if each.key_or_group == "seed"), None)
+    if last is None:
+        return [default]
+    if last.is_sweep_override() and not (last.is_discrete_sweep() and [*last.sweep_iterator()]):
+        raise ValueError(f"{last.input_line} names no seed; write seed=0,1,2 or 'seed=range(3)'")
+    return list(last.sweep_iterator()) if last.is_sweep_override() else [last.value()]
+
+
+def _top_key(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0].replace("/", ".").partition(".")[0]

@@ -1,0 +1,70 @@
+"""From a resolved config, as plain values, to objects."""
+
+import inspect
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import hydra.utils
+from hydra.errors import InstantiationException
+from platformdirs import user_cache_path
+
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.store import Store
+
+Config = dict[str, Any]
+
+
+def instantiate(node: Any, **offered: Any) -> Any:
+    """Builds a `_target_`, passing it those of the offered values that its signature names.
+
+    Hydra resolves each name. The arguments stay out of its hands: it would copy them, and wrap their errors.
+    """
+    if isinstance(node, list):
+        return [instantiate(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    arguments = {
+        key: instantiate(value) for key, value in node.items() if key not in ("_target_", "_partial_")
+    }
+    if "_target_" not in node:
+        return arguments
+    try:
+        function = hydra.utils.instantiate({"_target_": node["_target_"], "_partial_": True})
+    except InstantiationException as error:
+        cause = str(error.__cause__ or error).replace("\n", " ")
+        raise ValueError(f"{node['_target_']} cannot be imported: {cause}") from error
+    wanted = inspect.signature(function).parameters if offered else {}
+    arguments |= {name: value for name, value in offered.items() if name in wanted}
+    return partial(function, **arguments) if node.get("_partial_") else function(**arguments)
+
+
+def build_store(config: Config) -> Store:
+    cache_dir = absolute(config["cache_dir"] or user_cache_path("shiftlab"))
+    return Store(absolute(config["data_dir"] or cache_dir / "data"), cache_dir)
+
+
+def absolute(path: Any) -> Path:
+    # Not every shell expands the ~ of data_dir=~/data.
+    return Path(str(path)).expanduser().absolute()
+
+
+def build_scenario(config: Config) -> Scenario:
+    return instantiate(config["scenario"])
+
+
+def pools(method: Config) -> set[str]:
+    layouts = (method["datamodule"].get(key) or {} for key in ("pretrain_batches", "batches"))
+    return {pool for layout in layouts for part in layout.values() for pool in part["pools"]}
+
+
+def trains_on_source(method: Config) -> bool:
+    """A DataModule of the user's own may have no `batches`; it is then given the source."""
+    return "source" in pools(method) or "batches" not in method["datamodule"]
+
+
+def teachers(config: Config) -> list[str]:
+    if not config["method"]["teacher"]:
+        return []
+    listed = config["teachers"] if isinstance(config["teachers"], list) else [config["teachers"]]
+    return [str(entry) for entry in listed if entry is not None]

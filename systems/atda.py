@@ -1,0 +1,118 @@
+"""Asymmetric tri-training (Saito, Ushiku and Harada, ICML 2017)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.optim import Optimizer
+
+from shiftlab.datamodules.contract import Batch, Part
+from shiftlab.datamodules.ranges import require_number
+from shiftlab.datamodules.rows import UNLABELED
+from shiftlab.models import losses
+from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
+
+
+class ATDA(LightningModule):
+    """A shared encoder F, two labellers F1 and F2, and the target head Ft, which is the final classifier.
+
+    One epoch is one outer step of Algorithm 1, and epoch 0 is the pre-training. Both take the same update;
+    they differ in their batches. `labelers` holds source rows, and later pseudo-labelled ones too.
+    `target_head` holds source rows, and later pseudo-labelled ones alone. `unlabeled` is optional.
+    """
+
+    def __init__(
+        self,
+        input_shape: Sequence[int],
+        class_count: int,
+        encoder: EncoderFactory,
+        labeler_head: HeadFactory,
+        target_head: HeadFactory,
+        optimizer: Callable[..., Optimizer],
+        threshold: float,
+        weight_constraint: float,
+        stop_target_gradient: bool = False,
+        stop_labeler_gradient: bool = False,
+    ) -> None:
+        super().__init__()
+        require_number("threshold", threshold, 0, 1)
+        require_number("weight_constraint", weight_constraint)
+        self.automatic_optimization = False
+        self.encoder, width = build_encoder(encoder, input_shape)
+        self.labelers = nn.ModuleList(build_head(labeler_head, width, class_count) for _ in range(2))
+        self.target_head = build_head(target_head, width, class_count)
+        self.make_optimizer = optimizer
+        self.threshold = threshold
+        self.weight_constraint = weight_constraint
+        self.stop_target_gradient = stop_target_gradient
+        self.stop_labeler_gradient = stop_labeler_gradient
+
+    def configure_optimizers(self) -> list[Optimizer]:
+        # As in the authors' code, both optimisers hold F, each with its own momentum.
+        return [
+            self.make_optimizer([*self.encoder.parameters(), *heads.parameters()])
+            for heads in (self.labelers, self.target_head)
+        ]
+
+    def training_step(self, batch: Batch) -> dict[str, Tensor]:
+        optimizers: Any = self.optimizers()
+        loss, constraint = self._labeler_losses(batch["labelers"], batch.get("unlabeled"))
+        self._update(optimizers[0], loss + self.weight_constraint * constraint)
+        found = {"loss": loss.detach() / 2, "weight_constraint": constraint.detach()}
+        # Batch normalisation needs two rows; with fewer pseudo-labels Ft waits for the next step.
+        if "target_head" in batch and len(batch["target_head"].labels) > 1:
+            features = self._features(batch["target_head"], batch.get("unlabeled"), self.stop_target_gradient)
+            loss = _supervised_loss(self.target_head(features), batch["target_head"].labels)
+            self._update(optimizers[1], loss)
+            found["target_head_loss"] = loss.detach()
+        return found
+
+    def _labeler_losses(self, part: Part, unlabeled: Part | None) -> tuple[Tensor, Tensor]:
+        """The two terms of Eq. 1."""
+        features = self._features(part, unlabeled, self.stop_labeler_gradient)
+        first, second = (_supervised_loss(labeler(features), part.labels) for labeler in self.labelers)
+        if not self.weight_constraint:
+            return first + second, first.new_zeros(())
+        return first + second, losses.weight_constraint(*map(losses.first_weight, self.labelers))
+
+    def _features(self, part: Part, unlabeled: Part | None, stop_gradient: bool) -> Tensor:
+        # Unlabelled target rows ride along only to enter the batch statistics, as in the authors' code.
+        inputs = part.inputs if unlabeled is None else torch.cat([part.inputs, unlabeled.inputs])
+        with torch.set_grad_enabled(not stop_gradient):
+            return self.encoder(inputs)
+
+    def _update(self, optimizer: Optimizer, loss: Tensor) -> None:
+        optimizer.zero_grad()
+        self.manual_backward(loss)
+        optimizer.step()
+
+    def pseudo_label(self, inputs: Tensor) -> Tensor:
+        features = self.encoder(inputs)
+        first, second = (labeler(features).float().softmax(1) for labeler in self.labelers)
+        return agreed_labels(first, second, self.threshold)
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        return self.encoder(inputs)
+
+    def heads(self, inputs: Tensor) -> dict[str, Tensor]:
+        features = self.encoder(inputs)
+        first, second = (labeler(features) for labeler in self.labelers)
+        return {"f1": first, "f2": second, "ft": self.target_head(features)}
+
+    def predictor(self) -> nn.Module:
+        return nn.Sequential(self.encoder, self.target_head)
+
+
+def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
+    """Section 3.3: both labellers name the same class, and at least one of them exceeds the threshold."""
+    first_best, second_best = first.max(1), second.max(1)
+    agree = first_best.indices == second_best.indices
+    confident = torch.maximum(first_best.values, second_best.values) > threshold
+    return torch.where(agree & confident, first_best.indices, UNLABELED)
+
+
+def _supervised_loss(scores: Tensor, labels: Tensor) -> Tensor:
+    return cross_entropy(scores[: len(labels)], labels)
