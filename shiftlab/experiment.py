@@ -73,6 +73,7 @@ def _train(
         input_shape=input_shape,
         class_count=len(scenario.class_names),
         teacher_networks=[teacher.network for teacher in teachers],
+        teacher_count=len(teachers),
     )
     json.dumps(describe(system.predictor()))  # a network that cannot be saved fails now, not after training
     datamodule = wiring.instantiate(method["datamodule"], data=data, seed=seed)

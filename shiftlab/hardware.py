@@ -14,8 +14,8 @@ PRECISIONS = ("auto", "32-true", "bf16-mixed")
 
 
 def resolve_device(device: str) -> str:
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", str(device)):
-        raise ValueError(f"Unknown device '{device}'; choose from auto, cpu, cuda, cuda:<index>, mps")
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(device)):
+        raise ValueError(f"Unknown device '{device}'; choose from auto, cpu, cuda, cuda:<index>")
     if device != "auto":
         return device
     import torch
@@ -37,7 +37,7 @@ def resolve_precision(precision: object, device: str, mixed_precision_helps: boo
     if device.startswith("cuda"):
         native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device == "cpu" and any(
+        native = any(
             torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16")
         )
     return "bf16-mixed" if native else "32-true"

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from shiftlab.cell import Cell
+from shiftlab.dashboard import STEP
 from shiftlab.run_folder import RunFolder
 
-STEP = "outer_step"
 
 
 class WandbMirror:

@@ -5,11 +5,13 @@ defaults:
 mixed_precision: true
 encoder:
   normalize_every_convolution: true
+  input_dropout: 0.2
 target_head:
   batch_norm: ${recipe.batch_norm}
   dropout: 0.8
 optimizer:
   lr: 0.02
+  weight_decay: 0.0005
 pretrain_iterations: 400
 iterations: 300
 final_steps: 3

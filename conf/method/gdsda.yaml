@@ -1,0 +1,18 @@
+defaults:
+  - /teacher@teacher: mlp
+  - _self_
+
+name: gdsda
+revision: 1
+mixed_precision: false
+steps: 0
+needs_labels: true
+system:
+  _target_: shiftlab.systems.gdsda.GDSDA
+  features: ${recipe.student_features}
+  cost: 0.5
+  temperature: null # the paper's: 20 for one teacher, 5 for more
+  iterations: 50
+datamodule:
+  batches:
+    target: {pools: [target], rows: all}

@@ -1,0 +1,21 @@
+defaults:
+  - /teacher@teacher: mlp
+  - _self_
+
+name: gdsda_plus
+revision: 1
+mixed_precision: false
+steps: 0
+system:
+  _target_: shiftlab.systems.gdsda_plus.GDSDAPlus
+  features: ${recipe.student_features}
+  cost: 0.5
+  temperature: 3
+  rounds: 10
+  student_weight: 1.0
+  labeled_share: 0.3 # the labelled rows' total weight, as a share of the unlabelled rows'
+  prior: null # equal classes, or a list of the classes' shares
+  prior_strength: 0.75 # 1 if the prior is certain, 0 to ignore it
+datamodule:
+  batches:
+    target: {pools: [target], rows: all}

@@ -1,0 +1,12 @@
+defaults:
+  - /teacher@teacher: mlp
+  - _self_
+
+name: teacher_only
+revision: 1
+mixed_precision: false
+steps: 0
+system:
+  _target_: shiftlab.systems.teacher_only.TeacherOnly
+datamodule:
+  batches: {}

@@ -1,0 +1,9 @@
+# The MNIST to MNIST-M column of Tables 1 and 2.
+name: atda_mnistm
+grids:
+  - - scenario=mnist_mnistm_built
+    - scenario.test_images=ganin
+    - method=atda
+    - ablation=none,no_bn,no_weight_constraint,stop_target_gradient,stop_labeler_gradient
+  - ["scenario=mnist_mnistm_built", "scenario.test_images=ganin", "method=source_only", "ablation=none,no_bn"]
+  - ["scenario=mnist_mnistm_built", "scenario.test_images=ganin", "method=target_only"]

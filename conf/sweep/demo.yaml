@@ -1,0 +1,4 @@
+# What make run does. It needs no download.
+name: demo
+grids:
+  - ["scenario=printed_handwritten", "method=source_only,atda", "seed=range(3)", "diagnostics=full"]

@@ -1,0 +1,82 @@
+"""Tables as Markdown, LaTeX and CSV. Users' names stay text in each."""
+
+import csv
+import io
+import re
+
+from shiftlab.report import statistics
+from shiftlab.report.grids import grids, problem_lines
+from shiftlab.report.tables import Table
+
+LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+}
+CSV_COLUMNS = (
+    "row method scenario metric mean std n published missing failed unreadable "
+    "difference difference_low difference_high difference_n notes"
+)
+
+
+def to_markdown(tables: list[Table]) -> str:
+    blocks = []
+    for grid in (grid.fitted() for table in tables for grid in grids(table)):
+        heading, *lines = ([_markdown(cell.text) for cell in line] for line in grid.lines)
+        rows = [heading, ["---", *["---:"] * (len(heading) - 1)], *lines]
+        blocks += [f"### {_markdown(grid.title)}", "\n".join(f"- {_markdown(note)}" for note in grid.notes)]
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    blocks.append("\n".join(f"- {_markdown(line)}" for line in problem_lines(tables)))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def to_latex(tables: list[Table]) -> str:
+    output = [r"% Needs \usepackage{booktabs}"]
+    for grid in (grid.fitted() for table in tables for grid in grids(table)):
+        heading, *lines = (" & ".join(_latex(cell.text) for cell in line) + r" \\" for line in grid.lines)
+        output += [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_latex(' '.join([grid.title + '.', *grid.notes]))}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(grid.lines[0]) - 1)}}}",
+            *(r"\toprule", heading, r"\midrule", *lines, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    return "\n".join(output) + "\n"
+
+
+def to_csv(tables: list[Table]) -> str:
+    """A line for each cell, with unrounded numbers."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(CSV_COLUMNS.split())
+    for table in tables:
+        for row in table.rows:
+            for column, entry in row.entries.items():
+                if not entry.runs and not entry.values:
+                    continue
+                names = (row.name, row.label.variant.method, column, table.metric)
+                writer.writerow([
+                    *map(_spreadsheet_text, names),
+                    *statistics.mean_and_deviation(entry.values), len(entry.values), entry.published,
+                    *(entry.problems[state] for state in ("missing", "failed", "unreadable")),
+                    statistics.mean_and_deviation(entry.gains)[0],
+                    *(statistics.interval(entry.gains) or (None, None)), len(entry.gains) or None,
+                    " ".join(table.notes),
+                ])  # fmt: skip
+    return file.getvalue()
+
+
+def _markdown(text: str) -> str:
+    # An underscore inside a word starts no emphasis, so names such as source_only stay readable.
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return "".join(LATEX.get(character, character) for character in " ".join(text.split()))
+
+
+def _spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,56 @@
+"""Generalised distillation with an SVM student (Ao, Li and Ling, AAAI 2017)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from shiftlab.datamodules.contract import Batch
+from shiftlab.datamodules.ranges import require_count, require_positive
+from shiftlab.models.distillation import imitation_parameters, label_sets
+from shiftlab.models.lssvm import LeastSquaresSVM
+from shiftlab.models.networks import EncoderFactory
+from shiftlab.systems.student import LinearStudent
+
+
+class GDSDA(LinearStudent):
+    """Algorithm 1: the student imitates a mixture of the hard labels and each teacher's soft labels."""
+
+    imitation: Tensor
+
+    def __init__(
+        self,
+        input_shape: Sequence[int],
+        class_count: int,
+        teacher_count: int,
+        features: EncoderFactory,
+        cost: float,
+        temperature: float | None,
+        iterations: int,
+    ) -> None:
+        super().__init__(input_shape, class_count, features, cost)
+        # The paper's temperatures for one source and for two.
+        self.temperature = (20 if teacher_count == 1 else 5) if temperature is None else temperature
+        require_positive("temperature", self.temperature)
+        require_count("iterations", iterations, 1)
+        self.iterations = iterations
+        self.register_buffer("imitation", torch.zeros(1 + teacher_count, dtype=torch.float64))
+
+    def training_step(self, batch: Batch) -> None:
+        inputs, labels, teacher_scores = batch["target"]
+        assert teacher_scores is not None
+        svm = LeastSquaresSVM(self.featurize(inputs), self.cost)
+        sets = label_sets(labels, teacher_scores, self.temperature)
+        left_out = svm.leave_one_out(sets.flatten(1)).reshape(sets.shape)  # Eq. 11
+        self.imitation = imitation_parameters(left_out, sets[:, 0], self.iterations)
+        self.linear.weight.copy_(svm.fit(torch.einsum("m,nmk->nk", self.imitation, sets)).T)
+
+    def details(self, teacher_names: Sequence[str]) -> dict[str, Any]:
+        return describe_mixture(self.imitation, self.temperature, teacher_names)
+
+
+def describe_mixture(imitation: Tensor, temperature: float, teacher_names: Sequence[str]) -> dict[str, Any]:
+    hard, *soft = imitation.tolist()
+    teachers = [{"name": name, "lambda": weight} for name, weight in zip(teacher_names, soft, strict=True)]
+    return {"temperature": temperature, "lambda_hard": hard, "teachers": teachers}

@@ -1,0 +1,42 @@
+"""The base of the methods that fit a linear student in one step."""
+
+from collections.abc import Sequence
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+
+from shiftlab.datamodules.ranges import require_positive
+from shiftlab.models.inference import evaluating
+from shiftlab.models.lssvm import CHUNK_ROWS
+from shiftlab.models.networks import EncoderFactory, build_encoder
+
+
+class LinearStudent(LightningModule):
+    """Fixed features, then a linear layer that `training_step` solves for. The one batch holds every row."""
+
+    outputs = "scores"  # an SVM's outputs are not calibrated
+
+    def __init__(
+        self, input_shape: Sequence[int], class_count: int, features: EncoderFactory, cost: float, bias: bool = False
+    ) -> None:
+        super().__init__()
+        require_positive("cost", cost)
+        self.automatic_optimization = False
+        self.features, width = build_encoder(features, input_shape)
+        self.linear = nn.Linear(width, class_count, bias=bias).requires_grad_(False)
+        self.cost = cost
+
+    def configure_optimizers(self) -> None:
+        return None
+
+    def featurize(self, inputs: Tensor) -> Tensor:
+        """In chunks and in float32, so that memory holds one copy of the features."""
+        features = self.linear.weight.new_empty(len(inputs), self.linear.in_features)
+        with evaluating(self.features), torch.autocast(self.device.type, enabled=False):
+            for chunk, out in zip(inputs.split(CHUNK_ROWS), features.split(CHUNK_ROWS), strict=True):
+                out.copy_(self.features(chunk))
+        return features
+
+    def predictor(self) -> nn.Module:
+        return nn.Sequential(self.features, self.linear)
