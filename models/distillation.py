@@ -44,7 +44,12 @@ def imitation_parameters(left_out: Tensor, hard: Tensor, iterations: int) -> Ten
 def simplex_grid(size: int, divisions: int) -> Tensor:
     """Every `size` multiples of 1 / divisions that sum to 1, as rows."""
     cuts = torch.tensor(list(itertools.combinations_with_replacement(range(divisions + 1), size - 1)))
-    return torch.nn.functional.pad(torch.nn.functional.pad(cuts, (1, 0)), (0, 1), value=divisions).diff().double() / divisions
+    return (
+        torch.nn.functional.pad(torch.nn.functional.pad(cuts, (1, 0)), (0, 1), value=divisions)
+        .diff()
+        .double()
+        / divisions
+    )
 
 
 def balance(logits: Tensor, prior: Tensor, strength: float, iterations: int = 30) -> Tensor:

@@ -20,7 +20,9 @@ def build_workspace(entity: str, project: str) -> Any:
     import wandb_workspaces.reports.v2 as panels
     import wandb_workspaces.workspaces as workspaces
 
-    contents: dict[str, list[Any]] = {"Results": [panels.BarPlot(title=name, metrics=[name]) for name in BARS]}
+    contents: dict[str, list[Any]] = {
+        "Results": [panels.BarPlot(title=name, metrics=[name]) for name in BARS]
+    }
     for title, names in LINES.items():
         contents[title] = [panels.LinePlot(title=name, x=STEP, y=[name]) for name in names]
     contents["Features"] = [panels.MediaBrowser(media_keys=[name]) for name in PICTURES]
@@ -30,14 +32,18 @@ def build_workspace(entity: str, project: str) -> Any:
         entity=entity,
         project=project,
         name="shiftlab",
-        sections=[workspaces.Section(name=name, panels=each, is_open=True) for name, each in contents.items()],
+        sections=[
+            workspaces.Section(name=name, panels=each, is_open=True) for name, each in contents.items()
+        ],
         settings=workspaces.WorkspaceSettings(x_axis=STEP),
         runset_settings=workspaces.RunsetSettings(groupby=groups),
     )
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("shiftlab-dashboard", description="Saves a dashboard to a wandb project.")
+    parser = argparse.ArgumentParser(
+        "shiftlab-dashboard", description="Saves a dashboard to a wandb project."
+    )
     parser.add_argument("entity", help="your wandb user or team")
     parser.add_argument("--project", default="shiftlab")
     parser.add_argument("--dry-run", action="store_true", help="build and check it, and send nothing")

@@ -37,9 +37,7 @@ def resolve_precision(precision: object, device: str, mixed_precision_helps: boo
     if device.startswith("cuda"):
         native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = any(
-            torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16")
-        )
+        native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return "bf16-mixed" if native else "32-true"
 
 

@@ -12,7 +12,6 @@ from shiftlab.dashboard import STEP
 from shiftlab.run_folder import RunFolder
 
 
-
 class WandbMirror:
     def __init__(self, cell: Cell, folder: RunFolder, run_id: str) -> None:
         self.cell = cell

@@ -37,7 +37,9 @@ class GDSDAGrid(LinearStudent):
         for temperature in self.temperatures or [None]:
             require_positive("temperature", temperature)
         self.register_buffer("mixtures", simplex_grid(1 + teacher_count, divisions))
-        self.register_buffer("accuracies", torch.zeros(len(self.temperatures), len(self.mixtures), dtype=torch.float64))
+        self.register_buffer(
+            "accuracies", torch.zeros(len(self.temperatures), len(self.mixtures), dtype=torch.float64)
+        )
 
     def training_step(self, batch: Batch) -> None:
         inputs, labels, teacher_scores = batch["target"]

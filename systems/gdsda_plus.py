@@ -45,7 +45,9 @@ class GDSDAPlus(LinearStudent):
         require_number("prior_strength", prior_strength, 0, 1)
         prior = [1.0] * class_count if prior is None else prior
         if not isinstance(prior, list | tuple) or len(prior) != class_count:
-            raise ValueError(f"prior is {prior!r}; choose null, or a list with a share for each of {class_count} classes")
+            raise ValueError(
+                f"prior is {prior!r}; choose null, or a list with a share for each of {class_count} classes"
+            )
         for share in prior:
             require_positive("A share of the prior", share)
         self.center = Center(self.linear.in_features)
@@ -55,7 +57,9 @@ class GDSDAPlus(LinearStudent):
         self.labeled_share = labeled_share
         self.prior_strength = prior_strength
         self.register_buffer("prior", torch.tensor(prior, dtype=torch.float64) / sum(prior))
-        self.register_buffer("teacher_weights", torch.ones(teacher_count, dtype=torch.float64) / teacher_count)
+        self.register_buffer(
+            "teacher_weights", torch.ones(teacher_count, dtype=torch.float64) / teacher_count
+        )
 
     def training_step(self, batch: Batch) -> None:
         inputs, labels, teacher_scores = batch["target"]
@@ -72,7 +76,10 @@ class GDSDAPlus(LinearStudent):
         # However many unlabelled rows there are, they must not drown the few labels.
         labeled_weight = max(1.0, self.labeled_share * int((~labeled).sum()) / max(1, int(labeled.sum())))
         svm = LeastSquaresSVM(features, self.cost, torch.where(labeled, labeled_weight, 1.0))
-        taught = torch.einsum("m,nmk->nk", self.teacher_weights, teacher_scores[~labeled].double()) / self.temperature
+        taught = (
+            torch.einsum("m,nmk->nk", self.teacher_weights, teacher_scores[~labeled].double())
+            / self.temperature
+        )
 
         # Labels are centred too, because the student has no bias.
         targets = hard_labels(labels, class_count) - 1 / class_count

@@ -14,7 +14,9 @@ UNSEEN_SCORE = -1e6
 
 
 class NoTransfer(LinearStudent):
-    def __init__(self, input_shape: Sequence[int], class_count: int, features: EncoderFactory, cost: float) -> None:
+    def __init__(
+        self, input_shape: Sequence[int], class_count: int, features: EncoderFactory, cost: float
+    ) -> None:
         super().__init__(input_shape, class_count, features, cost, bias=True)
 
     def training_step(self, batch: Batch) -> None:

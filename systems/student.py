@@ -18,7 +18,12 @@ class LinearStudent(LightningModule):
     outputs = "scores"  # an SVM's outputs are not calibrated
 
     def __init__(
-        self, input_shape: Sequence[int], class_count: int, features: EncoderFactory, cost: float, bias: bool = False
+        self,
+        input_shape: Sequence[int],
+        class_count: int,
+        features: EncoderFactory,
+        cost: float,
+        bias: bool = False,
     ) -> None:
         super().__init__()
         require_positive("cost", cost)

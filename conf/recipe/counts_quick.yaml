@@ -11,4 +11,4 @@ optimizer:
 steps: 20
 pretrain_iterations: 100
 iterations: 15
-statistics_rows: 1000
+statistics_rows: 500

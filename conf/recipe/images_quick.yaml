@@ -13,8 +13,10 @@ optimizer:
   lr: 0.02
   weight_decay: 0.0005
 pretrain_iterations: 400
-iterations: 300
-final_steps: 3
+steps: 50
+iterations: 180
+most_candidates: 10000
+final_steps: 4
 pretrain_unlabeled_rows: 64
 balanced: true
 threshold: 0.95

@@ -22,14 +22,29 @@ SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("shiftlab-report", description="Tables of the runs under a folder.")
     parser.add_argument("output_dir", type=Path)
-    parser.add_argument("--out", type=Path, action="append", default=[], metavar="FILE", help="also write a .html, .md, .csv or .tex file")
-    parser.add_argument("--format", choices=["terminal", *SUFFIXES.values()], default="terminal", help="what to print")
-    parser.add_argument("--figures", type=Path, metavar="DIR", help="write GDSDA's Figures 3 and 4 as PNG files")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also write a .html, .md, .csv or .tex file",
+    )
+    parser.add_argument(
+        "--format", choices=["terminal", *SUFFIXES.values()], default="terminal", help="what to print"
+    )
+    parser.add_argument(
+        "--figures", type=Path, metavar="DIR", help="write GDSDA's Figures 3 and 4 as PNG files"
+    )
     parser.add_argument("--metric", default=DEFAULT_METRIC, help="a key of result.json's metrics, or seconds")
-    parser.add_argument("--baseline", metavar="ROW", help="add differences from this method or row, paired by seed")
+    parser.add_argument(
+        "--baseline", metavar="ROW", help="add differences from this method or row, paired by seed"
+    )
     parser.add_argument("--scenario", default="*", metavar="PATTERNS", help="such as 'amazon_*,mnist_usps'")
     parser.add_argument("--method", default="*", metavar="PATTERNS")
-    parser.add_argument("--where", action="append", default=[], metavar="KEY=VALUE", help="such as budget=quick or shots=1")
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="KEY=VALUE", help="such as budget=quick or shots=1"
+    )
     try:
         _report(parser.parse_args(argv))
     except (ValueError, OSError) as error:
@@ -42,7 +57,10 @@ def _report(options: argparse.Namespace) -> None:
         if path.suffix.lower() not in SUFFIXES:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
     runs = _select(find_runs(options.output_dir.expanduser()), options)
-    metrics = {"seconds", *(name for run in runs if run.state == "finished" for name in run.record["metrics"])}
+    metrics = {
+        "seconds",
+        *(name for run in runs if run.state == "finished" for name in run.record["metrics"]),
+    }
     if options.metric not in metrics | {DEFAULT_METRIC}:
         raise ValueError(f"Unknown metric '{options.metric}'; choose from {', '.join(sorted(metrics))}")
     tables = build_tables(runs, options.metric, options.baseline)
@@ -73,18 +91,28 @@ def _select(runs: list[Run], options: argparse.Namespace) -> list[Run]:
         raise ValueError(f"{options.output_dir} holds no runs")
     for key in ("scenario", "method"):
         patterns, names = getattr(options, key).split(","), {run.record[key] for run in runs}
-        kept = {name for name in names if name in patterns or any(fnmatchcase(name, each) for each in patterns)}
+        kept = {
+            name for name in names if name in patterns or any(fnmatchcase(name, each) for each in patterns)
+        }
         if not kept:
-            raise ValueError(f"No {key} matches '{getattr(options, key)}'; choose from {', '.join(sorted(names))}")
+            raise ValueError(
+                f"No {key} matches '{getattr(options, key)}'; choose from {', '.join(sorted(names))}"
+            )
         runs = [run for run in runs if run.record[key] in kept]
     for condition in options.where:
         key, _, value = condition.partition("=")
         found = [_values(run, key.removeprefix("recipe.")) for run in runs]
         if not any(_same(value, each) for values in found for each in values):
             choices = ", ".join(sorted(set().union(*found)))
-            raise ValueError(f"No run has {condition}" + (f"; choose from {choices}" if choices else ", nor that setting"))
+            raise ValueError(
+                f"No run has {condition}" + (f"; choose from {choices}" if choices else ", nor that setting")
+            )
         # A baseline that lacks the setting stays in the table.
-        runs = [run for run, values in zip(runs, found, strict=True) if not values or any(_same(value, each) for each in values)]
+        runs = [
+            run
+            for run, values in zip(runs, found, strict=True)
+            if not values or any(_same(value, each) for each in values)
+        ]
     return runs
 
 

@@ -37,7 +37,10 @@ def charts(runs: Sequence[Run]) -> list[Chart]:
     values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         # A run without readable curves still has its result in the table.
-        with suppress(OSError, ValueError, KeyError, TypeError, csv.Error), run.folder.curves.open(encoding="utf-8") as file:
+        with (
+            suppress(OSError, ValueError, KeyError, TypeError, csv.Error),
+            run.folder.curves.open(encoding="utf-8") as file,
+        ):
             for row in csv.DictReader(file):
                 step = int(row["step"])
                 for name, value in row.items():

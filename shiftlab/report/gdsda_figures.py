@@ -40,10 +40,14 @@ def gdsda_figures(runs: Sequence[Run]) -> dict[str, bytes]:
     )
     backbones = {run.settings["scenario.backbone"] for run in usable}
     if len(backbones) > 1 or any(len({run.record["hash"] for run in cell}) > 1 for cell in cells.values()):
-        print("GDSDA's figures are left out, since their runs differ in settings; see --where", file=sys.stderr)
+        print(
+            "GDSDA's figures are left out, since their runs differ in settings; see --where", file=sys.stderr
+        )
         return {}
     figures = {}
-    if any(scenario != BOTH and method == "gdsda_grid" and shots == 1 for scenario, method, shots, _ in cells):
+    if any(
+        scenario != BOTH and method == "gdsda_grid" and shots == 1 for scenario, method, shots, _ in cells
+    ):
         figures["gdsda_figure3"] = _figure3(cells, *backbones)
     if any(key[:2] == (BOTH, "gdsda") for key in cells):
         figures["gdsda_figure4"] = _figure4(cells, *backbones)
@@ -67,11 +71,15 @@ def _figure3(cells: Cells, backbone: str) -> bytes:
     figure, panels = _canvas(2, len(paper["figure3"]), (15, 6.2))
     for theirs, top, bottom in zip(paper["figure3"], *panels, strict=True):
         scenario, unlabeled = theirs["scenario"], theirs["unlabeled_per_class"]
-        ours: dict[str, Any] = {method: _mean(cells.get((scenario, method, 1, unlabeled))) for method in LEVELS}
+        ours: dict[str, Any] = {
+            method: _mean(cells.get((scenario, method, 1, unlabeled))) for method in LEVELS
+        }
         ours["grid"] = _mean_grid(cells.get((scenario, "gdsda_grid", 1, unlabeled), []))
         for axes, values in ((top, ours), (bottom, theirs)):
             for temperature, line in values["grid"].items():
-                axes.plot(*zip(*sorted(line.items()), strict=True), linewidth=1, label=f"grid, T = {temperature}")
+                axes.plot(
+                    *zip(*sorted(line.items()), strict=True), linewidth=1, label=f"grid, T = {temperature}"
+                )
             for method, style in LEVELS.items():
                 if values.get(method) is not None:
                     axes.axhline(values[method], color="black", linestyle=style, linewidth=1.2, label=method)
@@ -85,8 +93,15 @@ def _figure4(cells: Cells, backbone: str) -> bytes:
     for shots, top, bottom in zip((1, 2), *panels, strict=True):
         for index, (series, (scenario, method, label)) in enumerate(BARS.items()):
             ours = [_mean(cells.get((scenario, method, shots, unlabeled))) for unlabeled in UNLABELED]
-            for axes, heights in ((top, ours), (bottom, published("gdsda")["figure4"][shots].get(series, []))):
-                points = [(place + (index - 3) / 9, height) for place, height in enumerate(heights) if height is not None]
+            for axes, heights in (
+                (top, ours),
+                (bottom, published("gdsda")["figure4"][shots].get(series, [])),
+            ):
+                points = [
+                    (place + (index - 3) / 9, height)
+                    for place, height in enumerate(heights)
+                    if height is not None
+                ]
                 if points:
                     # Points, not bars: the axis does not start at zero.
                     axes.plot(*zip(*points, strict=True), "osD^v*P"[index], color=f"C{index}", label=label)
@@ -98,7 +113,11 @@ def _figure4(cells: Cells, backbone: str) -> bytes:
 
 
 def _mean(runs: list[Run] | None) -> float | None:
-    return 100 * statistics.fmean(run.record["metrics"]["target_test_accuracy"] for run in runs) if runs else None
+    return (
+        100 * statistics.fmean(run.record["metrics"]["target_test_accuracy"] for run in runs)
+        if runs
+        else None
+    )
 
 
 def _mean_grid(runs: list[Run]) -> dict[float, dict[float, float]]:
@@ -122,11 +141,20 @@ def _canvas(rows: int, columns: int, size: tuple[float, float]) -> tuple[Any, An
 def _finish(figure: Any, panels: Any, backbone: str, remark: str) -> bytes:
     panels[0][0].set_ylabel(f"accuracy, %\nours: {backbone}", parse_math=False)
     panels[1][0].set_ylabel("accuracy, %\nthe paper: AlexNet, approximate")
-    handles = {label: handle for axes in panels.flat for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    handles = {
+        label: handle
+        for axes in panels.flat
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
     for axes in panels.flat:
         axes.grid(axis="y", alpha=0.3)
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=10 if remark else 4, frameon=False)
-    figure.suptitle(f"The two rows use different features, so compare their shapes, not their levels. {remark}", fontsize=10)
+    figure.legend(
+        handles.values(), handles, loc="outside lower center", ncols=10 if remark else 4, frameon=False
+    )
+    figure.suptitle(
+        f"The two rows use different features, so compare their shapes, not their levels. {remark}",
+        fontsize=10,
+    )
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=80)
     return file.getvalue()

@@ -40,7 +40,9 @@ def rerun_command(runs: list[Run]) -> str:
     if not what or len(folder.parents) < 4:
         return ""
     seeds = ",".join(str(seed) for seed in sorted(run.record["seed"] for run in runs))
-    return shlex.join(["shiftlab", "-m", *what, f"seed={seeds}", f"output_dir={folder.parents[3]}", "force=true"])
+    return shlex.join(
+        ["shiftlab", "-m", *what, f"seed={seeds}", f"output_dir={folder.parents[3]}", "force=true"]
+    )
 
 
 def _details(title: str, entry: Entry) -> dict[str, Any]:

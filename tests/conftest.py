@@ -1,0 +1,40 @@
+import os
+import shutil
+
+import pytest
+import torch
+from hypothesis import settings
+
+from tests.support import Command
+
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_machine(tmp_path_factory):
+    """No test sees the user's data, cache or wandb account."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("WANDB_", "SHIFTLAB_"))]:
+            patch.delenv(name)
+        for name in ("SHIFTLAB_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR", "NETRC"):
+            patch.setenv(name, str(home / name.lower()))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        torch.set_num_threads(1)
+        yield
+
+
+@pytest.fixture
+def shiftlab(tmp_path, capsys):
+    return Command(tmp_path / "outputs", capsys)
+
+
+@pytest.fixture
+def program():
+    def find(name):
+        if shutil.which(name) is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return shutil.which(name)
+
+    return find

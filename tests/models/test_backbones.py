@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+import timm
+import torch
+import torchvision
+from PIL import Image
+
+from shiftlab.models.backbones import Backbone
+
+IMAGES = [Image.new("RGB", (60, 40), colour) for colour in ("red", "blue", "red")]
+
+
+def test_alexnet_gives_fc7_on_stand_in_weights(monkeypatch):
+    stand_in = torchvision.models.alexnet()
+    monkeypatch.setattr(
+        torchvision.models.AlexNet_Weights, "get_state_dict", lambda *_, **__: stand_in.state_dict()
+    )
+    features = Backbone("alexnet")(IMAGES, 3)
+    pixels = torchvision.models.AlexNet_Weights.IMAGENET1K_V1.transforms()(IMAGES[1])[None]
+    fc7 = stand_in.eval().classifier[:6](stand_in.features(pixels).flatten(1))
+    assert features.shape == (3, 4096)
+    np.testing.assert_allclose(features[1], fc7[0].detach(), atol=1e-5)
+
+
+def test_timm_features_are_pooled_and_leave_the_random_stream_alone(monkeypatch):
+    create = timm.create_model
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **more: create(name, **more))
+    state = torch.get_rng_state()
+    features = Backbone("timm/resnet18.a1_in1k")(IMAGES, 3)
+    assert features.shape == (3, 512)
+    np.testing.assert_allclose(features[0], features[2], atol=1e-5)
+    assert not np.allclose(features[0], features[1])
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_unknown_model_is_named():
+    with pytest.raises(ValueError, match="weights of timm/no_such_net could not be loaded"):
+        Backbone("timm/no_such_net")(IMAGES, 3)

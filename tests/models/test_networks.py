@@ -1,0 +1,77 @@
+import json
+from functools import partial
+
+import pytest
+import torch
+from torch import nn
+
+from shiftlab.models import layers, networks
+from shiftlab.models.description import describe, rebuild
+from shiftlab.models.losses import weight_constraint
+
+
+class OwnEncoder(nn.Module):
+    def __init__(self, input_shape, size):
+        super().__init__()
+        self.inner = nn.Linear(input_shape[0], size)
+
+    def forward(self, rows):
+        return self.inner(rows)
+
+
+def test_the_mnist_network_is_the_papers():
+    factory = partial(networks.encoder, convolutions=[32, 48], batch_norm=True)
+    encoder, width = networks.build_encoder(factory, (28, 28, 3))
+    names = "Pixels Conv2d MaxPool2d ReLU Conv2d BatchNorm2d MaxPool2d ReLU Flatten"
+    assert [type(layer).__name__ for layer in encoder] == names.split()
+    assert width == 48 * 4 * 4
+    assert encoder[:2](torch.zeros(2, 28, 28, 3, dtype=torch.uint8)).is_contiguous(
+        memory_format=torch.channels_last
+    )
+
+
+def test_weight_constraint_worked_by_hand():
+    first, second = torch.tensor([[1.0, 2.0]]), torch.tensor([[3.0, -4.0]])
+    assert weight_constraint(first, second) == (3 + 4 + 6 + 8) / 2
+
+
+def test_sparse_dropout_is_dropout():
+    torch.manual_seed(0)
+    rows = torch.eye(2).repeat(2000, 1) * 3
+    dropped = layers.SparseDropout(0.75)(rows)
+    assert set(dropped.unique().tolist()) == {0, 12}
+    assert not dropped[rows == 0].any()
+    assert dropped.mean() == pytest.approx(rows.mean(), rel=0.1)
+    assert layers.SparseDropout(0.75).eval()(rows) is rows
+
+
+def test_an_ensemble_averages_probabilities():
+    scores = torch.tensor([[0.9, 0.1]]).log()
+    ensemble = layers.Ensemble([nn.Identity(), nn.Identity(), layers.SelectClasses([1, 0])])
+    torch.testing.assert_close(ensemble(scores).exp(), torch.tensor([[1.9, 1.1]]) / 3)
+
+
+def test_a_description_rebuilds_the_same_network():
+    encoder = networks.encoder(
+        (12, 12, 1), [4], [6], "sigmoid", batch_norm=True, input_dropout=0.1, pixel_mean=0.4
+    )
+    network = nn.Sequential(
+        encoder, layers.Center(6), nn.Linear(6, 3, bias=False), layers.SelectClasses([2, 0, 1])
+    )
+    copy = rebuild(json.loads(json.dumps(describe(network))))
+    copy.load_state_dict(network.state_dict())
+    images = torch.randint(256, (5, 12, 12, 1), dtype=torch.uint8)
+    assert torch.equal(copy.eval()(images), network.eval()(images))
+
+
+def test_a_users_own_module_is_described_by_its_call_and_needs_trust():
+    description = describe(networks.build_encoder(partial(OwnEncoder, size=7), [3])[0])
+    with pytest.raises(ValueError, match="trust_code"):
+        rebuild(description)
+    assert rebuild(description, trust_code=True).inner.weight.shape == (7, 3)
+
+
+@pytest.mark.parametrize("name", ["os.getcwd", "torch.nn.functional", "shiftlab.models.layers.Tensor"])
+def test_only_layers_are_built_without_trust(name):
+    with pytest.raises(ValueError, match="trust_code"):
+        rebuild({"class": name})

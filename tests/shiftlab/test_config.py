@@ -1,0 +1,142 @@
+import pytest
+from omegaconf import OmegaConf
+
+from shiftlab import wiring
+from shiftlab.cell import make_cell
+from shiftlab.sweep.composer import Composer
+from tests.support import METHODS, ROOT, SCENARIOS
+
+
+def cell(*overrides):
+    composer = Composer()
+    return make_cell(composer.resolve(composer.compose(overrides)), [])
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_every_scenario_composes_with_every_method(scenario):
+    composer = Composer()
+    for overrides in (*([f"method={method}"] for method in METHODS), ["method=atda", "budget=paper"]):
+        config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
+        assert wiring.build_scenario(config).name == scenario
+        assert overrides[0] == f"method={config['method']['name']}"
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "conf" / "sweep").glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_preset_composes(path):
+    composer, preset = Composer(), OmegaConf.load(path)
+    assert preset.name == path.stem
+    for grid in preset.grids:
+        combinations = composer.expand(composer.parse(grid))
+        for combination in (combinations[0], combinations[-1]):
+            assert composer.resolve(composer.compose(combination))["method"]["name"] in METHODS
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("scenario=mnsit", "Unknown scenario 'mnsit'; choose from amazon_books_dvd, "),
+        ("method=atd", "Unknown method 'atd'; choose from atda, "),
+        ("budget=long", "Unknown budget 'long'; choose from paper, quick"),
+        ("ablation=none_at_all", "choose from no_bn, no_weight_constraint, none, "),
+        ("sweep=table9", "Unknown sweep 'table9'; choose from "),
+        ("recipe.treshold=0.5", "Unknown setting 'recipe.treshold'; choose from "),
+        (
+            "method=source_only ablation=stop_target_gradient",
+            "source_only has no recipe.stop_target_gradient",
+        ),
+        ("method=gdsda", "gdsda needs labelled target rows; set scenario.shots"),
+        ("method.kinds=[counts]", "atda does not suit images; choose a scenario of the kind counts"),
+        ("seed=0,1", "add -m"),
+        ("-m scenario=glob(none_*)", "matches nothing"),
+        ("seed=-1", "seed is -1; choose a whole number from 0 up"),
+        ("precision=8", "choose from auto, 32-true, bf16-mixed"),
+        ("device=tpu", "choose from auto, cpu, cuda"),
+        ("threads=0", "threads is 0"),
+        ("force=maybe", "choose from false, true, changed"),
+        ("wandb.mode=on", "choose from offline, online, disabled"),
+        ("recipe.steps=1.5", "steps is 1.5"),
+        ("scenario.imbalance=0.5", "choose a number from 1 up"),
+        ("scenario=mnist_mnistm_built scenario.test_images=mine", "choose from built, ganin"),
+        ("scenario=office_dslr_amazon scenario.backbone=vgg", "choose from timm/<model>, alexnet, decaf"),
+        ("scenario=office_dslr_amazon", "must be fetched by hand. Get it from https://"),
+        ("recipe.threshold=(", "Cannot read recipe.threshold=("),
+    ],
+)
+def test_a_mistake_in_the_command_is_one_line(shiftlab, arguments, message):
+    (line,) = shiftlab(*arguments.split(), status=2).err.splitlines()
+    assert message in line
+    assert not shiftlab.folders()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("recipe.threshold=1.5", "threshold is 1.5; choose a number from 0 to 1"),
+        ("recipe.threshold=high", "threshold is 'high'; choose a number from 0 to 1"),
+        ("recipe.weight_constraint=-1", "choose a number from 0 up"),
+        ("recipe.labeler_rows=1", "choose a whole number from 2 up"),
+        ("recipe.iterations=0", "choose a whole number from 1 up"),
+        ("recipe.target_head.dropout=1", "choose a number from 0 to below 1"),
+        ("recipe.encoder.activation=tanh", "choose from relu, sigmoid"),
+        ("recipe.encoder.convolutions=[8,8]", "do not fit inputs of (8, 8, 1)"),
+        ("recipe.optimizer.lr=-1", "lr is -1; choose a number above 0"),
+        ("recipe.optimizer.lr=fast", "lr is 'fast'; choose a number above 0"),
+        ("recipe.optimizer.momentum=-1", "Invalid momentum"),
+        ("recipe.batch_norm=no", "Unknown batch_norm 'no'; choose from false, true"),
+        ("recipe.balanced=off", "Unknown balanced 'off'; choose from false, true"),
+        ("method.system._target_=nowhere.System", "nowhere.System cannot be imported"),
+        ("device=cuda:99", "Unknown device 'cuda:99'; choose from cpu"),
+    ],
+)
+def test_a_value_out_of_range_stops_before_training_and_leaves_no_run(shiftlab, arguments, message):
+    (line,) = shiftlab(*arguments.split(), status=1).err.splitlines()
+    assert message in line
+    assert not shiftlab.folders()
+
+
+def test_the_hash_covers_what_decides_the_result_and_nothing_else(tmp_path):
+    def config_hash(*overrides):
+        return cell(*overrides).describe()["hash"]
+
+    plain = config_hash()
+    same = [
+        "seed=3",
+        f"output_dir={tmp_path}",
+        f"data_dir={tmp_path}",
+        "device=cpu",
+        "threads=2",
+        "diagnostics=full",
+    ]
+    assert config_hash(*same, "wandb.mode=disabled", "precision=32-true") == plain
+    others = [
+        "recipe.threshold=0.5",
+        "method.revision=99",
+        "precision=bf16-mixed",
+        "scenario.shots=1",
+        "ablation=no_bn",
+    ]
+    assert len({plain, *map(config_hash, others)}) == 1 + len(others)
+    assert config_hash("method=source_only", "recipe.threshold=0.5") == config_hash("method=source_only")
+
+
+@pytest.mark.parametrize(
+    ("ablation", "setting", "value"),
+    [
+        ("no_weight_constraint", "weight_constraint", 0),
+        ("stop_target_gradient", "stop_target_gradient", True),
+        ("stop_labeler_gradient", "stop_labeler_gradient", True),
+    ],
+)
+def test_an_ablation_changes_its_one_setting(ablation, setting, value):
+    assert cell(f"ablation={ablation}").config["method"]["system"] == cell().config["method"]["system"] | {
+        setting: value
+    }
+
+
+@pytest.mark.parametrize("method", ["atda", "source_only"])
+def test_no_bn_removes_every_normalisation(method):
+    for ablation, expected in (("none", True), ("no_bn", False)):
+        node = cell(f"method={method}", f"ablation={ablation}").config["method"]["system"]
+        assert (
+            "BatchNorm" in repr(wiring.instantiate(node, input_shape=[8, 8, 1], class_count=10))
+        ) == expected

@@ -1,0 +1,187 @@
+"""Running the command, and small data sets in the official layouts."""
+
+import bz2
+import gzip
+import io
+import json
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import safetensors.torch
+import torch
+from PIL import Image
+
+from shiftlab import cli
+
+ROOT = Path(__file__).parent.parent
+FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))
+SHORT = ("recipe.steps=2", "recipe.pretrain_iterations=20", "recipe.iterations=4", "recipe.threshold=0.3")
+QUIET = ("wandb.mode=disabled", "threads=1", "device=cpu")
+METHODS = sorted(path.stem for path in (ROOT / "conf" / "method").glob("*.yaml"))
+SCENARIOS = sorted(path.stem for path in (ROOT / "conf" / "scenario").glob("*.yaml"))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+class Command:
+    """`shiftlab ...` on a short schedule, in this process or in one of its own."""
+
+    def __init__(self, output_dir, capsys=None):
+        self.output_dir = output_dir
+        self.capsys = capsys
+
+    def arguments(self, *arguments, short=True):
+        return [*(SHORT if short else ()), *QUIET, f"output_dir={self.output_dir}", *map(str, arguments)]
+
+    def __call__(self, *arguments, short=True, status=0):
+        handler = signal.getsignal(signal.SIGTERM)
+        try:
+            with mock.patch.object(sys, "argv", ["shiftlab", *self.arguments(*arguments, short=short)]):
+                cli.main()
+        except SystemExit as stop:
+            outcome = Outcome(stop.code, *(self.capsys.readouterr() if self.capsys else ("", "")))
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+        assert outcome.status == status, outcome
+        return outcome
+
+    def start(self, *arguments):
+        command = [sys.executable, ROOT / "run.py", *self.arguments(*arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, start_new_session=True, cwd=self.output_dir.parent, **pipes)
+
+    def elsewhere(self, name):
+        return Command(self.output_dir.with_name(name), self.capsys)
+
+    def folders(self, method="*"):
+        found = self.output_dir.glob(f"*/{method}/*/seed*")
+        return sorted(path for path in found if not path.parts[-4].startswith("."))
+
+    def folder(self, method="*"):
+        (only,) = self.folders(method)
+        return only
+
+    def result(self, method="*"):
+        return read(self.folder(method) / "result.json")
+
+    def predictions(self):
+        return {
+            path.relative_to(self.output_dir): (path / "predictions.csv").read_bytes()
+            for path in self.folders()
+        }
+
+
+def read(path):
+    return json.loads(path.read_bytes())
+
+
+def weights(folder):
+    return safetensors.torch.load_file(folder / "model" / "weights.safetensors")
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(torch.equal(first[name], second[name]) for name in first)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.05)
+
+
+def encode(pixels, kind="png"):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind)
+    return file.getvalue()
+
+
+def write_tar(path, members):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(path, "w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+
+def bars(count, side=28):
+    """Images whose class is the height of a bright bar."""
+    labels = np.arange(count) % 10
+    images = np.zeros((count, side, side), np.uint8)
+    for image, label in zip(images, labels, strict=True):
+        image[3 + label * (side - 6) // 10, 2:-2] = 200
+    return images, labels
+
+
+def write_digits(data_dir):
+    """MNIST, USPS, MNIST-M and BSDS500."""
+    random = np.random.default_rng(0)
+    for folder in ("mnist", "usps"):
+        (data_dir / folder).mkdir(parents=True)
+    ganin = {}
+    for mnist, usps, part, count in (("train", "usps", "train", 80), ("t10k", "usps.t", "test", 30)):
+        images, labels = bars(count)
+        for name, array in (
+            (f"{mnist}-images-idx3", images),
+            (f"{mnist}-labels-idx1", labels.astype(np.uint8)),
+        ):
+            header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+            (data_dir / "mnist" / f"{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+        lines = [
+            f"{label + 1} "
+            + " ".join(f"{index}:{value / 127.5 - 1:.4f}" for index, value in enumerate(image.flat, 1))
+            for image, label in zip(*bars(count, 16), strict=True)
+        ]
+        (data_dir / "usps" / f"{usps}.bz2").write_bytes(bz2.compress("\n".join(lines).encode()))
+        for index, image in enumerate(images):
+            framed = np.pad(image, 2, constant_values=9)[..., None].repeat(3, 2)
+            ganin[f"mnist_m/mnist_m_{part}/{index:08}.png"] = encode(framed)
+        listing = "".join(f"{index:08}.png {label}\n" for index, label in enumerate(labels))
+        ganin[f"mnist_m/mnist_m_{part}_labels.txt"] = listing.encode()
+    write_tar(data_dir / "mnist_m" / "mnist_m.tar.gz", dict(reversed(ganin.items())))
+    photograph = encode(random.integers(0, 90, (40, 50, 3), np.uint8), "jpeg")
+    write_tar(data_dir / "bsds500" / "BSR_bsds500.tgz", {"BSR/BSDS500/data/images/train/1.jpg": photograph})
+
+
+def write_reviews(data_dir, products=("books", "dvd")):
+    random = np.random.default_rng(0)
+    (data_dir / "amazon_reviews").mkdir(parents=True)
+    for product in products:
+        for part in ("train", "test"):
+            lines = [
+                f"{sign:+} {int(sign > 0)}:2 {random.integers(2, 4999)}:1 4999:1" for sign in [-1, 1] * 30
+            ]
+            # As in electronics_test, a review may have no known word.
+            (data_dir / "amazon_reviews" / f"{product}_{part}.svmlight").write_text(
+                "\n".join([*lines, "-1 \n"])
+            )
+
+
+def write_decaf(data_dir, per_class=8):
+    from scipy.io import savemat
+
+    from shiftlab.datamodules.readers.office import DECAF, ROWS, Office31
+
+    random = np.random.default_rng(0)
+    centres, members = random.normal(size=(31, 40)), {}
+    for camera in ROWS:
+        shift = random.normal(size=40) / 2
+        for centre, name in zip(centres, Office31.class_names, strict=True):
+            for index in range(per_class):
+                file = io.BytesIO()
+                savemat(file, {"fc7": (centre + shift + random.normal(size=40))[:, None], "fc8": np.zeros(3)})
+                members[f"{camera}/decaf-fts/{name}/frame_{index:04}.mat"] = file.getvalue()
+    write_tar(data_dir / DECAF.path, members)
