@@ -15,7 +15,7 @@ from shiftlab.models.inference import apply, evaluating
 
 
 class Evaluation(Callback):
-    """The curves of the paper's Figure 4a-f. They use validation rows: the test rows are scored once, at the end."""
+    """The curves of the paper's Figure 4a-f. They use validation rows; the test rows wait until the end."""
 
     def __init__(self, split: Split) -> None:
         self.target_labels = torch.from_numpy(split.truth.target_labels)
@@ -48,7 +48,7 @@ def accuracy(scores: torch.Tensor, labels: np.ndarray) -> float:
 
 
 def classification_report(scores: torch.Tensor, labels: np.ndarray) -> tuple[float, float, list[list[int]]]:
-    """Accuracy, the mean recall of the classes that occur, and the confusion matrix (a row for each true class)."""
+    """Accuracy, mean recall over the classes that occur, and the confusion matrix (true classes in rows)."""
     arguments = (scores.argmax(1), torch.from_numpy(labels), scores.shape[1])
     confusion = multiclass_confusion_matrix(*arguments)
     # torchmetrics' own macro average counts a class that is predicted but absent as a recall of 0.

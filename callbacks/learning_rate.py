@@ -6,7 +6,7 @@ from shiftlab.datamodules.ranges import require_count, require_positive
 
 
 class LearningRateDrop(Callback):
-    """Multiplies the rate by `factor` for the last `final_steps` steps. It keeps no state, so it resumes exactly."""
+    """Multiplies the rate by `factor` for the last `final_steps` steps. It has no state to resume."""
 
     def __init__(self, final_steps: int, factor: float = 0.1) -> None:
         require_count("final_steps", final_steps)

@@ -26,6 +26,7 @@ class Losses(Callback):
         for name, value in {**means, **dict(system.named_parameters())}.items():
             if not value.isfinite().all():
                 raise FloatingPointError(
-                    f"'{name}' is not finite at step {trainer.current_epoch}; lower the learning rate or scale the inputs"
+                    f"'{name}' is not finite at step {trainer.current_epoch}; "
+                    "lower the learning rate or scale the inputs"
                 )
         system.log_dict(means)

@@ -13,7 +13,7 @@ from shiftlab.models.inference import CHUNK_ROWS, evaluating
 
 
 class PseudoLabeler(Callback):
-    """Draws candidates afresh after each step, and replaces the pseudo-labels with those that the system accepts."""
+    """Draws candidates afresh after each step, and keeps as pseudo-labels those that the system accepts."""
 
     def __init__(
         self, first_candidates: int, most_candidates: int, growth_steps: int, never_shrink: bool

@@ -57,7 +57,7 @@ class Record(Checkpoint):
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
-    """Writes beside the checkpoint and renames. Lightning's own copy from the temp folder can be cut short."""
+    """Writes beside the checkpoint and renames. Lightning's copy from the temp folder can be cut short."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
         partial = Path(f"{path}.partial")

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 class Part(NamedTuple):
     inputs: Tensor
-    """uint8 images (N, H, W, C), or float32 rows (N, D)."""
+    """uint8 images (N, H, W, C), or float32 rows (N, D); a sparse tensor only with `sparse_batches`."""
     labels: Tensor
     """Class indices (N,); negative where the row has no label."""
     teacher_scores: Tensor | None = None

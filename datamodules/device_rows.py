@@ -9,7 +9,8 @@ from shiftlab.datamodules.rows import Inputs
 
 
 class DeviceRows:
-    def __init__(self, inputs: Inputs, device: torch.device) -> None:
+    def __init__(self, inputs: Inputs, device: torch.device, sparse_batches: bool = False) -> None:
+        self.sparse_batches = sparse_batches
         self.shape = inputs.shape
         self.device = device
         self.starts: Tensor | None = None
@@ -21,7 +22,7 @@ class DeviceRows:
         self.values = torch.as_tensor(np.require(inputs, requirements=["C", "W"]), device=device)
 
     def __getitem__(self, rows: Tensor) -> Tensor:
-        """Dense rows. All the rows in order come without a copy."""
+        """All the rows in order come without a copy."""
         rows = rows.to(self.device)
         if self.starts is None:
             whole = len(rows) == len(self.values) and torch.equal(
@@ -34,5 +35,11 @@ class DeviceRows:
         entries = (
             torch.arange(len(owners), device=self.device) + (starts - lengths.cumsum(0) + lengths)[owners]
         )
-        batch = self.values.new_zeros(len(rows), self.shape[1])
-        return batch.index_put_((owners, self.columns[entries].long()), self.values[entries])
+        batch = torch.sparse_coo_tensor(
+            torch.stack([owners, self.columns[entries].long()]),
+            self.values[entries],
+            (len(rows), self.shape[1]),
+            is_coalesced=True,
+            check_invariants=False,
+        )
+        return batch if self.sparse_batches else batch.to_dense()

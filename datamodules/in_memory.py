@@ -46,10 +46,12 @@ class InMemoryDataModule(LightningDataModule):
         iterations: int = 1,
         pretrain_batches: Layout | None = None,
         pretrain_iterations: int | None = None,
+        sparse_batches: bool = False,
     ) -> None:
         super().__init__()
         self.data = data
         self.seed = seed
+        self.sparse_batches = sparse_batches
         self.later = (batches, iterations)
         self.first = (
             pretrain_batches or batches,
@@ -62,6 +64,7 @@ class InMemoryDataModule(LightningDataModule):
                     require_count(
                         f"The batch size of '{name}'", part["rows"], 0 if part.get("optional") else 2
                     )
+                require_choice("balanced", part.get("balanced", False), (False, True))
                 for pool in part["pools"]:
                     require_choice("pool", pool, POOLS)
         self.pseudo_rows = self.pseudo_labels = torch.zeros(0, dtype=torch.int64)
@@ -78,9 +81,8 @@ class InMemoryDataModule(LightningDataModule):
             start += len(labels)
         target_rows, granted = self.pools["target"]
         self.pools["labeled"] = (target_rows[granted != UNLABELED], granted[granted != UNLABELED])
-        self.inputs = DeviceRows(
-            concatenate([rows for rows in held.values() if rows is not None]).inputs, device
-        )
+        joined = concatenate([rows for rows in held.values() if rows is not None])
+        self.inputs = DeviceRows(joined.inputs, device, self.sparse_batches)
         scores = self.data.teacher_scores
         self.teacher_scores = None if scores is None else torch.as_tensor(scores, device=device)
 

@@ -127,9 +127,7 @@ class Scenario:
         if not self.source_validation_rows:
             return source, None
         if self.source_validation_rows > len(source) - 2:
-            raise ValueError(
-                f"scenario.source_validation_rows is {self.source_validation_rows}; choose 0 to {len(source) - 2}"
-            )
+            raise ValueError(f"scenario.source_validation_rows is too large; choose 0 to {len(source) - 2}")
         held, kept = np.split(random.permutation(len(source)), [self.source_validation_rows])
         return source.take(np.sort(kept)), source.take(np.sort(held))
 

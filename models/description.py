@@ -22,7 +22,8 @@ def build(factory: Callable[..., nn.Module], **sizes: Any) -> nn.Module:
     module = factory(**sizes)
     if not isinstance(module, CONTAINERS):
         while isinstance(factory, partial):
-            factory, sizes = factory.func, factory.keywords | sizes
+            sizes = factory.keywords | sizes
+            factory = factory.func
         module.__dict__["built_by"] = {"class": _name(factory), "arguments": sizes}
     return module
 
@@ -69,6 +70,7 @@ def rebuild(description: dict[str, Any], trust_code: bool = False) -> nn.Module:
 
 
 def _name(function: Any) -> str:
-    if getattr(nn, function.__name__, None) is function:
-        return f"torch.nn.{function.__name__}"
+    short_name = function.__name__
+    if getattr(nn, short_name, None) is function:
+        return f"torch.nn.{short_name}"
     return f"{function.__module__}.{function.__qualname__}"

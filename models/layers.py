@@ -40,18 +40,35 @@ class Center(nn.Module):
         return rows - self.mean
 
 
-class SparseDropout(nn.Module):
-    """Dropout that draws only for the entries that are not zero, which in counts are under 2%."""
+class SparseLinear(nn.Module):
+    """log(1 + count), dropout and a linear layer, on the entries that are not zero: in reviews, under 2%.
 
-    def __init__(self, p: float) -> None:
+    It takes sparse or dense rows.
+    """
+
+    def __init__(self, width: int, units: int, log_counts: bool, dropout: float) -> None:
         super().__init__()
-        self.p = p
+        self.width = width
+        self.units = units
+        self.log_counts = log_counts
+        self.dropout = dropout
+        bound = width**-0.5  # as nn.Linear starts
+        self.weight = nn.Parameter(torch.empty(width, units).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(units).uniform_(-bound, bound))
 
     def forward(self, rows: Tensor) -> Tensor:
-        if not self.training:
-            return rows
-        entries = rows.nonzero(as_tuple=True)
-        return torch.zeros_like(rows).index_put_(entries, nn.functional.dropout(rows[entries], self.p))
+        rows = rows.to_sparse().coalesce()
+        entries, values = rows.indices(), rows.values()
+        if self.log_counts:
+            values = values.log1p()
+        if self.training and self.dropout:
+            kept = torch.rand_like(values) >= self.dropout
+            entries, values = entries[:, kept], values[kept] / (1 - self.dropout)
+        starts = torch.searchsorted(entries[0].contiguous(), torch.arange(len(rows), device=rows.device))
+        sums = nn.functional.embedding_bag(
+            entries[1], self.weight, starts, mode="sum", per_sample_weights=values
+        )
+        return sums + self.bias
 
 
 class SelectClasses(nn.Module):

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from shiftlab.models.description import build
-from shiftlab.models.layers import LogCounts, Pixels, SparseDropout, UnitLength
+from shiftlab.models.layers import LogCounts, Pixels, SparseLinear, UnitLength
 
 EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""
@@ -37,10 +37,15 @@ def encoder(
     """
     if activation not in ACTIVATIONS:
         raise ValueError(f"Unknown activation '{activation}'; choose from {', '.join(ACTIVATIONS)}")
+    if sparse_inputs:
+        if len(input_shape) != 1 or convolutions or unit_length or not units:
+            raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
+        _, *rest = _dense(input_shape[0], units, ACTIVATIONS[activation], batch_norm, 0.0)
+        return nn.Sequential(SparseLinear(input_shape[0], units[0], log_counts, _rate(input_dropout)), *rest)
     layers: list[nn.Module] = [Pixels(pixel_mean)] if len(input_shape) == 3 else []
     if log_counts:
         layers.append(LogCounts())
-    layers += _dropout(input_dropout, SparseDropout if sparse_inputs else nn.Dropout)
+    layers += _dropout(input_dropout)
     *sides, channels = input_shape
     for position, filters in enumerate(_sizes(convolutions), 1):
         sides = [(side - 4) // 2 for side in sides]
@@ -88,15 +93,19 @@ def _dense(
     layers: list[nn.Module] = []
     for size in _sizes(units):
         normalization = [nn.BatchNorm1d(size)] if batch_norm else []
-        layers += [nn.Linear(width, size), *normalization, activation(), *_dropout(dropout, nn.Dropout)]
+        layers += [nn.Linear(width, size), *normalization, activation(), *_dropout(dropout)]
         width = size
     return layers
 
 
-def _dropout(rate: float, layer: Callable[[float], nn.Module]) -> list[nn.Module]:
+def _dropout(rate: float) -> list[nn.Module]:
+    return [nn.Dropout(rate)] if _rate(rate) else []
+
+
+def _rate(rate: float) -> float:
     if not isinstance(rate, int | float) or not 0 <= rate < 1:
         raise ValueError(f"dropout is {rate!r}; choose a number from 0 to below 1")
-    return [layer(rate)] if rate else []
+    return rate
 
 
 def _sizes(sizes: Sequence[int]) -> Sequence[int]:

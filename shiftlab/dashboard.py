@@ -27,7 +27,7 @@ def build_workspace(entity: str, project: str) -> Any:
         contents[title] = [panels.LinePlot(title=name, x=STEP, y=[name]) for name in names]
     contents["Features"] = [panels.MediaBrowser(media_keys=[name]) for name in PICTURES]
     # Grouping by the hash too keeps runs with different settings out of one mean.
-    groups = [workspaces.Config(key) for key in ("sweep", "scenario", "method", "hash")]
+    groups: list[Any] = [workspaces.Config(key) for key in ("sweep", "scenario", "method", "hash")]
     return workspaces.Workspace(
         entity=entity,
         project=project,

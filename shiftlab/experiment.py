@@ -76,6 +76,7 @@ def _train(
         teacher_count=len(teachers),
     )
     json.dumps(describe(system.predictor()))  # a network that cannot be saved fails now, not after training
+    system.configure_optimizers()  # and so does an optimiser with a bad setting
     datamodule = wiring.instantiate(method["datamodule"], data=data, seed=seed)
     record = Record(folder.curves, folder.checkpoint, mirror.log_curves)
     callbacks = [wiring.instantiate(node) for node in method["callbacks"].values()]

@@ -21,7 +21,7 @@ def targets(config: Any) -> Iterator[str]:
 
 
 def fingerprint(names: Iterable[str]) -> dict[str, str]:
-    """Module name to checksum, for the named objects and what they import of shiftlab and the user's own code.
+    """Module name to checksum, for the named objects and what they import of shiftlab or the user's code.
 
     Imports into other installed libraries are not followed; provenance holds those libraries' versions.
     """

@@ -71,7 +71,7 @@ def visible_gpus() -> list[str]:
 
 @contextmanager
 def claim_device(device: str, jobs_per_gpu: int, lock_dir: Path) -> Iterator[str]:
-    """Waits for a free GPU slot. Workers are reused, so the GPU is chosen by index, not by the environment."""
+    """Waits for a free GPU slot. Workers are reused, so the GPU is chosen by index, not by a variable."""
     device = resolve_device(device)
     if not device.startswith("cuda"):
         yield device

@@ -38,7 +38,8 @@ def record_provenance(cell: Cell, folder: RunFolder, device: str, workers: int) 
         provenance = read_json(folder.provenance)
         if changed := changed_modules(provenance["code"], cell.code):
             print(
-                f"{cell.title} resumes with changed code ({', '.join(changed)}); force=changed reruns it later"
+                f"{cell.title} resumes with changed code ({', '.join(changed)}); "
+                "force=changed reruns it later"
             )
             # Matches neither version, so that the result is reported as different from both.
             provenance["code"] |= {

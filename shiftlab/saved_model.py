@@ -60,7 +60,7 @@ class SavedModel:
 
 
 def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
-    """Opens a run folder or its `model` folder. `trust_code` lets it import classes from outside shiftlab and torch."""
+    """Opens a run folder or its `model` folder. `trust_code` lets it import the user's own classes."""
     folder = model_folder(Path(path))
     try:
         description = read_json(folder / "model.json")

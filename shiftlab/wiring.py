@@ -9,6 +9,7 @@ import hydra.utils
 from hydra.errors import InstantiationException
 from platformdirs import user_cache_path
 
+from shiftlab.datamodules.ranges import require_choice, require_positive
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import Store
 
@@ -34,9 +35,21 @@ def instantiate(node: Any, **offered: Any) -> Any:
     except InstantiationException as error:
         cause = str(error.__cause__ or error).replace("\n", " ")
         raise ValueError(f"{node['_target_']} cannot be imported: {cause}") from error
-    wanted = inspect.signature(function).parameters if offered else {}
+    wanted = inspect.signature(function).parameters if arguments or offered else {}
+    for name in arguments.keys() & wanted.keys():
+        _check_like_default(name, arguments[name], wanted[name])
     arguments |= {name: value for name, value in offered.items() if name in wanted}
     return partial(function, **arguments) if node.get("_partial_") else function(**arguments)
+
+
+def _check_like_default(name: str, value: Any, parameter: inspect.Parameter) -> None:
+    """Catches what Python would take in silence, such as the true string `no`, or refuse obscurely."""
+    if parameter.annotation is bool or isinstance(parameter.default, bool):
+        require_choice(name, value, (False, True))
+    elif name == "lr":
+        require_positive(name, value)
+    elif isinstance(parameter.default, int | float) and not isinstance(value, int | float):
+        raise ValueError(f"{name} is {value!r}; choose a number")
 
 
 def build_store(config: Config) -> Store:

@@ -34,7 +34,7 @@ class GDSDAGrid(LinearStudent):
         super().__init__(input_shape, class_count, features, cost)
         require_count("divisions", divisions, 1)
         self.temperatures = list(temperatures) if isinstance(temperatures, Sequence) else [temperatures]
-        for temperature in self.temperatures or [None]:
+        for temperature in self.temperatures or [0]:
             require_positive("temperature", temperature)
         self.register_buffer("mixtures", simplex_grid(1 + teacher_count, divisions))
         self.register_buffer(

@@ -100,7 +100,7 @@ class GDSDAPlus(LinearStudent):
 
 
 def _trust(teacher_scores: Tensor, labels: Tensor) -> Tensor:
-    """Each teacher's squared lead over chance on the labelled rows, as a share. A guessing teacher drops out."""
+    """Each teacher's squared lead over chance on the labelled rows, as a share. A guesser drops out."""
     accuracy = (teacher_scores.argmax(2) == labels[:, None]).double().mean(0)
     lead = (accuracy - 1 / teacher_scores.shape[2]).clamp_min(1e-3).square()
     return lead / lead.sum()

@@ -11,6 +11,7 @@ system:
   stop_target_gradient: ${recipe.stop_target_gradient}
   stop_labeler_gradient: ${recipe.stop_labeler_gradient}
 datamodule:
+  sparse_batches: ${oc.select:recipe.encoder.sparse_inputs,false}
   pretrain_iterations: ${recipe.pretrain_iterations}
   pretrain_batches:
     labelers: {pools: [source], rows: "${recipe.labeler_rows}"}

@@ -7,6 +7,7 @@ system:
   head: ${recipe.target_head}
   optimizer: ${recipe.optimizer}
 datamodule:
+  sparse_batches: ${oc.select:recipe.encoder.sparse_inputs,false}
   pretrain_iterations: ${recipe.pretrain_iterations}
   iterations: ${recipe.iterations}
   batches:

@@ -50,4 +50,6 @@ def _read(store: Store, file: DataFile) -> Rows:
 
     with store.reading(file) as path:
         counts, signs = load_svmlight_file(path, n_features=VOCABULARY, dtype=np.float32, zero_based=True)
+        if set(signs) - {-1, 1} or not len(signs):
+            raise ValueError("it needs rows labelled -1 and +1")
     return Rows(sparse.csr_array(counts), (signs > 0).astype(np.int64))

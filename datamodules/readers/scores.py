@@ -15,7 +15,7 @@ SMALLEST_PROBABILITY = 1e-12
 
 
 def read_scores(path: Path, class_names: Sequence[str], target: Rows) -> np.ndarray:
-    """Logits (rows, classes). Rows that are not negative and sum to 1 are probabilities; others are logits."""
+    """Logits (rows, classes). If no score is negative and each row sums to 1, they are probabilities."""
     table = read_table(path, [prefix + name for prefix in PREFIXES for name in class_names])
     columns = _class_columns(table, class_names)
     if len(table.rows) != len(target):

@@ -82,7 +82,8 @@ def _handwritten() -> tuple[Rows, Rows]:
 @cache
 def _render(rows: int, seed: int) -> Rows:
     matplotlib = importlib.util.find_spec("matplotlib")
-    assert matplotlib is not None and matplotlib.origin is not None
+    assert matplotlib is not None
+    assert matplotlib.origin is not None
     folder = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
     fonts = [ImageFont.truetype(folder / f"{name}.ttf", 40) for name in FONTS]
     glyphs = [[_glyph(digit, font, weight) for font in fonts for weight in (0, 1, 2)] for digit in DIGITS]

@@ -65,8 +65,9 @@ def _typed_settings(records: Sequence[tuple[str, dict]]) -> list[str]:
 
 def _tuning(records: Sequence[tuple[str, dict]]) -> list[str]:
     return [
-        f"Tuned: {name} on {record['scenario']}, by {tuning['objective'].replace('_', ' ')} over {tuning['trials']} "
-        f"trials with {tuning['target_labels']} target labels, then rerun on fresh seeds: {' '.join(tuning['chosen'])}."
+        f"Tuned: {name} on {record['scenario']}, by {tuning['objective'].replace('_', ' ')} "
+        f"over {tuning['trials']} trials with {tuning['target_labels']} target labels, "
+        f"then rerun on fresh seeds: {' '.join(tuning['chosen'])}."
         for name, record in records
         if (tuning := record["settings"].get("tuning"))
     ]

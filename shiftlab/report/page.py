@@ -33,7 +33,7 @@ def to_html(tables: list[Table], figures: dict[str, bytes]) -> str:
 
 
 def rerun_command(runs: list[Run]) -> str:
-    """Takes the settings from a run's folder where one has them, so that later changes to defaults don't matter."""
+    """Takes the settings from a run's folder where one has them, so changed defaults don't matter."""
     first = next((run for run in runs if run.folder.config.is_file()), None)
     folder = (first or runs[0]).folder.path
     what = [f"repeat={folder}"] if first else runs[0].record.get("overrides", [])

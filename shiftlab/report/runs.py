@@ -1,5 +1,6 @@
 """Finding run folders, in whatever state they are."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ class Run:
 
 
 def find_runs(root: Path) -> list[Run]:
-    """Every run at or under the folder. Hidden folders hold trials and unfinished reruns, and are left out."""
+    """Every run at or under the folder. Hidden folders, with trials and unfinished reruns, are left out."""
     if not root.is_dir():
         raise ValueError(f"{root} is not a folder")
     runs = []
@@ -58,7 +59,8 @@ def read_run(folder: RunFolder) -> Run:
     try:
         result = _checked(folder.read_result())
         if not all(
-            isinstance(value, int | float) for value in (result.get("seconds"), *result["metrics"].values())
+            isinstance(value, int | float) and math.isfinite(value)
+            for value in (result.get("seconds"), *result["metrics"].values())
         ):
             raise ValueError("a metric is not a number")
         return Run(folder, "finished", result)

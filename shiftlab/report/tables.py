@@ -137,7 +137,8 @@ def _compare(rows: list[Row], baseline: str) -> bool:
         matches = [other for other in matches if other.name == baseline] or matches
         if len(matches) > 1:
             raise ValueError(
-                f"The baseline '{baseline}' is several rows; choose from {', '.join(repr(each.name) for each in matches)}"
+                f"The baseline '{baseline}' is several rows; "
+                f"choose from {', '.join(repr(each.name) for each in matches)}"
             )
         if matches and matches[0] is not row:
             for column, entry in row.entries.items():

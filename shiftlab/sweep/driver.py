@@ -28,9 +28,9 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
     composer = Composer(config_dir, config_name)
     overrides = composer.parse(typed)
     config = composer.compose([str(each.input_line) for each in overrides], RunMode.MULTIRUN)
-    _check_options(config, overrides, multirun)
-    overrides = [each for each in overrides if not each.is_hydra_override()]
     alone = not (multirun or "sweep" in config or config.tune.trials or config.hydra.mode == RunMode.MULTIRUN)
+    _check_options(config, overrides, alone)
+    overrides = [each for each in overrides if not each.is_hydra_override()]
     plan = Plan(composer, download=not config.dry_run)
     with Launcher(composer, config, alone) as launcher:
         if config.repeat is not None:
@@ -75,7 +75,7 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
     return int(bool(failures))
 
 
-def _check_options(config: DictConfig, overrides: Sequence[Override], multirun: bool) -> None:
+def _check_options(config: DictConfig, overrides: Sequence[Override], alone: bool) -> None:
     require_choice("force", config.force, (False, True, "changed"))
     require_choice("dry_run", config.dry_run, (False, True))
     require_choice("prepare", config.prepare, (False, True))
@@ -87,9 +87,8 @@ def _check_options(config: DictConfig, overrides: Sequence[Override], multirun: 
             raise ValueError(f"{each.input_line} is a search; set tune.trials")
         if each.is_sweep_override() and each.key_or_group in ("sweep", "force", "dry_run", "prepare"):
             raise ValueError(f"{each.key_or_group} takes one value")
-        if each.is_sweep_override() and not (multirun or "sweep" in config or config.tune.trials):
-            if config.hydra.mode != RunMode.MULTIRUN:
-                raise ValueError(f"{each.input_line} is a sweep; add -m")
+        if each.is_sweep_override() and alone:
+            raise ValueError(f"{each.input_line} is a sweep; add -m")
 
 
 def _grids(composer: Composer, config: DictConfig, overrides: list[Override]) -> list[list[Override]]:

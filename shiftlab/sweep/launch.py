@@ -73,9 +73,11 @@ class Launcher:
         except Exception as error:
             cause = " ".join(str(error).split())[:300]
             raise ValueError(
-                f"The launcher stopped: {cause} Jobs that are queued go on; repeat the command to finish the rest"
+                f"The launcher stopped: {cause} "
+                "Jobs that are queued go on; repeat the command to finish the rest"
             ) from error
-        again, suspects = [], []
+        again: list[Job] = []
+        suspects: list[Job] = []
         for index, (job, file) in enumerate(zip(jobs, files, strict=True)):
             if file.with_suffix(".busy").exists() and not job.is_done():
                 print(f"{job.cell.title}: waiting for another sweep that is running it", file=sys.stderr)

@@ -116,7 +116,7 @@ def unsuitable(config: Config, composed: DictConfig) -> str | None:
         kinds = ", ".join(method["kinds"])
         return f"{method['name']} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
     if method["needs_labels"] and not (scenario["shots"] or scenario["labeled_rows"]):
-        return f"{method['name']} needs labelled target rows; set scenario.shots or scenario.labeled_rows above 0"
+        return f"{method['name']} needs labelled target rows; set scenario.shots or scenario.labeled_rows"
     if setting is not None:
         probe = copy.deepcopy(composed)
         OmegaConf.update(probe, setting, "a value that shows wherever it is used")

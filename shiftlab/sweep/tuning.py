@@ -107,5 +107,6 @@ def _suggest(trial: Any, override: Override) -> str:
         return f"{key}={trial.suggest_categorical(key, list(override.sweep_string_iterator()))}"
     if isinstance(sweep.start, int) and isinstance(sweep.end, int):
         return f"{key}={trial.suggest_int(key, sweep.start, sweep.end, log='log' in sweep.tags)}"
+    value = trial.suggest_float(key, sweep.start, sweep.end, log="log" in sweep.tags)
     # Four digits keep the names of runs readable.
-    return f"{key}={float(format(trial.suggest_float(key, sweep.start, sweep.end, log='log' in sweep.tags), '.4g'))}"
+    return f"{key}={float(format(value, '.4g'))}"

@@ -1,3 +1,4 @@
+import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -57,9 +58,11 @@ def test_candidates_are_drawn_afresh_and_labelled_by_the_rule(shiftlab, watch):
 
 def test_diagnostics_change_no_weight_statistic_or_random_state(shiftlab, watch):
     states = []
-    watch(lambda trainer, system: states.append(
-        {name: value.clone() for name, value in system.state_dict().items()} | {"random": torch.get_rng_state()}
-    ))  # fmt: skip
+    watch(
+        lambda _, system: states.append(
+            copy.deepcopy(system.state_dict()) | {"random": torch.get_rng_state()}
+        )
+    )
     shiftlab.elsewhere("bare")("~diagnostics.evaluation")
     shiftlab("diagnostics=full", "diagnostics.domain_gap.picture_rows=20")
     assert len(states) == 6

@@ -35,14 +35,24 @@ def test_weight_constraint_worked_by_hand():
     assert weight_constraint(first, second) == (3 + 4 + 6 + 8) / 2
 
 
-def test_sparse_dropout_is_dropout():
+@pytest.mark.parametrize("form", [torch.Tensor.to_sparse, torch.Tensor.to_dense])
+def test_the_sparse_layer_equals_the_dense_computation(form):
+    rows = torch.tensor([[0.0, 0, 0], [2, 0, 1], [0, 0, 0], [0, 5, 0], [0, 0, 0]])
+    layer = layers.SparseLinear(3, 4, log_counts=True, dropout=0.5).eval()
+    found, expected = layer(form(rows)), rows.log1p() @ layer.weight + layer.bias
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each.square().sum(), layer.weight) for each in (found, expected))
+    )
+
+
+def test_the_sparse_layers_dropout_keeps_the_mean():
     torch.manual_seed(0)
-    rows = torch.eye(2).repeat(2000, 1) * 3
-    dropped = layers.SparseDropout(0.75)(rows)
+    layer = layers.SparseLinear(2, 2, log_counts=False, dropout=0.75)
+    layer.load_state_dict({"weight": torch.eye(2), "bias": torch.zeros(2)})
+    dropped = layer(torch.eye(2).repeat(2000, 1) * 3)
     assert set(dropped.unique().tolist()) == {0, 12}
-    assert not dropped[rows == 0].any()
-    assert dropped.mean() == pytest.approx(rows.mean(), rel=0.1)
-    assert layers.SparseDropout(0.75).eval()(rows) is rows
+    assert dropped.mean().item() == pytest.approx(1.5, rel=0.1)
 
 
 def test_an_ensemble_averages_probabilities():

@@ -20,7 +20,7 @@ MODEL = {
         "class": "torch.nn.Sequential",
         "layers": [
             ["0", {"class": "shiftlab.models.layers.LogCounts", "arguments": {}}],
-            ["1", {"class": "shiftlab.models.layers.SparseDropout", "arguments": {"p": 0.5}}],
+            ["1", {"class": "torch.nn.Dropout", "arguments": {}}],
             ["2", {"class": "shiftlab.models.layers.Center", "arguments": {"width": 2}}],
             ["3", {"class": "shiftlab.models.layers.UnitLength", "arguments": {}}],
             [

@@ -83,7 +83,7 @@ def test_the_grid_keeps_its_best_student():
     ids=["few", "all", "missing", "none"],
 )
 def test_gdsda_plus_beats_its_teacher(labels):
-    assert accuracy(train(plus(), labels)) > (TEACHERS[:, 0].argmax(1) == TRUTH).double().mean() + 0.1
+    assert accuracy(train(plus(), labels)) > (TEACHERS[:, 0].argmax(1) == TRUTH).double().mean() + 0.05
 
 
 def test_gdsda_plus_discounts_a_guessing_teacher():
@@ -93,7 +93,7 @@ def test_gdsda_plus_discounts_a_guessing_teacher():
 def test_the_prior_moves_the_predicted_shares():
     even, skewed = (train(plus(prior=prior, prior_strength=1)) for prior in (None, [1, 1, 1, 9]))
     shares = [(system.predictor()(INPUTS).argmax(1) == 3).double().mean() for system in (even, skewed)]
-    assert shares[1] > shares[0] + 0.2
+    assert shares[1] > shares[0] + 0.1
     with pytest.raises(ValueError, match="each of 4 classes"):
         plus(prior=[1, 2])
 

@@ -1,0 +1,136 @@
+"""ATDA's step on the MNIST network: shiftlab, a bare loop, and the usual way of writing it."""
+
+import tempfile
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from _timing import best_of
+from lightning import LightningModule, Trainer
+from lightning.pytorch.loggers import CSVLogger
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.utils.data import DataLoader, TensorDataset
+from torchmetrics.classification import MulticlassAccuracy
+
+from shiftlab import wiring
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.split import TrainingData
+from shiftlab.fitting import fit
+from shiftlab.hardware import resolve_precision
+from shiftlab.models.losses import first_weight, weight_constraint
+from shiftlab.sweep.composer import Composer
+
+ITERATIONS, ROWS = 80, 20_000
+IMAGES = np.random.default_rng(0).integers(256, size=(ROWS, 28, 28, 3), dtype=np.uint8)
+LABELS = np.arange(ROWS) % 10
+PRECISION = resolve_precision("auto", "cpu", True)
+composer = Composer()
+METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm_built"]))["method"]
+
+
+def new_system() -> Any:
+    return wiring.instantiate(METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+
+
+def labeler_loss(system: Any, features: Tensor, labels: Tensor) -> Tensor:
+    constraint = weight_constraint(*map(first_weight, system.labelers))
+    return sum(cross_entropy(head(features), labels) for head in system.labelers) + 0.01 * constraint
+
+
+def with_shiftlab(precision: str) -> None:
+    rows = Rows(IMAGES, LABELS)
+    batches = {
+        "labelers": {"pools": ["source"], "rows": 64},
+        "target_head": {"pools": ["target"], "rows": 128},
+    }
+    node = {"_target_": METHOD["datamodule"]["_target_"], "batches": batches, "iterations": ITERATIONS}
+    fit(
+        new_system(),
+        wiring.instantiate(node, data=TrainingData(rows, rows), seed=0),
+        [],
+        0,
+        0,
+        "cpu",
+        precision,
+    )
+
+
+def bare_loop() -> None:
+    """The same network, memory layout and precision, with no framework."""
+    system, images, labels = new_system(), torch.from_numpy(IMAGES), torch.from_numpy(LABELS)
+    first, second = system.configure_optimizers()
+    for _ in range(ITERATIONS):
+        for optimizer, size in ((first, 64), (second, 128)):
+            rows = torch.randint(ROWS, (size,))
+            with torch.autocast("cpu", enabled=PRECISION == "bf16-mixed"):
+                features = system.encoder(images[rows])
+                if optimizer is first:
+                    loss = labeler_loss(system, features, labels[rows])
+                else:
+                    loss = cross_entropy(system.target_head(features), labels[rows])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+
+
+class Conventional(LightningModule):
+    """float32 channels-first images from DataLoaders, activation before pooling, and logging at every step."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.system = new_system()
+        layers = list(self.system.encoder[1:].to(memory_format=torch.contiguous_format))
+        for index in [index for index, layer in enumerate(layers) if isinstance(layer, nn.MaxPool2d)]:
+            layers[index], layers[index + 1] = layers[index + 1], layers[index]
+        self.encoder = nn.Sequential(*layers)
+        self.accuracy = MulticlassAccuracy(10)
+
+    def configure_optimizers(self) -> Any:
+        return self.system.configure_optimizers()
+
+    def training_step(self, batch: list[list[Tensor]]) -> None:
+        for phase, (optimizer, (images, labels)) in enumerate(zip(self.optimizers(), batch, strict=True)):
+            features = self.encoder(images)
+            if phase:
+                scores = self.system.target_head(features)
+                loss = cross_entropy(scores, labels)
+                self.log("accuracy", self.accuracy(scores, labels))
+            else:
+                loss = labeler_loss(self.system, features, labels)
+            optimizer.zero_grad()
+            self.manual_backward(loss)
+            optimizer.step()
+            self.log(f"loss{phase}", loss)
+
+
+def conventional(data: TensorDataset) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        quiet = {"enable_progress_bar": False, "enable_model_summary": False, "enable_checkpointing": False}
+        logging = {"logger": CSVLogger(folder), "log_every_n_steps": 1}
+        trainer = Trainer(accelerator="cpu", max_epochs=1, limit_train_batches=ITERATIONS, **quiet, **logging)
+        trainer.fit(Conventional(), [DataLoader(data, size, shuffle=True) for size in (64, 128)])
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    data = TensorDataset(
+        torch.from_numpy(IMAGES).permute(0, 3, 1, 2).contiguous() / 255, torch.from_numpy(LABELS)
+    )
+    times = best_of(
+        3,
+        {
+            "shiftlab": lambda: with_shiftlab(PRECISION),
+            "shiftlab in float32": lambda: with_shiftlab("32-true"),
+            "bare loop": bare_loop,
+            "conventional": lambda: conventional(data),
+        },
+    )
+    print(f"One thread, {PRECISION}")
+    for name, taken in times.items():
+        print(
+            f"{name}: {ITERATIONS * 192 / taken:.0f} images a second; shiftlab is {taken / times['shiftlab']:.2f}x"
+        )
