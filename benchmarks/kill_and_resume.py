@@ -1,4 +1,4 @@
-"""Kills a sweep with SIGKILL at 20 random moments, restarts it each time, and compares it with an undisturbed one."""
+"""A sweep that is killed with SIGKILL at 20 random moments and restarted, against an undisturbed one."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def predictions(folder: Path) -> dict[Path, bytes]:
 
 
 def kill_once(folder: Path, delay: float) -> None:
-    """The delay counts from when a job starts its work, since a kill during the imports would test nothing."""
+    """The delay counts from when a job starts its work, since a kill among the imports tests nothing."""
     started = time.time()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(command(*SWEEP, f"output_dir={folder}"), start_new_session=True, **quiet)
@@ -47,7 +47,5 @@ if __name__ == "__main__":
         resumes = sum(json.loads(path.read_bytes())["resumes"] for path in killed.rglob("provenance.json"))
         expected, found = predictions(calm), predictions(killed)
         same = sum(found.get(path) == content for path, content in expected.items())
-        print(
-            f"{KILLS} kills, {resumes} resumes from a checkpoint: {same} of {len(expected)} prediction files are identical"
-        )
+        print(f"{KILLS} kills, {resumes} resumes: {same} of {len(expected)} prediction files are identical")
         sys.exit(same != len(expected))

@@ -1,4 +1,4 @@
-"""Peak memory of MNIST to MNIST-M with an empty cache. It needs MNIST and BSDS500, and downloads them if missing."""
+"""Peak memory of MNIST to MNIST-M with an empty cache. It needs MNIST and BSDS500."""
 
 import os
 import resource

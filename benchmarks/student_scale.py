@@ -28,6 +28,4 @@ if __name__ == "__main__":
     for method in ("gdsda", "gdsda_plus"):
         small, large = fit_seconds(method, 10_000), fit_seconds(method, 100_000)
         gc.collect()  # a Trainer and its data refer to each other
-        print(
-            f"{method}: {small:.1f} s, then {large:.1f} s ({large / small:.1f}x); peak {peak_gigabytes():.2f} GB"
-        )
+        print(f"{method}: {small:.1f} s, {large:.1f} s ({large / small:.1f}x), {peak_gigabytes():.2f} GB")

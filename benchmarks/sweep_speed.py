@@ -1,4 +1,4 @@
-"""The sweep's and the report's own costs, on Table 3. It needs the reviews: set SHIFTLAB_DATA_DIR, or they are downloaded."""
+"""The sweep's and the report's own costs, on Table 3. It needs the reviews."""
 
 import json
 import shutil

@@ -76,7 +76,7 @@ def bare_loop() -> None:
 
 
 class Conventional(LightningModule):
-    """float32 channels-first images from DataLoaders, activation before pooling, and logging at every step."""
+    """float32 channels-first images from DataLoaders, activation before pooling, logs at every step."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -132,5 +132,6 @@ if __name__ == "__main__":
     print(f"One thread, {PRECISION}")
     for name, taken in times.items():
         print(
-            f"{name}: {ITERATIONS * 192 / taken:.0f} images a second; shiftlab is {taken / times['shiftlab']:.2f}x"
+            f"{name}: {ITERATIONS * 192 / taken:.0f} images a second; "
+            f"shiftlab is {taken / times['shiftlab']:.2f}x"
         )

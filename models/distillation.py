@@ -27,8 +27,9 @@ def imitation_step(imitation: Tensor, left_out: Tensor, hard: Tensor, iteration:
     probabilities = torch.einsum("m,nmk->nk", imitation, left_out).softmax(1)
     gradient = torch.einsum("nmk,nk->m", left_out, probabilities - hard) / len(hard)
     moved = imitation - (gradient + imitation) / iteration
-    # Dividing by the sum is no projection: where the terms cancel, the weights would explode.
-    if moved.sum().abs() <= max(SMALLEST_SUM, 0.1 * moved.abs().sum().item()):
+    # Dividing by the sum is no projection. Terms of both signs can cancel, so that the weights explode, or
+    # give the true labels a negative weight, so the student learns their opposite. Such a step is skipped.
+    if moved.sum().abs() <= SMALLEST_SUM or (moved * moved.sum() < 0).any():
         return imitation
     return moved / moved.sum()
 

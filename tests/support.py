@@ -80,6 +80,7 @@ class Command:
         return {
             path.relative_to(self.output_dir): (path / "predictions.csv").read_bytes()
             for path in self.folders()
+            if (path / "config.yaml").exists()
         }
 
 

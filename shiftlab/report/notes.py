@@ -1,5 +1,6 @@
 """What a reader must know before trusting a table."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from shiftlab.report.labels import group_by
@@ -54,13 +55,11 @@ def _typed_settings(records: Sequence[tuple[str, dict]]) -> list[str]:
         and f"{override.partition('=')[0].rpartition('.')[2]}=" not in name
         and override not in record["settings"].get("tuning", {}).get("chosen", [])
     ]
-    notes = []
+    scopes = defaultdict(list)
     for override, uses in group_by(typed, lambda use: use[0]).items():
         methods, scenarios = (_list(record[key] for _, record in uses) for key in ("method", "scenario"))
-        notes.append(
-            f"Set: {override}" + ("." if len(uses) == len(records) else f", for {methods} on {scenarios}.")
-        )
-    return notes
+        scopes["." if len(uses) == len(records) else f", for {methods} on {scenarios}."].append(override)
+    return [f"Set: {' '.join(overrides)}{scope}" for scope, overrides in scopes.items()]
 
 
 def _tuning(records: Sequence[tuple[str, dict]]) -> list[str]:

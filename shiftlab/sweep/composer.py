@@ -10,6 +10,7 @@ from typing import Any
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.utils import JobRuntime, setup_globals
@@ -34,7 +35,9 @@ class Composer:
         if self.config_dir is not None:
             if not Path(self.config_dir).is_dir():
                 raise ValueError(f"--config-dir {config_dir} is not a folder")
-            search_path.append("command-line", f"file://{self.config_dir}")
+            search_path.prepend(
+                "command-line", f"file://{self.config_dir}", SearchPathQuery(provider="schema")
+            )
             allow_imports_from(self.config_dir)
         self.config_name = config_name or "config"
         self.loader = ConfigLoaderImpl(search_path)

@@ -20,14 +20,14 @@ from shiftlab.sweep import tuning
 from shiftlab.sweep.composer import Composer
 from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.plan import Plan
+from shiftlab.sweep.plan import Plan, compose_options
 
 
 def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, config_name: str | None) -> int:
     """The exit status: 0, or 1 if any run failed. A mistake in the command raises ValueError."""
     composer = Composer(config_dir, config_name)
     overrides = composer.parse(typed)
-    config = composer.compose([str(each.input_line) for each in overrides], RunMode.MULTIRUN)
+    config = compose_options(composer, overrides)
     alone = not (multirun or "sweep" in config or config.tune.trials or config.hydra.mode == RunMode.MULTIRUN)
     _check_options(config, overrides, alone)
     overrides = [each for each in overrides if not each.is_hydra_override()]
@@ -85,8 +85,6 @@ def _check_options(config: DictConfig, overrides: Sequence[Override], alone: boo
     for each in overrides:
         if each.is_interval_sweep() and not config.tune.trials:
             raise ValueError(f"{each.input_line} is a search; set tune.trials")
-        if each.is_sweep_override() and each.key_or_group in ("sweep", "force", "dry_run", "prepare"):
-            raise ValueError(f"{each.key_or_group} takes one value")
         if each.is_sweep_override() and alone:
             raise ValueError(f"{each.input_line} is a sweep; add -m")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 from hydra.core.override_parser.types import Override
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from shiftlab import wiring
@@ -20,18 +21,20 @@ from shiftlab.sweep.composer import Composer, allow_imports_from, plain
 from shiftlab.wiring import Config, absolute
 
 # These say where and how a run is carried out, not what it is.
+ONE_FOR_ALL = ("dry_run", "prepare", "force", "repeat", "tune", "sweep", "hydra", "output_dir")
 OPTIONS = (
     *(
+        "seed",
         "data_dir",
         "cache_dir",
-        "output_dir",
         "device",
         "threads",
         "jobs_per_gpu",
         "trust_code",
         "diagnostics",
+        "wandb",
     ),
-    *("dry_run", "prepare", "force", "repeat", "tune", "wandb", "sweep", "hydra", "seed"),
+    *ONE_FOR_ALL,
 )
 
 
@@ -108,6 +111,17 @@ class Plan:
             except DataError as error:
                 self._fetch_errors[file] = str(error)
         return self._fetch_errors.get(file)
+
+
+def compose_options(composer: Composer, overrides: Sequence[Override]) -> DictConfig:
+    """The config that steers the whole command. Settings are left out: each may suit only some cells."""
+    options = [
+        each for each in overrides if _top_key(each.key_or_group) in OPTIONS and each.key_or_group != "seed"
+    ]
+    for each in options:
+        if each.is_sweep_override() and _top_key(each.key_or_group) in ONE_FOR_ALL:
+            raise ValueError(f"{each.key_or_group} takes one value")
+    return composer.compose(composer.expand(options)[0], RunMode.MULTIRUN)
 
 
 def unsuitable(config: Config, composed: DictConfig) -> str | None:

@@ -1,6 +1,5 @@
 """A callback that makes a run fail, die or wait. It is a diagnostic, so it leaves the run's hash alone."""
 
-import errno
 import os
 import signal
 import time
@@ -11,23 +10,21 @@ from lightning import Callback
 
 class Fault(Callback):
     def __init__(self, action, step, seed, log):
-        self.action, self.step, self.seed, self.log = action, step, seed, log
+        self.action, self.step, self.seed, self.path = action, step, seed, log
 
     def on_train_batch_end(self, trainer, system, outputs, batch, index):
         seed, step = trainer.datamodule.seed, trainer.current_epoch
         if index:
             return
-        if self.log:
-            with Path(self.log).open("a") as file:
+        if self.path:
+            with Path(self.path).open("a") as file:
                 file.write(f"{seed} {step} {os.getpid()} {os.environ.get('CUDA_VISIBLE_DEVICES')}\n")
         if (step, seed) != (self.step, self.seed):
             return
         if self.action == "raise":
             raise RuntimeError("a planted fault")
-        if self.action == "disk_full":
-            raise OSError(errno.ENOSPC, "No space left on device")
         if self.action == "wait":
-            while not Path(f"{self.log}.go").exists():
+            while not Path(f"{self.path}.go").exists():
                 time.sleep(0.05)
         elif self.action:
             os.kill(os.getpid(), getattr(signal, self.action))

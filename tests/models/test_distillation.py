@@ -32,8 +32,8 @@ def test_one_step_of_algorithm_2_worked_by_hand():
     torch.testing.assert_close(stepped, doubles([0.275, 0.1]) / 0.375)
 
 
-@pytest.mark.parametrize("left_out", [[[[0, 0], [0, 0]]], [[[1, 0], [-1, 0]]]])
-def test_weights_whose_sum_would_vanish_stay_put(left_out):
+@pytest.mark.parametrize("left_out", [[[[0, 0], [0, 0]]], [[[1, 0], [-1, 0]]], [[[1, 0], [0, 3]]]])
+def test_weights_that_would_explode_or_turn_negative_stay_put(left_out):
     assert imitation_parameters(doubles(left_out), doubles([[1, 0]]), 1).tolist() == [0.5, 0.5]
 
 

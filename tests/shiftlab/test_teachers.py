@@ -72,7 +72,7 @@ def test_several_teachers_each_get_a_lambda_and_their_content_is_in_the_hash(shi
         shiftlab(*GDSDA, f"teachers=[sources,{atda_run},{scores}]")
     first, _ = shiftlab.folders()
     details = json.loads((first / "result.json").read_text())["details"]
-    assert [teacher["name"] for teacher in details["teachers"]] == ["printed", "seed0", "scores.csv"]
+    assert [teacher["name"] for teacher in details["teachers"]] == ["printed", str(atda_run), str(scores)]
 
 
 @pytest.mark.parametrize(("order", "fault"), [("9876543210", None), ("012345678x", "has the classes")])
