@@ -26,13 +26,17 @@ class GDSDA(LinearStudent):
         teacher_count: int,
         features: EncoderFactory,
         cost: float,
-        temperature: float | None,
+        temperature: float,
+        multi_source_temperature: float | None,
         iterations: int,
     ) -> None:
         super().__init__(input_shape, class_count, features, cost)
-        # The paper's temperatures for one source and for two.
-        self.temperature = (20 if teacher_count == 1 else 5) if temperature is None else temperature
-        require_positive("temperature", self.temperature)
+        require_positive("temperature", temperature)
+        # Algorithm 2 shrinks the hard labels' weight with each added teacher; softer labels make up for that.
+        self.temperature = temperature * teacher_count
+        if teacher_count > 1 and multi_source_temperature is not None:
+            require_positive("multi_source_temperature", multi_source_temperature)
+            self.temperature = multi_source_temperature
         require_count("iterations", iterations, 1)
         self.iterations = iterations
         self.register_buffer("imitation", torch.zeros(1 + teacher_count, dtype=torch.float64))

@@ -11,7 +11,8 @@ system:
   _target_: shiftlab.systems.gdsda.GDSDA
   features: ${recipe.student_features}
   cost: 0.5
-  temperature: null # the paper's: 20 for one teacher, 5 for more
+  temperature: 20
+  multi_source_temperature: ${budget.multi_source_temperature}
   iterations: 50
 datamodule:
   batches:

@@ -36,7 +36,7 @@ def test_an_array_on_two_gpus_survives_a_preemption(shiftlab, tmp_path):
     submitter = shiftlab.start(*sweep(log, 6))
     # Seed 0 waits in the middle of step 1 while the other five pass through the second GPU.
     wait_for(lambda: len(list(shiftlab.output_dir.rglob("result.json"))) == 5, 400)
-    assert len(set(slurm("squeue", "--noheader", "--format=%F").split())) == 1
+    wait_for(lambda: slurm("squeue", "--noheader", "--format=%K").split() == ["0"])  # its place in the array
     slurm("srun", "--partition=urgent", "--gres=gpu:2", "true")
     log.with_name("steps.log.go").touch()
     wait_for(lambda: "PD" in slurm("squeue", "--noheader", "--format=%t"))

@@ -42,8 +42,10 @@ def train(system, labels=FEW, teachers=1):
     return system
 
 
-def gdsda(teachers=1):
-    return GDSDA(**SIZES, teacher_count=teachers, temperature=None, iterations=50)
+def gdsda(teachers, several):
+    return GDSDA(
+        **SIZES, teacher_count=teachers, temperature=20, multi_source_temperature=several, iterations=50
+    )
 
 
 def plus(teachers=1, prior=None, **options):
@@ -54,12 +56,12 @@ def accuracy(system):
     return (system.predictor()(INPUTS).argmax(1) == TRUTH).double().mean().item()
 
 
-@pytest.mark.parametrize(("teachers", "temperature"), [(1, 20), (2, 5)])
+@pytest.mark.parametrize(("teachers", "several", "temperature"), [(1, 5, 20), (2, 5, 5), (2, None, 40)])
 @pytest.mark.parametrize(
     "labels", [FEW, TRUTH, torch.where(FEW == 2, -1, FEW)], ids=["few", "all", "class missing"]
 )
-def test_the_student_is_ridge_on_the_mixed_labels(teachers, temperature, labels):
-    system = train(gdsda(teachers), labels, teachers)
+def test_the_student_is_ridge_on_the_mixed_labels(teachers, several, temperature, labels):
+    system = train(gdsda(teachers, several), labels, teachers)
     mixed = torch.einsum(
         "m,nmk->nk", system.imitation, label_sets(labels, TEACHERS[:, :teachers], temperature)
     )
@@ -69,6 +71,13 @@ def test_the_student_is_ridge_on_the_mixed_labels(teachers, temperature, labels)
     assert details["lambda_hard"] + sum(
         teacher["lambda"] for teacher in details["teachers"]
     ) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("labeled_rows", [4, 12, 24, 48, 96, 120])
+def test_no_share_of_labels_turns_the_student_against_them(labeled_rows):
+    system = train(gdsda(1, None), torch.where(torch.arange(120) < labeled_rows, TRUTH, -1))
+    assert system.imitation.min() >= 0
+    assert accuracy(system) > 0.6
 
 
 def test_the_grid_keeps_its_best_student():
