@@ -19,4 +19,4 @@ most_candidates: 10000
 final_steps: 4
 pretrain_unlabeled_rows: 64
 balanced: true
-threshold: 0.95
+threshold: 0.995

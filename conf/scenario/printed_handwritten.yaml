@@ -27,3 +27,4 @@ recipe:
   steps: 20
   pretrain_iterations: 200
   iterations: 40
+  threshold: 0.95
