@@ -28,9 +28,11 @@ def imitation_step(imitation: Tensor, left_out: Tensor, hard: Tensor, iteration:
     gradient = torch.einsum("nmk,nk->m", left_out, probabilities - hard) / len(hard)
     moved = imitation - (gradient + imitation) / iteration
     # Dividing by the sum is no projection. Terms of both signs can cancel, so that the weights explode, or
-    # give the true labels a negative weight, so the student learns their opposite. Such a step is skipped.
+    # give the true labels a negative weight, so the student learns their opposite. The step then goes to
+    # the labelled rows' share, which is about where the algorithm ends when it works.
     if moved.sum().abs() <= SMALLEST_SUM or (moved * moved.sum() < 0).any():
-        return imitation
+        share = hard.sum() / len(hard)
+        moved = torch.cat([share[None], (1 - share).expand(len(imitation) - 1)])
     return moved / moved.sum()
 
 

@@ -32,9 +32,11 @@ def test_one_step_of_algorithm_2_worked_by_hand():
     torch.testing.assert_close(stepped, doubles([0.275, 0.1]) / 0.375)
 
 
-@pytest.mark.parametrize("left_out", [[[[0, 0], [0, 0]]], [[[1, 0], [-1, 0]]], [[[1, 0], [0, 3]]]])
-def test_weights_that_would_explode_or_turn_negative_stay_put(left_out):
-    assert imitation_parameters(doubles(left_out), doubles([[1, 0]]), 1).tolist() == [0.5, 0.5]
+@pytest.mark.parametrize("first_row", [[[0, 0], [0, 0]], [[1, 0], [-1, 0]], [[1, 0], [0, 3]]])
+def test_weights_that_would_explode_or_turn_negative_go_to_the_labelled_share(first_row):
+    left_out, hard = torch.zeros(4, 2, 2).double(), torch.zeros(4, 2).double()
+    left_out[0], hard[0, 0] = doubles(first_row), 1
+    assert imitation_parameters(left_out, hard, 1).tolist() == [0.25, 0.75]
 
 
 def test_the_grid_is_the_papers():
