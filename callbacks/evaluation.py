@@ -31,9 +31,9 @@ class Evaluation(Callback):
             if isinstance(system, HasHeads) and "target_validation" in self.validation:
                 found |= _head_accuracies(system, self.validation["target_validation"], system.device)  # type: ignore[attr-defined]
         pool = target_pool(trainer)
-        if len(pool.pseudo_rows):
-            right = pool.pseudo_labels == self.target_labels[pool.pseudo_rows]
-            found["pseudo_label_accuracy"] = right.double().mean().item()
+        truth = self.target_labels[pool.pseudo_rows]
+        if (truth >= 0).any():
+            found["pseudo_label_accuracy"] = (pool.pseudo_labels == truth)[truth >= 0].double().mean().item()
         system.log_dict(found)
 
 

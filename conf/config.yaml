@@ -15,6 +15,9 @@ defaults:
 
 seed: 0
 teachers: [sources] # GDSDA's teachers: `sources`, run folders, or files of class scores
+encoder:
+  _target_: null # your own nn.Module in place of the recipe's encoder
+evidence: false # judge the run without target labels; this trains a second model
 
 data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
 cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder
@@ -36,6 +39,11 @@ tune:
   objective: target_validation_accuracy # or source_validation_accuracy
   seed: 1000 # of the trials and the search; the winner runs on `seed`
   batch: 2 # trials that run side by side
+
+compare:
+  folds: 0 # above 0: cross-validate over the labelled target rows, and refit the best
+  current: null # a score file of the model in use
+  methods: [source_only, source_plus_labels, atda, gdsda, gdsda_plus]
 
 wandb:
   mode: offline # offline, online or disabled

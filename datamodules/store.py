@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +99,7 @@ def file_checksum(path: Path) -> str:
     return _file_checksum(path.resolve(), status.st_size, status.st_mtime_ns)
 
 
-@cache
+@lru_cache(maxsize=500_000)
 def _file_checksum(path: Path, size: int, modified: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

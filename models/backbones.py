@@ -1,17 +1,32 @@
 """Features of photographs from a pretrained network."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-if TYPE_CHECKING:
-    from torch import nn
-
 BATCH_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Resize the shorter side, then crop the centre, as torchvision does."""
+
+    resize: int
+    crop: int
+    interpolation: str
+
+    def __call__(self, image: Image.Image) -> np.ndarray:
+        shorter = min(image.size)
+        width, height = (int(side * self.resize / shorter) for side in image.size)
+        left, top = round((width - self.crop) / 2), round((height - self.crop) / 2)
+        resized = image.resize((width, height), Image.Resampling[self.interpolation.upper()])
+        return np.asarray(resized.crop((left, top, left + self.crop, top + self.crop)))
 
 
 class Backbone:
@@ -25,34 +40,47 @@ class Backbone:
     def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray:
         import torch
 
-        # Building a network draws initial weights, which must not shift the run's random stream.
-        with torch.random.fork_rng(devices=[]):
-            network, transform = self._load()
+        network, framing = load_backbone(self.name)
         device = "cuda" if torch.cuda.is_available() else "cpu"
-        network.eval().to(device)
-        remaining = iter(tqdm(images, f"Features by {self.name}", count, unit="image", disable=None))
+        network.to(device)
+        remaining = iter(tqdm(images, f"Features by {self.name}", count, False, unit="image", disable=None))
         features = []
         with torch.no_grad():
-            while batch := [transform(image) for image in islice(remaining, BATCH_ROWS)]:
-                pixels = torch.stack(batch).to(device, memory_format=torch.channels_last)
-                features.append(network(pixels).cpu().numpy())
+            while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
+                features.append(network(torch.as_tensor(np.stack(batch), device=device)).cpu().numpy())
         return np.concatenate(features)
 
-    def _load(self) -> tuple["nn.Module", Callable[[Image.Image], Any]]:
+
+@lru_cache(maxsize=1)
+def load_backbone(name: str) -> tuple[Any, Framing]:
+    """A module from framed uint8 images (N, H, W, 3) to features."""
+    import torch
+
+    from shiftlab.models.layers import Pixels, StandardChannels
+
+    try:
+        import timm
+        from torchvision.models import AlexNet_Weights, alexnet
+    except ImportError as error:
+        raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
+    # Building a network draws initial weights, which must not shift the run's random stream.
+    with torch.random.fork_rng(devices=[]):
         try:
-            import timm
-            from torchvision.models import AlexNet_Weights, alexnet
-        except ImportError as error:
-            raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
-        try:
-            if self.name == "alexnet":
+            if name == "alexnet":
                 network = alexnet(weights=AlexNet_Weights.IMAGENET1K_V1)
                 network.classifier = network.classifier[:-1]
-                return network, AlexNet_Weights.IMAGENET1K_V1.transforms()
-            network = timm.create_model(self.name.removeprefix("timm/"), pretrained=True, num_classes=0)
+                preset = AlexNet_Weights.IMAGENET1K_V1.transforms()
+                framing = Framing(preset.resize_size[0], preset.crop_size[0], preset.interpolation.value)
+                channels = StandardChannels(preset.mean, preset.std)
+            else:
+                network = timm.create_model(name.removeprefix("timm/"), pretrained=True, num_classes=0)
+                config = timm.data.resolve_model_data_config(network)
+                side = config["input_size"][-1]
+                framing = Framing(int(side / config["crop_pct"]), side, config["interpolation"])
+                channels = StandardChannels(config["mean"], config["std"])
         except (OSError, RuntimeError) as error:
             raise ValueError(
-                f"The weights of {self.name} could not be loaded ({error}). "
+                f"The weights of {name} could not be loaded ({error}). "
                 "Check the name, or add prepare=true on a machine with a network"
             ) from error
-        return network, timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    return torch.nn.Sequential(Pixels(), channels, network).eval(), framing

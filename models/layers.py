@@ -1,5 +1,7 @@
 """Small layers. Saved models name them and their arguments, so neither may change."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +15,21 @@ class Pixels(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         return images.permute(0, 3, 1, 2).float() / 255 - self.mean
+
+
+class StandardChannels(nn.Module):
+    """The scaling that a pretrained backbone expects."""
+
+    means: Tensor
+    deviations: Tensor
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.tensor(mean)[:, None, None])
+        self.register_buffer("deviations", torch.tensor(std)[:, None, None])
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.means) / self.deviations
 
 
 class LogCounts(nn.Module):
@@ -57,6 +74,8 @@ class SparseLinear(nn.Module):
         self.bias = nn.Parameter(torch.empty(units).uniform_(-bound, bound))
 
     def forward(self, rows: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # ONNX has no sparse tensors
+            return (rows.log1p() if self.log_counts else rows) @ self.weight + self.bias
         rows = rows.to_sparse().coalesce()
         entries, values = rows.indices(), rows.values()
         if self.log_counts:

@@ -1,6 +1,7 @@
 """Domain adaptation experiments on PyTorch Lightning."""
 
 from pathlib import Path
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -8,3 +9,12 @@ __version__ = "0.1.0"
 _checkout = Path(__file__).resolve().parent.parent
 if (_checkout / "run.py").is_file() and (_checkout / "conf" / "config.yaml").is_file():
     __path__.append(str(_checkout))
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators load on first use, since they import torch."""
+    if name not in ("ATDAClassifier", "GDSDAClassifier"):
+        raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")
+    from shiftlab import estimators
+
+    return getattr(estimators, name)

@@ -71,8 +71,15 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
     config["precision"] = resolve_precision(
         config["precision"], config["device"], config["method"]["mixed_precision"]
     )
+    scenario = config["scenario"]
+    if wiring.is_custom(config):
+        config["scenario"] = scenario = wiring.with_absolute_paths(scenario)
+        # The files count by their checksums, wherever they lie.
+        transductive = scenario["test"] in ("target", scenario["target"])
+        scenario = {key: value for key, value in scenario.items() if key not in wiring.PATH_SETTINGS}
+        scenario["transductive"] = transductive
     settings = {
-        "scenario": config["scenario"],
+        "scenario": scenario,
         "method": config["method"],
         "budget": config["budget"]["name"],
         "ablation": config["ablation"]["name"],
@@ -85,8 +92,7 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         entries = wiring.teachers(config)
         config["teachers"] = [entry if entry == "sources" else str(absolute(entry)) for entry in entries]
         settings["teachers"] = [_teacher_checksum(entry) for entry in config["teachers"]]
-    if "tuning" in config:
-        settings["tuning"] = config["tuning"]
+    settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
     code = fingerprint(["shiftlab.experiment", *targets([config["scenario"], config["method"]])])
     return Cell(config, settings, code, overrides).with_seed(config["seed"])
 
@@ -94,8 +100,7 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
 def domains(config: Config) -> list[Domain]:
     """The data sets that the run opens."""
     scenario = wiring.build_scenario(config)
-    with_source = wiring.trains_on_source(config["method"]) or "sources" in wiring.teachers(config)
-    return [*(scenario.sources if with_source else []), scenario.target]
+    return [*(scenario.sources if wiring.opens_source(config) else []), scenario.target]
 
 
 def missing_files(config: Config) -> list[DataFile]:

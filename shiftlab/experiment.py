@@ -12,9 +12,11 @@ from shiftlab.callbacks.progress import Progress
 from shiftlab.callbacks.record import Record
 from shiftlab.cell import Cell
 from shiftlab.datamodules.contract import HasDetails
+from shiftlab.datamodules.folds import hold_out_fold
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.split import Split
 from shiftlab.datamodules.store import digest
+from shiftlab.evidence import Evidence, gather_evidence
 from shiftlab.files import write_atomically, write_json
 from shiftlab.fitting import fit
 from shiftlab.hardware import claim_device, using_threads
@@ -38,6 +40,8 @@ def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
         with using_threads(provenance["threads"]):
             scenario = wiring.build_scenario(config)
             split = scenario.split(store, config["seed"], wiring.trains_on_source(config["method"]))
+            if "fold" in config:
+                split = hold_out_fold(split, config["seed"], **config["fold"])
             teachers = load_teachers(config, scenario, split, store)
             with WandbMirror(cell, folder, provenance["id"]) as mirror:
                 result = _train(
@@ -93,13 +97,18 @@ def _train(
     model = SavedModel(
         system.predictor(), scenario.class_names, input_shape, scenario.target.preprocessing(), outputs
     )
-    metrics, confusion = score_model(model, split, folder, device)
+    scored = score_model(model, split, folder, device)
     model.save(folder.model)
+    evidence = Evidence()
+    if config["evidence"]:
+        evidence = gather_evidence(system, data, model, config, device)
     last_values = {name: value for name, value in record.rows[-1].items() if name not in ("step", "seconds")}
     return {
         **cell.describe(),
         "seconds": round(record.seconds, 3),
-        "metrics": last_values | metrics | score_teachers(teachers, split),
+        "metrics": last_values | evidence.signals | scored["metrics"] | score_teachers(teachers, split),
+        "warnings": evidence.warnings + scored["warnings"],
+        "class_shares": evidence.class_shares,
         "details": system.details([teacher.name for teacher in teachers])
         if isinstance(system, HasDetails)
         else {},
@@ -113,5 +122,5 @@ def _train(
         "subsets": split.subsets,
         "transductive": split.transductive,
         "class_names": scenario.class_names,
-        "confusion_matrix": confusion,
+        "confusion_matrix": scored["confusion_matrix"],
     }

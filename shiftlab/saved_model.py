@@ -9,9 +9,12 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from shiftlab.datamodules.preprocessing import Step, preprocess
+from shiftlab.datamodules.raw import Raw
 from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.models import inference
 from shiftlab.models.description import describe, rebuild
+from shiftlab.models.pretrained import embed
 
 FORMAT = 1
 
@@ -43,6 +46,18 @@ class SavedModel:
         if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
             raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
         return scores
+
+    @property
+    def step(self) -> Step:
+        """A built-in scenario's model may list no step; its inputs then only need to be in shape."""
+        if self.preprocessing:
+            return self.preprocessing[0]
+        if len(self.input_shape) == 3:
+            return {"step": "images", "shape": self.input_shape}
+        return {"step": "matrix", "width": self.input_shape[0]}
+
+    def score_raw(self, raw: Raw) -> np.ndarray:
+        return self.scores(preprocess(self.step, raw, embed))
 
     def predict(self, inputs: Any) -> list[str]:
         return [self.class_names[index] for index in self.scores(inputs).argmax(1)]

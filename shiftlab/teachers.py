@@ -9,10 +9,12 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from shiftlab import wiring
+from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.images import conform
+from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.readers.scores import read_scores
-from shiftlab.datamodules.rows import Inputs
+from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.split import Split, TrainingData
 from shiftlab.datamodules.store import Store, digest
@@ -41,7 +43,8 @@ def load_teachers(config: Config, scenario: Scenario, split: Split, store: Store
         if entry == "sources":
             if not scenario.sources:
                 raise ValueError(f"{scenario.name} has no source; set teachers to run folders or score files")
-            for source, node in zip(scenario.sources, config["scenario"]["sources"], strict=True):
+            nodes = config["scenario"].get("sources") or [{}] * len(scenario.sources)
+            for source, node in zip(scenario.sources, nodes, strict=True):
                 model = source_teacher(config["method"]["teacher"], scenario, source, node, store)
                 teachers.append(_from_model(source.name, model, scenario, split))
         elif path.is_dir():
@@ -66,7 +69,10 @@ def source_teacher(
 ) -> SavedModel:
     """One seed, one thread and the CPU, so that the weights do not depend on which run came first."""
     code = fingerprint(["shiftlab.teachers", *targets([recipe, node])])
-    key = digest([recipe, node, source.checksums(store), scenario.image_shape, code, torch.__version__])
+    inputs = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
+    if isinstance(scenario, CustomScenario):
+        inputs += [scenario.data.label, scenario.data.decimal]
+    key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])
     folder = store.cache_dir / "teachers" / key
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
@@ -93,26 +99,30 @@ def source_teacher(
 
 
 def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) -> Teacher:
-    if set(model.class_names) != set(scenario.class_names):
+    known = [class_key(each) for each in model.class_names]
+    if set(known) != set(map(class_key, scenario.class_names)):
         raise ValueError(
             f"The teacher {name} has the classes {', '.join(model.class_names)}, "
             f"but the target has {', '.join(scenario.class_names)}"
         )
-    if model.preprocessing != scenario.target.preprocessing():
-        raise ValueError(
-            f"The teacher {name} was trained after the steps {model.preprocessing}, "
-            f"but the target's are {scenario.target.preprocessing()}"
-        )
-    order = [model.class_names.index(class_name) for class_name in scenario.class_names]
+    order = [known.index(class_key(each)) for each in scenario.class_names]
+    same_steps = model.preprocessing == scenario.target.preprocessing()
 
-    def scores(inputs: Inputs) -> Tensor:
-        if inputs.ndim == 4 and len(model.input_shape) == 3:
-            inputs = conform(inputs, model.input_shape)
-        try:
-            return torch.from_numpy(model.scores(inputs))[:, order]
-        except ValueError as error:
-            raise ValueError(f"The teacher {name} cannot score the target. {error}") from error
+    def scores(rows: Rows, role: str) -> Tensor:
+        if isinstance(scenario, CustomScenario) and not same_steps:
+            return torch.from_numpy(np.concatenate([model.score_raw(raw) for raw in scenario.raw(role)]))[
+                :, order
+            ]
+        if rows.inputs.ndim == 4 and len(model.input_shape) == 3:
+            return torch.from_numpy(model.scores(conform(rows.inputs, model.input_shape)))[:, order]
+        if not same_steps:
+            raise ValueError("It was trained on inputs that are prepared in another way")
+        return torch.from_numpy(model.scores(rows.inputs))[:, order]
 
-    fits = model.input_shape == list(split.target_file.inputs.shape[1:])
-    network = nn.Sequential(model.network, SelectClasses(order)) if fits else None
-    return Teacher(name, scores(split.target_file.inputs), scores(split.truth.test.inputs), network)
+    try:
+        target = scores(split.target_file, "target")
+        test = target[split.test_positions] if split.test_in_target_file else scores(split.truth.test, "test")
+    except ValueError as error:
+        raise ValueError(f"The teacher {name} cannot score the target. {error}") from error
+    fits = same_steps and model.input_shape == list(split.target_file.inputs.shape[1:])
+    return Teacher(name, target, test, nn.Sequential(model.network, SelectClasses(order)) if fits else None)

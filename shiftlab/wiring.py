@@ -14,6 +14,7 @@ from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import Store
 
 Config = dict[str, Any]
+PATH_SETTINGS = ("source", "target", "test", "labeled")
 
 
 def instantiate(node: Any, **offered: Any) -> Any:
@@ -62,8 +63,41 @@ def absolute(path: Any) -> Path:
     return Path(str(path)).expanduser().absolute()
 
 
+def is_custom(config: Config) -> bool:
+    """Its data is named by paths, where a built-in scenario's is named by `sources` and `target` domains."""
+    return "source" in config["scenario"]
+
+
+def with_absolute_paths(scenario: Config) -> Config:
+    def resolved(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [resolved(key, each) for each in value]
+        return value if value is None or (key, value) == ("test", "target") else str(absolute(value))
+
+    return scenario | {key: resolved(key, scenario[key]) for key in PATH_SETTINGS}
+
+
 def build_scenario(config: Config) -> Scenario:
-    return instantiate(config["scenario"])
+    method = config["method"]
+    return instantiate(
+        config["scenario"],
+        opens_source=opens_source(config),
+        sees_target=pools(method) != {"source"},
+        teacher_classes=partial(_teacher_classes, config),
+    )
+
+
+def opens_source(config: Config) -> bool:
+    return trains_on_source(config["method"]) or "sources" in teachers(config)
+
+
+def _teacher_classes(config: Config) -> list[str]:
+    from shiftlab.datamodules.readers.scores import scored_classes
+    from shiftlab.saved_model import load_model
+
+    for path in (absolute(entry) for entry in teachers(config) if entry != "sources"):
+        return load_model(path, config["trust_code"]).class_names if path.is_dir() else scored_classes(path)
+    return []
 
 
 def pools(method: Config) -> set[str]:

@@ -48,6 +48,7 @@ class GDSDA(LinearStudent):
         sets = label_sets(labels, teacher_scores, self.temperature)
         left_out = svm.leave_one_out(sets.flatten(1)).reshape(sets.shape)  # Eq. 11
         self.imitation = imitation_parameters(left_out, sets[:, 0], self.iterations)
+        self.left_out = torch.einsum("m,nmk->nk", self.imitation, left_out)
         self.linear.weight.copy_(svm.fit(torch.einsum("m,nmk->nk", self.imitation, sets)).T)
 
     def details(self, teacher_names: Sequence[str]) -> dict[str, Any]:

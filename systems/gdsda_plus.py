@@ -89,6 +89,7 @@ class GDSDAPlus(LinearStudent):
                 left_out = svm.leave_one_out(targets)
                 opinion = taught + self.student_weight * left_out[~labeled] / left_out.std().clamp_min(1e-12)
             targets[~labeled] = balance(opinion, self.prior, self.prior_strength) - 1 / class_count
+        self.left_out = svm.leave_one_out(targets)
         self.linear.weight.copy_(svm.fit(targets).T)
 
     def predictor(self) -> nn.Module:

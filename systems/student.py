@@ -16,6 +16,8 @@ class LinearStudent(LightningModule):
     """Fixed features, then a linear layer that `training_step` solves for. The one batch holds every row."""
 
     outputs = "scores"  # an SVM's outputs are not calibrated
+    left_out: Tensor
+    """Leave-one-out scores of the training rows, where the method has them, for calibration."""
 
     def __init__(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -12,7 +13,7 @@ from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder,
 
 
 class Supervised(LightningModule):
-    """Trains on the batch's `labeled` part, whichever pool that comes from."""
+    """Trains on the batch's `labeled` part, whichever pool that comes from, and on `more` if there is one."""
 
     def __init__(
         self,
@@ -33,7 +34,9 @@ class Supervised(LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         if "labeled" not in batch:
             raise ValueError("There is no labelled row to train on; check scenario.validation_rows")
-        return cross_entropy(self.head(self.encoder(batch["labeled"].inputs)), batch["labeled"].labels)
+        parts = [batch[name] for name in ("labeled", "more") if name in batch]
+        inputs = torch.cat([part.inputs for part in parts]) if len(parts) > 1 else parts[0].inputs
+        return cross_entropy(self.head(self.encoder(inputs)), torch.cat([part.labels for part in parts]))
 
     def encode(self, inputs: Tensor) -> Tensor:
         return self.encoder(inputs)

@@ -20,3 +20,4 @@ final_steps: 4
 pretrain_unlabeled_rows: 64
 balanced: true
 threshold: 0.995
+weight_constraint: 0.001

@@ -28,3 +28,4 @@ recipe:
   pretrain_iterations: 200
   iterations: 40
   threshold: 0.95
+  weight_constraint: 0.01

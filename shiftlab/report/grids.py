@@ -63,6 +63,8 @@ def grids(table: Table) -> list[Grid]:
 def summary(entry: Entry, digits: int = 1) -> str:
     mean, deviation = statistics.mean_and_deviation(entry.values)
     parts = [f"{count} {state}" for state, count in sorted(entry.problems.items())]
+    if mean is None and any(run.state == "finished" for run in entry.runs):
+        parts.insert(0, "not measured")
     if mean is not None:
         spread = "" if deviation is None else f" ± {deviation:.{digits}f}"
         parts.insert(0, f"{mean:.{digits}f}{spread} ({len(entry.values)})")

@@ -5,15 +5,54 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from shiftlab.report.grids import grids
-from shiftlab.report.tables import Table
+from shiftlab.report.grids import Grid, grids
+from shiftlab.report.runs import Run
+from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+
+SIGNALS = {
+    "reverse_validation_accuracy": "reverse validation {:.1%}",
+    "labeler_agreement": "labellers agree on {:.1%}",
+    "labeler_coverage": "and are sure of {:.1%}",
+    "class_share_shift": "class shares moved by {:.1%}",
+    "a_distance": "A-distance {:.2f} of 2",
+}
+
+
+def print_outcome(runs: list[Run]) -> None:
+    """The end of a sweep: the table if there is a test set, the evidence without one, and any warnings."""
+    if scored := [run for run in runs if run.state != "finished" or run.metric(DEFAULT_METRIC) is not None]:
+        print_tables(build_tables(scored))
+    for run in runs:
+        name = f"{run.record['method']}, seed {run.record['seed']}"
+        if run.record.get("class_shares"):
+            found = [
+                text.format(value) for key, text in SIGNALS.items() if (value := run.metric(key)) is not None
+            ]
+            print(f"Evidence without target labels ({name}): {', '.join(found) or 'none'}")
+            print(f"  Predicted shares: {_shares(run)}")
+        for warning in run.record.get("warnings", []):
+            print(f"Warning ({name}): {warning}")
+
+
+def _shares(run: Run) -> str:
+    shares, names = run.record["class_shares"], run.record["class_names"]
+    largest = sorted(range(len(names)), key=lambda index: -shares["predicted"][index])[:8]
+    source = (
+        [f" (source {share:.0%})" for share in shares["source"]] if shares["source"] else [""] * len(names)
+    )
+    listed = ", ".join(f"{names[index]} {shares['predicted'][index]:.0%}{source[index]}" for index in largest)
+    return listed + ", ..." * (len(names) > len(largest))
 
 
 def print_tables(tables: list[Table]) -> None:
+    print_grids([grid.fitted() for table in tables for grid in grids(table)])
+
+
+def print_grids(shown_grids: list[Grid]) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 240
-    for grid in (grid.fitted() for table in tables for grid in grids(table)):
+    for grid in shown_grids:
         console.print(Text(f"\n{grid.title}", "bold"), *(Text(note, "dim") for note in grid.notes), sep="\n")
         heading, *lines = grid.lines
         shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False)

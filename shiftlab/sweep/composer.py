@@ -1,5 +1,6 @@
 """Hydra's composition and override grammar, with errors of one line."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from shiftlab.wiring import Config
 
-PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat")
+PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current")
+LIST_KEYS = ("teachers", "scenario.source", "scenario.target", "scenario.test", "scenario.labeled")
+NAME_KEYS = ("scenario.label", "scenario.text", "scenario.categorical", "scenario.ignore")
 
 
 class Composer:
@@ -39,6 +42,7 @@ class Composer:
                 "command-line", f"file://{self.config_dir}", SearchPathQuery(provider="schema")
             )
             allow_imports_from(self.config_dir)
+        self.said: set[str] = set()
         self.config_name = config_name or "config"
         self.loader = ConfigLoaderImpl(search_path)
         self.parser = OverridesParser.create(config_loader=self.loader)
@@ -103,6 +107,10 @@ def plain(node: Any) -> Any:
     )
 
 
+def top_key(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0].replace("/", ".").partition(".")[0]
+
+
 def quote(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
@@ -116,7 +124,10 @@ def allow_imports_from(config_dir: str | None) -> None:
 def _quote_path(override: str) -> str:
     """A path is taken as typed: its commas start no sweep, and it may hold any character."""
     key, _, value = override.partition("=")
-    is_path = key in PATH_KEYS or (key == "teachers" and len(value) < 250 and Path(value).exists())
+    # These may also be swept or listed, so only a value that cannot be meant that way is quoted.
+    exists = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 - these never raise
+    is_path = key in PATH_KEYS or (key in LIST_KEYS and exists)
+    is_path |= key in NAME_KEYS and not value.startswith("[")
     if is_path and value and value != "null" and not value.startswith(("'", '"')):
         return f"{key}={quote(value)}"
     return override

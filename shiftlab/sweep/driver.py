@@ -12,14 +12,14 @@ from shiftlab import wiring
 from shiftlab.cell import Cell, domains
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.store import digest
-from shiftlab.files import read_json
 from shiftlab.report.runs import read_run
-from shiftlab.report.tables import build_tables
-from shiftlab.report.terminal import print_tables
+from shiftlab.report.terminal import print_outcome
 from shiftlab.sweep import tuning
+from shiftlab.sweep.comparison import compare
 from shiftlab.sweep.composer import Composer
 from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
+from shiftlab.sweep.leftover import code_differs, what_is_left
 from shiftlab.sweep.plan import Plan, compose_options
 
 
@@ -31,6 +31,8 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
     alone = not (multirun or "sweep" in config or config.tune.trials or config.hydra.mode == RunMode.MULTIRUN)
     _check_options(config, overrides, alone)
     overrides = [each for each in overrides if not each.is_hydra_override()]
+    if config.compare.folds:
+        return compare(composer, config, overrides)
     plan = Plan(composer, download=not config.dry_run)
     with Launcher(composer, config, alone) as launcher:
         if config.repeat is not None:
@@ -57,13 +59,13 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
         if config.prepare:
             _prepare(plan)
         else:
-            launcher.run(*_what_is_left(list(plan.cells.values()), config.force))
+            launcher.run(*what_is_left(list(plan.cells.values()), config.force))
     failures = plan.lacking | launcher.failures
     if alone and failures:
         print(f"error: {next(iter(failures.values()))}", file=sys.stderr)
         return 1
     if not config.prepare:
-        print_tables(build_tables([read_run(cell.folder) for cell in plan.cells.values()]))
+        print_outcome([read_run(cell.folder) for cell in plan.cells.values()])
         print(f"Saved in {next(iter(plan.cells)) if alone else config.output_dir}")
     if failures:
         print(
@@ -96,25 +98,6 @@ def _grids(composer: Composer, config: DictConfig, overrides: list[Override]) ->
     return [[*composer.parse([*preset, *params]), *overrides] for preset in presets]
 
 
-def _what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
-    """The cells to start or resume, and those to rerun."""
-    finished = [cell for cell in cells if is_finished(cell.folder)]
-    changed = [cell for cell in finished if _code_differs(cell)]
-    begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
-    forced = changed if force == "changed" else begun if force else []
-    kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
-    if kept:
-        print(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
-    if changed and not force:
-        print(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
-    taken = {cell.folder for cell in (*finished, *forced)}
-    return [cell for cell in cells if cell.folder not in taken], forced
-
-
-def _code_differs(cell: Cell) -> bool:
-    return read_json(cell.folder.result).get("code") != digest(cell.code)
-
-
 def _list(plan: Plan) -> None:
     lines = [(_state(cell), cell.title) for cell in plan.cells.values()]
     lines += [("lacks data", f"{title}: {problem}") for title, problem in plan.lacking.items()]
@@ -126,7 +109,7 @@ def _list(plan: Plan) -> None:
 
 def _state(cell: Cell) -> str:
     if is_finished(cell.folder):
-        return "other code" if _code_differs(cell) else "done"
+        return "other code" if code_differs(cell) else "done"
     return (
         "failed"
         if cell.folder.error.exists()
@@ -138,9 +121,10 @@ def _state(cell: Cell) -> str:
 
 def _prepare(plan: Plan) -> None:
     """Reading each set once fetches its backbone's weights and fills the cache."""
-    for cell in {
+    distinct = {
         digest([cell.settings["scenario"], cell.settings["data"]]): cell for cell in plan.cells.values()
-    }.values():
+    }
+    for cell in distinct.values():
         store = wiring.build_store(cell.config)
         *sources, target = domains(cell.config)
         for domain in (*sources, target):

@@ -17,23 +17,22 @@ from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import DataFile
 from shiftlab.files import read_json
 from shiftlab.run_folder import RunFolder
-from shiftlab.sweep.composer import Composer, allow_imports_from, plain
+from shiftlab.sweep.automatic import compose_cell
+from shiftlab.sweep.composer import Composer, allow_imports_from, plain, top_key
 from shiftlab.wiring import Config, absolute
 
 # These say where and how a run is carried out, not what it is.
-ONE_FOR_ALL = ("dry_run", "prepare", "force", "repeat", "tune", "sweep", "hydra", "output_dir")
+ONE_FOR_ALL = ("dry_run", "prepare", "force", "repeat", "tune", "compare", "sweep", "hydra", "output_dir")
+LOGGING = ("diagnostics", "evidence", "wandb")
 OPTIONS = (
-    *(
-        "seed",
-        "data_dir",
-        "cache_dir",
-        "device",
-        "threads",
-        "jobs_per_gpu",
-        "trust_code",
-        "diagnostics",
-        "wandb",
-    ),
+    "seed",
+    "data_dir",
+    "cache_dir",
+    "device",
+    "threads",
+    "jobs_per_gpu",
+    "trust_code",
+    *LOGGING,
     *ONE_FOR_ALL,
 )
 
@@ -53,10 +52,10 @@ class Plan:
         """Composing is slow, so the seeds of one setting share a composition."""
         added = []
         for combination in self.composer.expand([each for each in overrides if each.key_or_group != "seed"]):
-            composed = self.composer.compose(combination)
+            composed = compose_cell(self.composer, combination)
             config = self.composer.resolve(composed) | (extra or {})
             choices = composed.hydra.runtime.choices
-            typed = [each for each in combination if _top_key(each) not in OPTIONS]
+            typed = [each for each in combination if top_key(each) not in OPTIONS]
             named = [f"{group}={choices[group]}" for group in ("scenario", "method")]
             named += [each for each in typed if each not in named]
             if reason := unsuitable(config, composed):
@@ -70,7 +69,7 @@ class Plan:
         if not (folder.config.is_file() and folder.cell.is_file()):
             raise ValueError(f"{folder.path} has no config.yaml; name a run's folder, such as .../seed0")
         config, recorded = yaml.safe_load(folder.config.read_bytes()), read_json(folder.cell)
-        for key in {_top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}:
+        for key in {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}:
             if key not in OPTIONS or key == "sweep":
                 raise ValueError(
                     f"repeat takes {key} from the folder; beside it choose from {', '.join(OPTIONS)}"
@@ -116,10 +115,10 @@ class Plan:
 def compose_options(composer: Composer, overrides: Sequence[Override]) -> DictConfig:
     """The config that steers the whole command. Settings are left out: each may suit only some cells."""
     options = [
-        each for each in overrides if _top_key(each.key_or_group) in OPTIONS and each.key_or_group != "seed"
+        each for each in overrides if top_key(each.key_or_group) in OPTIONS and each.key_or_group != "seed"
     ]
     for each in options:
-        if each.is_sweep_override() and _top_key(each.key_or_group) in ONE_FOR_ALL:
+        if each.is_sweep_override() and top_key(each.key_or_group) in ONE_FOR_ALL:
             raise ValueError(f"{each.key_or_group} takes one value")
     return composer.compose(composer.expand(options)[0], RunMode.MULTIRUN)
 
@@ -129,8 +128,11 @@ def unsuitable(config: Config, composed: DictConfig) -> str | None:
     if scenario["kind"] not in method["kinds"]:
         kinds = ", ".join(method["kinds"])
         return f"{method['name']} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
-    if method["needs_labels"] and not (scenario["shots"] or scenario["labeled_rows"]):
-        return f"{method['name']} needs labelled target rows; set scenario.shots or scenario.labeled_rows"
+    ways = [key for key in ("shots", "use_target_labels", "labeled", "labeled_rows") if key in scenario][:3]
+    if method["needs_labels"] and not any(scenario[key] for key in ways):
+        return f"{method['name']} needs labelled target rows; set scenario.{' or scenario.'.join(ways)}"
+    if method["oracle"] and scenario.get("test", True) is None:
+        return f"{method['name']} is an oracle, which needs labels to be scored on; set scenario.test"
     if setting is not None:
         probe = copy.deepcopy(composed)
         OmegaConf.update(probe, setting, "a value that shows wherever it is used")
@@ -146,7 +148,3 @@ def seeds(overrides: Sequence[Override], default: Any) -> list[Any]:
     if last.is_sweep_override() and not (last.is_discrete_sweep() and [*last.sweep_iterator()]):
         raise ValueError(f"{last.input_line} names no seed; write seed=0,1,2 or 'seed=range(3)'")
     return list(last.sweep_iterator()) if last.is_sweep_override() else [last.value()]
-
-
-def _top_key(override: str) -> str:
-    return override.lstrip("+~").partition("=")[0].replace("/", ".").partition(".")[0]

@@ -5,9 +5,18 @@ import torch
 import torchvision
 from PIL import Image
 
-from shiftlab.models.backbones import Backbone
+from shiftlab.models.backbones import Backbone, load_backbone
 
-IMAGES = [Image.new("RGB", (60, 40), colour) for colour in ("red", "blue", "red")]
+IMAGES = [
+    Image.fromarray(np.random.default_rng(seed).integers(256, size=(41, 67, 3), dtype=np.uint8))
+    for seed in (0, 1, 0)
+]
+
+
+@pytest.fixture(autouse=True)
+def forget_stand_ins():
+    yield
+    load_backbone.cache_clear()
 
 
 def test_alexnet_gives_fc7_on_stand_in_weights(monkeypatch):

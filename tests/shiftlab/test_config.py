@@ -12,7 +12,7 @@ def cell(*overrides):
     return make_cell(composer.resolve(composer.compose(overrides)), [])
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"custom"}))
 def test_every_scenario_composes_with_every_method(scenario):
     composer = Composer()
     for overrides in (*([f"method={method}"] for method in METHODS), ["method=atda", "budget=paper"]):

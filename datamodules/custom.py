@@ -1,0 +1,225 @@
+"""`scenario=custom`: the user's own files. docs/own-data.md describes each setting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shiftlab.datamodules import fit_preprocessing
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.draw import Draw
+from shiftlab.datamodules.labels import encode_labels, find_classes
+from shiftlab.datamodules.own_data import OwnData
+from shiftlab.datamodules.preprocessing import Embed, Step, preprocess, row_names
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.readers.tables import MARKS
+from shiftlab.datamodules.rows import UNLABELED, DataError, Rows, concatenate
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.split import Split, TrainingData, Truth
+from shiftlab.datamodules.store import Store
+
+BENCHMARK_ONLY = (
+    "labeled_rows",
+    "missing_classes",
+    "unlabeled_per_class",
+    "unlabeled_share",
+    "target_rows",
+    "imbalance",
+)
+
+
+class OwnDomain(Domain):
+    """Some of the scenario's files, by the role that each plays."""
+
+    def __init__(self, scenario: "CustomScenario", paths: dict[str, Path]) -> None:
+        self.scenario = scenario
+        self.paths = paths
+        self.path = next(iter(paths.values()))
+        self.name = self.path.name
+
+    def train(self, store: Store) -> Rows:
+        return self.scenario.rows(self.path, store, with_labels=self in self.scenario.sources)
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        return {role: self.scenario.data.checksum(path) for role, path in self.paths.items()}
+
+    def preprocessing(self) -> list[Step]:
+        return [self.scenario.step]
+
+
+class CustomScenario(Scenario):
+    """`opens_source` and `sees_target` say what the method may see, and so what preprocessing is fitted on."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Any,
+        target: Any,
+        test: Any,
+        labeled: Any,
+        label: Any,
+        use_target_labels: bool,
+        text: Any,
+        categorical: Any,
+        ignore: Any,
+        decimal: str,
+        backbone: str,
+        image_size: int | None,
+        text_model: str,
+        embed: Embed,
+        opens_source: bool,
+        sees_target: bool,
+        teacher_classes: Callable[[], list[str]],
+        source_validation_rows: int,
+        shots: int,
+        validation_rows: int,
+        **settings: Any,
+    ) -> None:
+        if target is None:
+            raise ValueError("scenario=custom needs scenario.target=PATH")
+        require_choice("scenario.decimal", decimal, MARKS)
+        require_count("scenario.source_validation_rows", source_validation_rows)
+        if image_size is not None:
+            require_count("scenario.image_size", image_size, 1)
+        self.name, self.image_shape, self.source_validation_rows = name, None, source_validation_rows
+        self.draw = Draw(validation_rows, shots)
+        if unusable := [key for key in BENCHMARK_ONLY if settings[key] != getattr(self.draw, key)]:
+            raise ValueError(f"scenario.{unusable[0]} is for the built-in scenarios; custom uses every row")
+        self.target_path = Path(target)
+        self.transductive = test is not None and (test == "target" or Path(test) == self.target_path)
+        self.test_path = None if test is None or self.transductive else Path(test)
+        self.labeled_path = None if labeled is None else Path(labeled)
+        self.source_paths = [Path(path) for path in _listed(source)] if opens_source else []
+        self.sources = [
+            OwnDomain(self, {f"source{index}": path}) for index, path in enumerate(self.source_paths)
+        ]
+        roles = {"target": self.target_path, "labeled": self.labeled_path, "test": self.test_path}
+        self.target_paths = {role: path for role, path in roles.items() if path is not None}
+        self.target = OwnDomain(self, self.target_paths)
+        lead = (*self.source_paths, self.target_path)[0]
+        columns = (_listed(text), _listed(categorical), _listed(ignore))
+        self.data = OwnData(lead, None if label is None else str(label), *columns, decimal)
+        self.use_target_labels = use_target_labels
+        self.backbone, self.image_size, self.text_model, self.embed = backbone, image_size, text_model, embed
+        self.sees_target = sees_target or not self.sources
+        self.teacher_classes = teacher_classes
+
+    @cached_property
+    def class_names(self) -> list[str]:  # type: ignore[override]
+        """The sources' classes; without sources, the teachers'; without those, the labelled rows'."""
+        if self.source_paths:
+            labels = [
+                name for path in self.source_paths for name in set(self.data.labels(path, complete=True))
+            ]
+            return find_classes(labels, " and ".join(map(str, self.source_paths)))
+        if taught := self.teacher_classes():
+            return find_classes(taught, "The teacher")
+        paths = [self.labeled_path] if self.labeled_path else []
+        paths += [self.target_path] if self._reads_target_labels else []
+        paths += [self.test_path] if self.test_path else []
+        return find_classes(
+            [name for path in paths for name in set(self.data.labels(path, False))], "The target"
+        )
+
+    @cached_property
+    def step(self) -> Step:
+        every = [self.data.open(path) for path in (*self.source_paths, *self.target_paths.values())]
+        training = every[: len(every) - (self.test_path is not None)]
+        seen = training if self.sees_target else every[: len(self.sources)]
+        if self.data.has_images:
+            return fit_preprocessing.fit_images(training, self.backbone, self.image_size)
+        if self.data.lead.table is None:
+            return fit_preprocessing.fit_matrix(seen, training)
+        if self.data.roles.text:
+            return fit_preprocessing.fit_text(seen, self.data.roles.text, self.text_model)
+        return fit_preprocessing.fit_columns(seen, self.data.roles)
+
+    def raw(self, role: str) -> list[Raw]:
+        """The files behind `Split.target_file` or `Truth.test`, for a teacher with preprocessing of its own."""
+        roles = ("test",) if role == "test" else ("target", "labeled")
+        return [self.data.open(self.target_paths[each]) for each in roles if each in self.target_paths]
+
+    def rows(self, path: Path, store: Store, with_labels: bool, complete: bool = True) -> Rows:
+        raw = self.data.open(path)
+        labels = np.full(len(raw), UNLABELED)
+        if with_labels:
+            labels = encode_labels(self.data.labels(path, complete), self.class_names, raw.place)
+        if self.step["step"] in ("backbone", "sentences"):
+            key = [self.data.checksum(path), self.step]
+            inputs = store.cached("own", key, lambda: {"inputs": preprocess(self.step, raw, self.embed)})[
+                "inputs"
+            ]
+        else:
+            inputs = preprocess(self.step, raw, self.embed)
+        return Rows(inputs, labels, row_names(self.step, raw))
+
+    def source_rows(self, source: Domain, store: Store) -> Rows:
+        return source.train(store)
+
+    def split(self, store: Store, seed: int, with_source: bool) -> Split:
+        for_labeled, for_validation, for_source = np.random.default_rng(seed).spawn(3)
+        source = source_validation = None
+        if with_source:
+            if not self.sources:
+                raise DataError("This method trains on source rows; set scenario.source=PATH")
+            joined = concatenate([self.source_rows(domain, store) for domain in self.sources])
+            source, source_validation = self._hold_out(joined, for_source)
+        rows = self.rows(self.target_path, store, self._reads_target_labels, complete=False)
+        granted = np.full(len(rows), self.use_target_labels and not self.draw.shots) & (rows.labels >= 0)
+        if self.draw.shots:
+            granted[self.draw.labeled(rows.labels, self.class_names, for_labeled)] = True
+        if self.use_target_labels and not granted.any():
+            raise DataError(
+                f"scenario.use_target_labels is set, but no row of {self.target_path} has a label"
+            )
+        if self.labeled_path is not None:
+            extra = self.rows(self.labeled_path, store, with_labels=True)
+            names = [*map(str, _names(rows)), *(f"labeled/{name}" for name in _names(extra))]
+            rows = replace(concatenate([rows, extra]), names=np.array(names, dtype=object))
+            granted = np.concatenate([granted, np.ones(len(extra), bool)])
+
+        hidden = np.flatnonzero((rows.labels >= 0) & ~granted)
+        if self.draw.validation_rows > len(hidden):
+            raise DataError(
+                f"scenario.validation_rows is {self.draw.validation_rows}, but {self.target_path} has {len(hidden)} labels to spare"
+            )
+        validation = np.sort(self.draw.validation(for_validation.permutation(hidden)))
+        scored = np.setdiff1d(hidden, validation) if self.transductive else hidden[:0]
+        if self.transductive and not len(scored):
+            raise DataError(
+                f"scenario.test is the target, but {self.target_path} has no label that is not trained on"
+            )
+        test = (
+            rows.take(scored)
+            if self.test_path is None
+            else self.rows(self.test_path, store, with_labels=True)
+        )
+        return Split(
+            TrainingData(source, replace(rows, labels=np.where(granted, rows.labels, UNLABELED))),
+            Truth(rows.labels, validation, test, source_validation),
+            target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
+            target_positions=np.arange(len(rows)),
+            test_positions=scored if self.test_path is None else np.arange(len(test)),
+            test_in_target_file=self.test_path is None,
+            transductive=self.transductive,
+            subsets=[],
+        )
+
+    @property
+    def _reads_target_labels(self) -> bool:
+        return bool(
+            self.use_target_labels or self.transductive or self.draw.shots or self.draw.validation_rows
+        )
+
+
+def _listed(value: Any) -> list[str]:
+    values: Sequence[Any] = value if isinstance(value, list) else [] if value is None else [value]
+    return [str(each) for each in values]
+
+
+def _names(rows: Rows) -> np.ndarray:
+    return np.arange(1, len(rows) + 1) if rows.names is None else rows.names

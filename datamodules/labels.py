@@ -1,0 +1,52 @@
+"""Class names as people write them."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.datamodules.rows import UNLABELED, DataError
+from shiftlab.datamodules.table import listed, trimmed
+
+MOST_CLASSES = 5000
+
+
+def class_key(name: str) -> str:
+    """`1`, `+1` and `1.0` are one class. `007` is not `7`, and `NA` is a name like any other."""
+    name = trimmed(name)
+    whole = re.fullmatch(r"\+?(-?(?:0|[1-9]\d*))(?:[.,]0{1,2})?", name)
+    return whole[1] if whole else name
+
+
+def find_classes(labels: Iterable[str], origin: str) -> list[str]:
+    """In natural order, each in its shortest spelling."""
+    spellings: dict[str, str] = {}
+    for name in sorted(set(labels) - {""}, key=lambda name: (len(name), name)):
+        spellings.setdefault(class_key(name), str(name))
+    if len(spellings) > MOST_CLASSES:
+        raise DataError(
+            f"{origin} has {len(spellings):,} classes; the limit is {MOST_CLASSES:,}. Check scenario.label"
+        )
+    if len(spellings) < 2:
+        raise DataError(
+            f"{origin} has {'only the class ' + listed([*spellings]) if spellings else 'no labels'}; a classifier needs two classes"
+        )
+    return [spellings[key] for key in sorted(spellings, key=_natural)]
+
+
+def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:
+    """Class indices, and UNLABELED for a blank."""
+    known = {"": UNLABELED} | {class_key(name): index for index, name in enumerate(class_names)}
+    codes, names = pd.factorize(labels)
+    for code, name in enumerate(names):
+        if class_key(name) not in known:
+            raise DataError(
+                f"{place(int(np.argmax(codes == code)))}: the class '{name}' is not among "
+                f"those that can be learnt ({listed(list(class_names))})"
+            )
+    return np.array([known[class_key(name)] for name in names], dtype=np.int64)[codes]
+
+
+def _natural(name: str) -> tuple[list[object], str]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name

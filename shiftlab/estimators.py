@@ -1,0 +1,207 @@
+"""scikit-learn estimators over the same systems and recipes as the command line. They write no files."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from shiftlab import wiring
+from shiftlab.datamodules.advice import recipe_for
+from shiftlab.datamodules.fit_preprocessing import fit_matrix
+from shiftlab.datamodules.preprocessing import read_matrix
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import UNLABELED, Rows
+from shiftlab.datamodules.split import TrainingData
+from shiftlab.fitting import fit
+from shiftlab.hardware import resolve_device
+from shiftlab.models import inference
+from shiftlab.models.calibration import inverse_temperature
+from shiftlab.report.labels import show
+from shiftlab.sweep.composer import Composer
+
+
+class _Adapter(ClassifierMixin, BaseEstimator):
+    """`sample_domain` follows skada: a source's rows have a number from 0 up, and the target's a negative one."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_domain": True}
+    settings: dict[str, Any] | None
+    random_state: Any
+    device: str
+    network_: torch.nn.Module
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
+        # In float64, so that a row's probabilities do not depend on its batch's rounding.
+        scores = inference.scores(self.network_, read_matrix(self.step_, _raw(X)).astype(np.float64))
+        return (self.sharpness_ * scores).softmax(1).numpy()
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _prepare(self, X: Any, y: Any, sample_domain: Any, target_labels: bool) -> tuple[Rows, np.ndarray]:
+        """Without `sample_domain`, every row is the source's."""
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, ensure_min_samples=2)
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        y = column_or_1d(y, warn=True)
+        domains = np.zeros(len(y)) if sample_domain is None else column_or_1d(sample_domain)
+        check_consistent_length(X, y, domains)
+        known = domains >= 0
+        if target_labels:
+            known |= ~(pd.isna(y) | pd.Series(y).isin([-1, "-1"]).to_numpy())
+        labels = np.array(y[known].tolist()) if y.dtype == object and sample_domain is not None else y[known]
+        if known.any():
+            check_classification_targets(labels)
+        self.classes_ = self._classes(labels)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y has {len(self.classes_)} class in the rows that may be learnt from; a classifier needs two"
+            )
+        indices = np.full(len(y), UNLABELED)
+        indices[known] = pd.Index(self.classes_).get_indexer(labels)
+        if (indices[known] < 0).any():
+            raise ValueError(f"y has the class {labels[indices[known] < 0][0]!r}, which the teacher lacks")
+        self.step_ = fit_matrix([_raw(X)], [_raw(X)])
+        return Rows(read_matrix(self.step_, _raw(X)), indices), domains
+
+    def _classes(self, labels: np.ndarray) -> np.ndarray:
+        return np.unique(labels)
+
+    def _method(self, name: str, source: Rows, target: Rows) -> dict[str, Any]:
+        counts = np.unique(source.labels, return_counts=True)[1].tolist()
+        chosen = {"scenario": "custom", "method": name} | recipe_for(self.step_, counts, len(target))
+        return json.loads(
+            _composed(
+                tuple(f"{key}={show(value)}" for key, value in (chosen | (self.settings or {})).items())
+            )
+        )
+
+    def _train(self, node: dict[str, Any], data: TrainingData, seed: int, steps: int, **offered: Any) -> Any:
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            shape = list(data.target.inputs.shape[1:])
+            system = wiring.instantiate(
+                node["system"], input_shape=shape, class_count=len(self.classes_), **offered
+            )
+            callbacks = [wiring.instantiate(each) for each in node.get("callbacks", {}).values()]
+            datamodule = wiring.instantiate(node["datamodule"], data=data, seed=seed)
+            fit(system, datamodule, callbacks, steps, seed, resolve_device(self.device))
+        return system
+
+    def _keep(self, system: Any, sharpness: float) -> Self:
+        self.network_, self.sharpness_ = system.predictor().cpu().double().eval(), sharpness
+        return self
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+
+class ATDAClassifier(_Adapter):
+    """Asymmetric tri-training (Saito, Ushiku and Harada 2017).
+
+    The target's labels are never looked at. With no target rows, only the pre-training runs.
+    `settings` takes the command line's overrides, such as `{"recipe.threshold": 0.8}`.
+    """
+
+    def __init__(
+        self, settings: dict[str, Any] | None = None, random_state: Any = 0, device: str = "auto"
+    ) -> None:
+        self.settings = settings
+        self.random_state = random_state
+        self.device = device
+
+    def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
+        rows, domains = self._prepare(X, y, sample_domain, target_labels=False)
+        source, target = (rows.take(np.flatnonzero(chosen)) for chosen in (domains >= 0, domains < 0))
+        method = self._method("atda", source, target)
+        if not len(target):
+            method |= {"steps": 0, "callbacks": {}}
+        return self._keep(
+            self._train(method, TrainingData(source, target), self._seed(), method["steps"]), 1.0
+        )
+
+
+class GDSDAClassifier(_Adapter):
+    """Generalised distillation into a linear SVM (Ao, Li and Ling 2017), or `gdsda_plus` if `plus`.
+
+    Target rows whose label is -1, None or NaN are unlabelled. Each source trains a teacher. `teacher` adds a fitted
+    classifier with `predict_proba`, and then no source is needed. With no target rows, the sources serve as them.
+    Probabilities are calibrated on the labelled rows' leave-one-out scores, or on the teachers' votes without any.
+    """
+
+    def __init__(
+        self,
+        plus: bool = True,
+        teacher: Any = None,
+        settings: dict[str, Any] | None = None,
+        random_state: Any = 0,
+        device: str = "auto",
+    ) -> None:
+        self.plus = plus
+        self.teacher = teacher
+        self.settings = settings
+        self.random_state = random_state
+        self.device = device
+
+    def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
+        rows, domains = self._prepare(X, y, sample_domain, target_labels=True)
+        in_target = np.flatnonzero(domains < 0) if (domains < 0).any() else np.arange(len(rows))
+        target, seed = rows.take(in_target), self._seed()
+        method = self._method(
+            "gdsda_plus" if self.plus else "gdsda", rows.take(np.flatnonzero(domains >= 0)), target
+        )
+        labeled = torch.from_numpy(target.labels >= 0)
+        if method["needs_labels"] and not labeled.any():
+            raise ValueError("GDSDA needs a few labelled target rows; without any, set plus=True")
+        scores = []
+        for domain in np.unique(domains[domains >= 0]):
+            data = TrainingData(rows.take(np.flatnonzero(domains == domain)), rows.take(np.arange(0)))
+            scores.append(
+                inference.scores(self._train(method["teacher"], data, seed, 0).predictor(), target.inputs)
+            )
+        if self.teacher is not None:
+            scores.append(
+                torch.tensor(self.teacher.predict_proba(X)[in_target]).float().clamp_min(1e-6).log()
+            )
+        if not scores:
+            raise ValueError("There is no teacher: pass source rows, or a fitted classifier as `teacher`")
+        taught = torch.stack(scores, 1)
+        system = self._train(
+            method, TrainingData(None, target, taught.numpy()), seed, 0, teacher_count=len(scores)
+        )
+        left_out, labels = system.left_out.cpu(), torch.from_numpy(target.labels)
+        held = (
+            (left_out[labeled], labels[labeled])
+            if labeled.any()
+            else (left_out, taught.softmax(2).sum(1).argmax(1))
+        )
+        return self._keep(system, inverse_temperature(*held))
+
+    def _classes(self, labels: np.ndarray) -> np.ndarray:
+        return np.unique(labels) if self.teacher is None else np.asarray(self.teacher.classes_)
+
+
+def _raw(X: Any) -> Raw:
+    return Raw(Path("X"), matrix=sparse.csr_array(X) if sparse.issparse(X) else X)
+
+
+@lru_cache(maxsize=64)
+def _composed(overrides: tuple[str, ...]) -> str:
+    composer = Composer()
+    return json.dumps(composer.resolve(composer.compose(overrides))["method"])

@@ -1,0 +1,138 @@
+"""What can be said of a run without target labels. docs/results.md measures how much each signal says."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from shiftlab import wiring
+from shiftlab.callbacks.domain_gap import proxy_a_distance
+from shiftlab.datamodules.contract import HasEncoder, HasHeads
+from shiftlab.datamodules.rows import UNLABELED, Rows, dense, spread
+from shiftlab.datamodules.split import TrainingData
+from shiftlab.fitting import fit
+from shiftlab.models import inference
+from shiftlab.saved_model import SavedModel
+from shiftlab.wiring import Config
+
+SAMPLE_ROWS = 5000
+DISTANCE_ROWS = 500
+SCALE_RATIO = 20
+
+
+@dataclass
+class Evidence:
+    signals: dict[str, float] = field(default_factory=dict)
+    class_shares: dict[str, list[float] | None] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def gather_evidence(
+    system: Any, data: TrainingData, model: SavedModel, config: Config, device: str
+) -> Evidence:
+    predicted = inference.scores(model.network, data.target.inputs, device).argmax(1).numpy()
+    class_count = len(model.class_names)
+    shares = np.bincount(predicted, minlength=class_count) / len(predicted)
+    source_shares, signals = (
+        None,
+        _labeler_signals(system.to(device), _sample(data.target, SAMPLE_ROWS), device),
+    )
+    warnings = []
+    if data.source is not None:
+        source_shares = np.bincount(data.source.labels, minlength=class_count) / len(data.source)
+        signals["class_share_shift"] = float(np.abs(shares - source_shares).sum() / 2)
+        count = min(len(data.source), len(data.target), DISTANCE_ROWS)
+        if count >= 4 and isinstance(system, HasEncoder):
+            signals["a_distance"] = _a_distance(system, data.source, data.target, count, device)
+        if len(data.target) > 1:
+            signals["reverse_validation_accuracy"] = _reverse_validation(
+                data, predicted, model, config, device
+            )
+        warnings += scale_warnings(data.source, data.target, model.step)
+    warnings += collapse_warnings(shares, source_shares, len(predicted), model.class_names)
+    source = None if source_shares is None else source_shares.tolist()
+    return Evidence(signals, {"predicted": shares.tolist(), "source": source}, warnings)
+
+
+def collapse_warnings(
+    shares: np.ndarray, source_shares: np.ndarray | None, rows: int, names: list[str]
+) -> list[str]:
+    expected = np.full(len(names), 1 / len(names)) if source_shares is None else source_shares
+    advice = "Unless the target really is like that, the model has collapsed; check some predictions by hand."
+    top = int(np.argmax(shares - expected))
+    if rows >= 20 and (shares[top] - expected[top] > 0.3 or shares[top] == 1):
+        return [
+            f"{shares[top]:.0%} of the target is predicted as '{names[top]}', against {expected[top]:.0%} expected. {advice}"
+        ]
+    if len(lost := np.flatnonzero((shares == 0) & (expected * rows >= 10))):
+        return [f"{len(lost)} classes, such as '{names[lost[0]]}', are never predicted. {advice}"]
+    return []
+
+
+def scale_warnings(source: Rows, target: Rows, step: dict[str, Any]) -> list[str]:
+    """Standardising divides both domains by the same number, so it leaves the ratio of their spreads alone."""
+    if min(len(source), len(target)) < 5:
+        return []
+    first, second = (dense(_sample(rows, 1000)).astype(np.float64) for rows in (source, target))
+    names = [f"The column '{column['name']}' varies" for column in step.get("numeric", [])]
+    if step["step"] == "columns":
+        spreads = [rows[:, : len(names)].std(0) for rows in (first, second)]
+    else:
+        names, spreads = ["The values vary"], [np.array([rows.std(0).mean()]) for rows in (first, second)]
+    return [
+        f"{name} {max(one, other) / min(one, other):.0f} times as much in the {'source' if one > other else 'target'} "
+        "as in the other domain. If their scales or units differ (0-1 against 0-255), convert one of them."
+        for name, one, other in zip(names, *spreads, strict=True)
+        if min(one, other) > 1e-6 * max(one, other) and max(one, other) > SCALE_RATIO * min(one, other)
+    ]
+
+
+def _sample(rows: Rows, most: int) -> Any:
+    return rows.inputs[spread(len(rows), most)]
+
+
+def _labeler_signals(system: Any, inputs: Any, device: str) -> dict[str, float]:
+    if not hasattr(system, "pseudo_label"):
+        return {}
+
+    def agree(rows: torch.Tensor) -> torch.Tensor:
+        first, second, *_ = system.heads(rows).values()
+        return first.argmax(1) == second.argmax(1)
+
+    with inference.evaluating(system):
+        found = {"labeler_coverage": inference.apply(system.pseudo_label, inputs, device) != UNLABELED}
+        if isinstance(system, HasHeads):
+            found["labeler_agreement"] = inference.apply(agree, inputs, device)
+    return {name: flags.double().mean().item() for name, flags in found.items()}
+
+
+def _a_distance(system: Any, source: Rows, target: Rows, count: int, device: str) -> float:
+    with inference.evaluating(system):
+        features = [
+            inference.apply(system.encode, _sample(rows, count), device).numpy() for rows in (source, target)
+        ]
+    return proxy_a_distance(*features)
+
+
+def _reverse_validation(
+    data: TrainingData, predicted: np.ndarray, model: SavedModel, config: Config, device: str
+) -> float:
+    """Zhong et al. 2010: train the same method back from the predicted target to the source, and score it there."""
+    assert data.source is not None
+    method, seed = config["method"], config["seed"]
+    hidden_source = replace(data.source, labels=np.full(len(data.source), UNLABELED))
+    reverse = TrainingData(replace(data.target, labels=predicted), hidden_source)
+    torch.manual_seed(seed)
+    system = wiring.instantiate(
+        method["system"], input_shape=model.input_shape, class_count=len(model.class_names)
+    )
+    callbacks = [wiring.instantiate(node) for node in method["callbacks"].values()]
+    datamodule = wiring.instantiate(method["datamodule"], data=reverse, seed=seed)
+    fit(system, datamodule, callbacks, method["steps"], seed, device, config["precision"])
+    scored = data.source.take(spread(len(data.source), SAMPLE_ROWS))
+    return float(
+        np.mean(
+            inference.scores(system.predictor(), scored.inputs, device).argmax(1).numpy() == scored.labels
+        )
+    )

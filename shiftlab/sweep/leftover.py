@@ -1,0 +1,25 @@
+"""Which of a command's cells still need to run."""
+
+from shiftlab.cell import Cell
+from shiftlab.datamodules.store import digest
+from shiftlab.files import read_json
+from shiftlab.sweep.job import is_finished
+
+
+def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
+    """The cells to start or resume, and those to rerun."""
+    finished = [cell for cell in cells if is_finished(cell.folder)]
+    changed = [cell for cell in finished if code_differs(cell)]
+    begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
+    forced = changed if force == "changed" else begun if force else []
+    kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
+    if kept:
+        print(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
+    if changed and not force:
+        print(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
+    taken = {cell.folder for cell in (*finished, *forced)}
+    return [cell for cell in cells if cell.folder not in taken], forced
+
+
+def code_differs(cell: Cell) -> bool:
+    return read_json(cell.folder.result).get("code") != digest(cell.code)
