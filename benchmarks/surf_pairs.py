@@ -30,17 +30,33 @@ def run_shiftlab() -> pd.DataFrame:
     files = ",".join(f"'{path(domain)}'" for domain in DOMAINS)
     for source in DOMAINS:
         others = ",".join(name for name in files.split(",") if f"/{source}_" not in name)
-        data = ("scenario=custom", f"scenario.source={path(source)}", f"scenario.target={others}", "scenario.test=target")
-        run("-m", *data, "method=source_only,atda", "threads=1", "wandb.mode=disabled", f"output_dir={OUTPUT_DIR}")
+        data = (
+            "scenario=custom",
+            f"scenario.source={path(source)}",
+            f"scenario.target={others}",
+            "scenario.test=target",
+        )
+        run(
+            "-m",
+            *data,
+            "method=source_only,atda",
+            "threads=1",
+            "wandb.mode=disabled",
+            f"output_dir={OUTPUT_DIR}",
+        )
     results = [json.loads(file.read_bytes()) for file in OUTPUT_DIR.rglob("result.json")]
-    return pd.DataFrame({"method": each["method"], "accuracy": each["metrics"]["target_test_accuracy"]} for each in results)
+    return pd.DataFrame(
+        {"method": each["method"], "accuracy": each["metrics"]["target_test_accuracy"]} for each in results
+    )
 
 
 def load(domain: str, standardize: bool) -> tuple[np.ndarray, np.ndarray]:
     """The usual protocol divides each histogram by its sum, and standardises each domain by itself."""
     arrays = loadmat(path(domain))
     rows = arrays["fts"] / arrays["fts"].sum(1, keepdims=True)
-    return StandardScaler().fit_transform(rows) if standardize else np.sqrt(rows), arrays["labels"].ravel().astype(int)
+    return StandardScaler().fit_transform(rows) if standardize else np.sqrt(rows), arrays[
+        "labels"
+    ].ravel().astype(int)
 
 
 def run_skada() -> pd.DataFrame:
@@ -48,7 +64,10 @@ def run_skada() -> pd.DataFrame:
     adapters = {
         "CORAL": [skada.CORALAdapter(), skada.CORALAdapter(reg=0.9)],
         "subspace alignment": [skada.SubspaceAlignmentAdapter(n_components=size) for size in (20, 80)],
-        "optimal transport": [skada.OTMappingAdapter(), skada.EntropicOTMappingAdapter(reg_e=0.02, norm="max")],
+        "optimal transport": [
+            skada.OTMappingAdapter(),
+            skada.EntropicOTMappingAdapter(reg_e=0.02, norm="max"),
+        ],
     }
     found = []
     for (source, target), standardize in itertools.product(itertools.permutations(DOMAINS, 2), (False, True)):
@@ -61,7 +80,9 @@ def run_skada() -> pd.DataFrame:
                 for cost in (0.01, 1, 100):
                     classifier = LogisticRegression(C=cost).fit(adapted[domains > 0], source_labels)
                     accuracy = classifier.score(adapted[domains < 0], labels)
-                    found.append({"method": name, "setting": (standardize, index, cost), "accuracy": accuracy})
+                    found.append(
+                        {"method": name, "setting": (standardize, index, cost), "accuracy": accuracy}
+                    )
     return pd.DataFrame(found)
 
 

@@ -18,7 +18,10 @@ WIDTH = 50
 def write(path: Path, rows: int, shift: float) -> None:
     random = np.random.default_rng(round(shift * 10))
     labels = random.integers(3, size=rows)
-    columns = {f"x{index}": (random.normal(shift, size=rows) + (labels == index % 3)).round(3) for index in range(WIDTH)}
+    columns = {
+        f"x{index}": (random.normal(shift, size=rows) + (labels == index % 3)).round(3)
+        for index in range(WIDTH)
+    }
     pyarrow.csv.write_csv(pyarrow.table(columns | {"label": labels}), path)
 
 
@@ -40,7 +43,10 @@ def costs(folder: Path, rows: int) -> dict[str, np.ndarray]:
     data = ("scenario=custom", f"scenario.source={source}", f"scenario.target={target}")
     training = measure(*data, "evidence=false", f"output_dir={folder / str(rows)}")
     model = next((folder / str(rows)).glob("custom/*/*/seed0"))
-    return {"training": training, "prediction": measure(model, target, "--out", folder / "out.csv", module="shiftlab.predict")}
+    return {
+        "training": training,
+        "prediction": measure(model, target, "--out", folder / "out.csv", module="shiftlab.predict"),
+    }
 
 
 if __name__ == "__main__":

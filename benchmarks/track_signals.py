@@ -6,7 +6,13 @@ from pathlib import Path
 import pandas as pd
 from _timing import run
 
-SIGNALS = ["reverse_validation_accuracy", "labeler_agreement", "labeler_coverage", "class_share_shift", "a_distance"]
+SIGNALS = [
+    "reverse_validation_accuracy",
+    "labeler_agreement",
+    "labeler_coverage",
+    "class_share_shift",
+    "a_distance",
+]
 FOLDERS = {"reviews": Path("outputs/signals"), "SURF": Path("outputs/surf")}
 
 

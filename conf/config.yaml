@@ -92,6 +92,7 @@ hydra:
         shiftlab scenario=amazon_books_dvd method=atda seed=0     one run
         shiftlab -m method=source_only,atda 'seed=range(3)'       a sweep; repeat it to resume
         shiftlab sweep=atda_table3 hydra/launcher=local           a published table, on every core
+        shiftlab scenario=custom scenario.source=A scenario.target=B   your own files
         shiftlab ... dry_run=true | prepare=true | force=true     list, fetch data, or rerun
         shiftlab repeat=RUN_DIR output_dir=DIR                    a run again, from its folder
         shiftlab ... --cfg job                                    every setting

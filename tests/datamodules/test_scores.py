@@ -48,7 +48,7 @@ def test_probabilities_become_finite_logits(scores):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN + "1,1\n", "has 3 rows of scores, but the target's file has 2"),
+        (CLEAN + "1,1\n", "has 3 rows of scores, but the target has 2"),
         (
             "cat,dog\n1,2\n3,4\n",
             "lacks the classes Café and has columns that are no class of the target: dog",

@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tests.support import bars
+
+
+@pytest.fixture
+def frames():
+    """A source and a target whose class shows in `size`, with a category and a gap."""
+
+    def frame(seed, rows):
+        random = np.random.default_rng(seed)
+        labels = np.arange(rows) % 3
+        table = pd.DataFrame({"size": (labels * 4 + random.normal(size=rows)).round(2) + 0.25 * seed})
+        table["weight"] = np.where(np.arange(rows) == 4, np.nan, random.normal(size=rows).round(1))
+        table["colour"] = random.choice(["red", "grün"], rows)
+        return table.assign(label=np.array(["NA", "007", "café"])[labels])
+
+    return frame(0, 60), frame(1, 30)
+
+
+@pytest.fixture
+def tables(frames, tmp_path):
+    for name, frame in zip(("source", "target"), frames, strict=True):
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    return tmp_path / "source.csv", tmp_path / "target.csv"
+
+
+@pytest.fixture
+def folders(tmp_path):
+    root = tmp_path / "my data, v=2"
+    for domain in ("source", "target"):
+        for index, (image, label) in enumerate(zip(*bars(40, 20), strict=True)):
+            if label in (0, 9):
+                folder = root / domain / ("top" if label == 0 else "bottom")
+                folder.mkdir(parents=True, exist_ok=True)
+                Image.fromarray(image).save(folder / f"{index}.png")
+    return root / "source", root / "target"
+
+
+@pytest.fixture
+def custom(shiftlab):
+    def run(source, target, *more, command=shiftlab, **options):
+        paths = [f"scenario.{key}={path}" for key, path in (("source", source), ("target", target)) if path]
+        return command("scenario=custom", *paths, "evidence=false", *more, **options)
+
+    return run
