@@ -1,4 +1,4 @@
-"""How well each signal of `evidence=true` tracks true accuracy, on the reviews and on the runs of surf_pairs.py."""
+"""How well each signal of `evidence=true` tracks true accuracy, on reviews and surf_pairs.py's runs."""
 
 import json
 from pathlib import Path

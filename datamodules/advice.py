@@ -64,7 +64,8 @@ def advise(scenario: CustomScenario) -> tuple[dict[str, Any], list[str]]:
     chosen = recipe_for(step, list(counts.values()), target_rows)
     source = f"{counts.total():,} source rows" if counts else "no source"
     lines = [
-        f"Data: {source}, {target_rows:,} target rows, {len(scenario.class_names)} classes ({listed(scenario.class_names)})",
+        f"Data: {source}, {target_rows:,} target rows, "
+        f"{len(scenario.class_names)} classes ({listed(scenario.class_names)})",
         f"Inputs: {_describe(step)}",
     ]
     if ignored := [name for name in data.roles.ignored if name]:
@@ -96,7 +97,7 @@ def _describe(step: Step) -> str:
         case "backbone":
             return f"images, as the features of {step['name']}"
         case "tfidf":
-            return f"the text of {listed(step['columns'])}, as tf-idf of {len(step['vocabulary']):,} words and pairs"
+            return f"the text of {listed(step['columns'])}, as tf-idf of {len(step['vocabulary']):,} terms"
         case "sentences":
             return f"the text of {listed(step['columns'])}, as the embeddings of {step['name']}"
         case "columns":

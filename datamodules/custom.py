@@ -52,7 +52,7 @@ class OwnDomain(Domain):
 
 
 class CustomScenario(Scenario):
-    """`opens_source` and `sees_target` say what the method may see, and so what preprocessing is fitted on."""
+    """`opens_source` and `sees_target` say what the method may see: preprocessing is fitted on that."""
 
     def __init__(
         self,
@@ -139,7 +139,7 @@ class CustomScenario(Scenario):
         return fit_preprocessing.fit_columns(seen, self.data.roles)
 
     def raw(self, role: str) -> list[Raw]:
-        """The files behind `Split.target_file` or `Truth.test`, for a teacher with preprocessing of its own."""
+        """The files behind `Split.target_file` or `Truth.test`, for a teacher with its own preprocessing."""
         roles = ("test",) if role == "test" else ("target", "labeled")
         return [self.data.open(self.target_paths[each]) for each in roles if each in self.target_paths]
 
@@ -185,7 +185,8 @@ class CustomScenario(Scenario):
         hidden = np.flatnonzero((rows.labels >= 0) & ~granted)
         if self.draw.validation_rows > len(hidden):
             raise DataError(
-                f"scenario.validation_rows is {self.draw.validation_rows}, but {self.target_path} has {len(hidden)} labels to spare"
+                f"scenario.validation_rows is {self.draw.validation_rows}, "
+                f"but {self.target_path} has {len(hidden)} labels to spare"
             )
         validation = np.sort(self.draw.validation(for_validation.permutation(hidden)))
         scored = np.setdiff1d(hidden, validation) if self.transductive else hidden[:0]

@@ -46,6 +46,7 @@ class DeviceRows:
         )
         if not self.sparse_batches and batch.numel() > MOST_DENSE_CELLS:
             raise DataError(
-                f"This method needs {len(rows):,} x {self.shape[1]:,} dense values at once; keep fewer features or rows"
+                f"This method needs {len(rows):,} x {self.shape[1]:,} dense values at once; "
+                "keep fewer features or rows"
             )
         return batch if self.sparse_batches else batch.to_dense()

@@ -30,7 +30,8 @@ def find_classes(labels: Iterable[str], origin: str) -> list[str]:
         )
     if len(spellings) < 2:
         raise DataError(
-            f"{origin} has {'only the class ' + listed([*spellings]) if spellings else 'no labels'}; a classifier needs two classes"
+            f"{origin} has {'only the class ' + listed([*spellings]) if spellings else 'no labels'}; "
+            "a classifier needs two classes"
         )
     return [spellings[key] for key in sorted(spellings, key=_natural)]
 

@@ -95,7 +95,8 @@ class Table:
         if mark is None and has_comma.any() and _fits(cells[has_comma], ".").all():
             row = int(np.argmax(has_comma))
             raise DataError(
-                f"{self.place(row, column)}: the comma in '{cells.iloc[row]}' may mark decimals or thousands; "
+                f"{self.place(row, column)}: the comma in '{cells.iloc[row]}' "
+                "may mark decimals or thousands; "
                 "save the numbers without thousands separators, or set decimal to point or comma"
             )
         return mark or "."

@@ -7,7 +7,7 @@ from torch import Tensor
 def inverse_temperature(scores: Tensor, labels: Tensor) -> float:
     """The factor for which softmax(factor * scores) best fits held-out scores (N, K) to their labels.
 
-    As in Platt scaling, the labels are smoothed by 1 / (N + 2), so that a few right answers give no certainty.
+    As in Platt scaling, the labels are smoothed by 1 / (N + 2), so a few right answers give no certainty.
     """
     count, classes = scores.shape
     doubt = classes / (classes - 1) / (count + 2)

@@ -30,7 +30,7 @@ from shiftlab.sweep.composer import Composer
 
 
 class _Adapter(ClassifierMixin, BaseEstimator):
-    """`sample_domain` follows skada: a source's rows have a number from 0 up, and the target's a negative one."""
+    """`sample_domain` follows skada: 0 or above for a source's rows, and negative for the target's."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_domain": True}
     settings: dict[str, Any] | None
@@ -71,7 +71,7 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         self.classes_ = self._classes(labels)
         if len(self.classes_) < 2:
             raise ValueError(
-                f"y has {len(self.classes_)} class in the rows that may be learnt from; a classifier needs two"
+                f"y has {len(self.classes_)} class in the rows to learn from; a classifier needs two"
             )
         indices = np.full(len(y), UNLABELED)
         indices[known] = pd.Index(self.classes_).get_indexer(labels)
@@ -140,9 +140,10 @@ class ATDAClassifier(_Adapter):
 class GDSDAClassifier(_Adapter):
     """Generalised distillation into a linear SVM (Ao, Li and Ling 2017), or `gdsda_plus` if `plus`.
 
-    Target rows whose label is -1, None or NaN are unlabelled. Each source trains a teacher. `teacher` adds a fitted
-    classifier with `predict_proba`, and then no source is needed. With no target rows, the sources serve as them.
-    Probabilities are calibrated on the labelled rows' leave-one-out scores, or on the teachers' votes without any.
+    Target rows whose label is -1, None or NaN are unlabelled. Each source trains a teacher. `teacher` adds
+    a fitted classifier with `predict_proba`, and then no source is needed. With no target rows, the sources
+    serve as them. Probabilities are calibrated on the labelled rows' leave-one-out scores, or on the
+    teachers' votes if there are none.
     """
 
     def __init__(

@@ -63,7 +63,8 @@ def collapse_warnings(
     top = int(np.argmax(shares - expected))
     if rows >= 20 and (shares[top] - expected[top] > 0.3 or shares[top] == 1):
         return [
-            f"{shares[top]:.0%} of the target is predicted as '{names[top]}', against {expected[top]:.0%} expected. {advice}"
+            f"{shares[top]:.0%} of the target is predicted as '{names[top]}', "
+            f"against {expected[top]:.0%} expected. {advice}"
         ]
     if len(lost := np.flatnonzero((shares == 0) & (expected * rows >= 10))):
         return [f"{len(lost)} classes, such as '{names[lost[0]]}', are never predicted. {advice}"]
@@ -71,7 +72,7 @@ def collapse_warnings(
 
 
 def scale_warnings(source: Rows, target: Rows, step: dict[str, Any]) -> list[str]:
-    """Standardising divides both domains by the same number, so it leaves the ratio of their spreads alone."""
+    """Standardising divides both domains by the same number, which keeps the ratio of their spreads."""
     if min(len(source), len(target)) < 5:
         return []
     first, second = (dense(_sample(rows, 1000)).astype(np.float64) for rows in (source, target))
@@ -81,7 +82,8 @@ def scale_warnings(source: Rows, target: Rows, step: dict[str, Any]) -> list[str
     else:
         names, spreads = ["The values vary"], [np.array([rows.std(0).mean()]) for rows in (first, second)]
     return [
-        f"{name} {max(one, other) / min(one, other):.0f} times as much in the {'source' if one > other else 'target'} "
+        f"{name} {max(one, other) / min(one, other):.0f} times as much "
+        f"in the {'source' if one > other else 'target'} "
         "as in the other domain. If their scales or units differ (0-1 against 0-255), convert one of them."
         for name, one, other in zip(names, *spreads, strict=True)
         if min(one, other) > 1e-6 * max(one, other) and max(one, other) > SCALE_RATIO * min(one, other)
@@ -118,7 +120,7 @@ def _a_distance(system: Any, source: Rows, target: Rows, count: int, device: str
 def _reverse_validation(
     data: TrainingData, predicted: np.ndarray, model: SavedModel, config: Config, device: str
 ) -> float:
-    """Zhong et al. 2010: train the same method back from the predicted target to the source, and score it there."""
+    """Zhong et al. 2010: train the method back from the predicted target, and score it on the source."""
     assert data.source is not None
     method, seed = config["method"], config["seed"]
     hidden_source = replace(data.source, labels=np.full(len(data.source), UNLABELED))

@@ -69,7 +69,7 @@ def source_teacher(
 ) -> SavedModel:
     """One seed, one thread and the CPU, so that the weights do not depend on which run came first."""
     code = fingerprint(["shiftlab.teachers", *targets([recipe, node])])
-    inputs = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
+    inputs: list[object] = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
     if isinstance(scenario, CustomScenario):
         inputs += [scenario.data.label, scenario.data.decimal]
     key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])

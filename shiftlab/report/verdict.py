@@ -1,5 +1,7 @@
 """Whether a candidate beats the model in use, from predictions for the same labelled rows."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -9,7 +11,7 @@ from shiftlab.report.grids import Grid, Text
 def paired_interval(
     right: np.ndarray, reference_right: np.ndarray, level: float = 0.95
 ) -> tuple[float, float]:
-    """For a difference of accuracies (Agresti and Min 2005). It stays honest with few rows, or none that differ."""
+    """For a difference of accuracies (Agresti and Min 2005). It holds with few rows, or none that differ."""
     rows = len(right) + 2
     wins, losses = (right & ~reference_right).sum() + 0.5, (~right & reference_right).sum() + 0.5
     margin = ndtri(0.5 + level / 2) * np.sqrt(wins + losses - (wins - losses) ** 2 / rows) / rows
@@ -27,7 +29,8 @@ def judge(
     summary = [["", "accuracy", "macro-F1", f"minus {reference} [95% interval]"]]
     for name, predicted in predictions.items():
         low, high = paired_interval(right[name], right[reference])
-        gain = f"{100 * (right[name].mean() - right[reference].mean()):+.1f} [{100 * low:+.1f}, {100 * high:+.1f}]"
+        difference = right[name].mean() - right[reference].mean()
+        gain = f"{100 * difference:+.1f} [{100 * low:+.1f}, {100 * high:+.1f}]"
         f1 = f1_score(labels, predicted, labels=present, average="macro", zero_division=0)
         summary.append(
             [name, f"{100 * right[name].mean():.1f}", f"{100 * f1:.1f}", "" if name == reference else gain]
@@ -47,13 +50,13 @@ def judge(
     # The best of several looks better than it is, so its interval is widened for all of them (Bonferroni).
     low, _ = paired_interval(right[best], right[reference], 1 - 0.05 / max(1, len(right) - 1))
     if best != reference and low > 0:
-        verdict = f"{best} beats {reference}, by at least {100 * low:.1f} points even allowing for having picked the best."
+        verdict = f"{best} beats {reference}, by at least {100 * low:.1f} points, allowing for the pick."
     else:
-        verdict = f"There is no evidence of a gain over {reference} in these {len(labels)} labelled rows; more labels would tell."
-    notes = [
-        f"Cross-validated over {len(labels)} labelled target rows, which must be a random sample of the target."
-    ]
-    tables = (("Should I ship this? In %", notes, summary), ("Recall of each class, %", [], recalls))
+        verdict = f"There is no evidence of a gain over {reference} in these {len(labels)} labelled rows."
+    if best != reference and low <= 0 < paired_interval(right[best], right[reference])[0]:
+        verdict += f" {best}'s lead could come from picking the best of several; more labels would tell."
+    notes = [f"Cross-validated over {len(labels)} labelled target rows, which must be a random sample."]
+    tables: Any = (("Should I ship this? In %", notes, summary), ("Recall of each class, %", [], recalls))
     return (
         [
             Grid(title, above, [[Text(cell) for cell in line] for line in lines])
