@@ -33,7 +33,8 @@ def find_classes(labels: Iterable[str], origin: str) -> list[str]:
             f"{origin} has {'only the class ' + listed([*spellings]) if spellings else 'no labels'}; "
             "a classifier needs two classes"
         )
-    return [spellings[key] for key in sorted(spellings, key=_natural)]
+    whole = all(re.fullmatch(r"-?[1-9][0-9]*|0", key) for key in spellings)
+    return [spellings[key] for key in sorted(spellings, key=int if whole else _natural)]
 
 
 def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Applying a saved model's preprocessing. A step is plain values; docs/formats.md lists them."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,7 @@ def texts(raw: Raw, columns: Sequence[str]) -> list[str]:
 def categories(table: Table, name: str) -> pd.Series:
     """Whatever their case; every way of writing "missing" is one category."""
     cells = table.text(table.require(name))
-    keys = {cell: class_key(cell).casefold() for cell in cells.unique()}
+    keys = {cell: class_key(unicodedata.normalize("NFKC", cell)).casefold() for cell in cells.unique()}
     return cells.map(
         {cell: "" if key in MISSING and key not in ("na", "none") else key for cell, key in keys.items()}
     )

@@ -44,6 +44,12 @@ def imitation_parameters(left_out: Tensor, hard: Tensor, iterations: int) -> Ten
     return imitation
 
 
+def lead_over_chance(teacher_scores: Tensor, labels: Tensor) -> Tensor:
+    """Each teacher's accuracy on the labelled rows, less chance. Without labels, all are equal."""
+    right = (teacher_scores.argmax(2) == labels[:, None]).sum(0).double()
+    return (right / (labels >= 0).sum().clamp_min(1) - 1 / teacher_scores.shape[2]).clamp_min(1e-3)
+
+
 def simplex_grid(size: int, divisions: int) -> Tensor:
     """Every `size` multiples of 1 / divisions that sum to 1, as rows."""
     cuts = torch.tensor(list(itertools.combinations_with_replacement(range(divisions + 1), size - 1)))

@@ -8,16 +8,19 @@ from torch import Tensor
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.datamodules.ranges import require_count, require_positive
-from shiftlab.models.distillation import imitation_parameters, label_sets
+from shiftlab.models.distillation import imitation_parameters, label_sets, lead_over_chance
 from shiftlab.models.lssvm import LeastSquaresSVM
 from shiftlab.models.networks import EncoderFactory
 from shiftlab.systems.student import LinearStudent
+
+SMALLEST_SHARE_OF_LEAD = 0.25
 
 
 class GDSDA(LinearStudent):
     """Algorithm 1: the student imitates a mixture of the hard labels and each teacher's soft labels."""
 
     imitation: Tensor
+    kept: Tensor
 
     def __init__(
         self,
@@ -29,27 +32,42 @@ class GDSDA(LinearStudent):
         temperature: float,
         multi_source_temperature: float | None,
         iterations: int,
+        screen_teachers: bool,
     ) -> None:
         super().__init__(input_shape, class_count, features, cost)
         require_positive("temperature", temperature)
-        # Algorithm 2 shrinks the hard labels' weight with each added teacher; softer labels make up for that.
-        self.temperature = temperature * teacher_count
-        if teacher_count > 1 and multi_source_temperature is not None:
+        if multi_source_temperature is not None:
             require_positive("multi_source_temperature", multi_source_temperature)
-            self.temperature = multi_source_temperature
         require_count("iterations", iterations, 1)
+        self.single_source_temperature = temperature
+        self.multi_source_temperature = multi_source_temperature
         self.iterations = iterations
+        self.screen_teachers = screen_teachers
         self.register_buffer("imitation", torch.zeros(1 + teacher_count, dtype=torch.float64))
+        self.register_buffer("kept", torch.ones(teacher_count, dtype=torch.bool))
+
+    @property
+    def temperature(self) -> float:
+        count = int(self.kept.sum())
+        if count > 1 and self.multi_source_temperature is not None:
+            return self.multi_source_temperature
+        # Algorithm 2 shrinks the hard labels' weight with each added teacher; softer labels make up for that.
+        return self.single_source_temperature * count
 
     def training_step(self, batch: Batch) -> None:
         inputs, labels, teacher_scores = batch["target"]
         assert teacher_scores is not None
+        if self.screen_teachers:
+            # Algorithm 2 gives a guessing teacher as much weight as a good one.
+            lead = lead_over_chance(teacher_scores, labels)
+            self.kept = lead >= SMALLEST_SHARE_OF_LEAD * lead.max()
         svm = LeastSquaresSVM(self.featurize(inputs), self.cost)
-        sets = label_sets(labels, teacher_scores, self.temperature)
+        sets = label_sets(labels, teacher_scores[:, self.kept], self.temperature)
         left_out = svm.leave_one_out(sets.flatten(1)).reshape(sets.shape)  # Eq. 11
-        self.imitation = imitation_parameters(left_out, sets[:, 0], self.iterations)
-        self.left_out = torch.einsum("m,nmk->nk", self.imitation, left_out)
-        self.linear.weight.copy_(svm.fit(torch.einsum("m,nmk->nk", self.imitation, sets)).T)
+        imitation = imitation_parameters(left_out, sets[:, 0], self.iterations)
+        self.imitation[0], self.imitation[1:][self.kept] = imitation[0], imitation[1:]
+        self.left_out = torch.einsum("m,nmk->nk", imitation, left_out)
+        self.linear.weight.copy_(svm.fit(torch.einsum("m,nmk->nk", imitation, sets)).T)
 
     def details(self, teacher_names: Sequence[str]) -> dict[str, Any]:
         return describe_mixture(self.imitation, self.temperature, teacher_names)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.datamodules.ranges import require_count, require_number, require_positive
-from shiftlab.models.distillation import balance, hard_labels
+from shiftlab.models.distillation import balance, hard_labels, lead_over_chance
 from shiftlab.models.layers import Center, UnitLength
 from shiftlab.models.lssvm import LeastSquaresSVM
 from shiftlab.models.networks import EncoderFactory
@@ -71,8 +71,8 @@ class GDSDAPlus(LinearStudent):
 
         labeled = labels >= 0
         class_count = len(self.prior)
-        if labeled.any():
-            self.teacher_weights = _trust(teacher_scores[labeled], labels[labeled])
+        trust = lead_over_chance(teacher_scores, labels).square()
+        self.teacher_weights = trust / trust.sum()
         # However many unlabelled rows there are, they must not drown the few labels.
         labeled_weight = max(1.0, self.labeled_share * int((~labeled).sum()) / max(1, int(labeled.sum())))
         svm = LeastSquaresSVM(features, self.cost, torch.where(labeled, labeled_weight, 1.0))
@@ -98,10 +98,3 @@ class GDSDAPlus(LinearStudent):
     def details(self, teacher_names: Sequence[str]) -> dict[str, Any]:
         weights = zip(teacher_names, self.teacher_weights.tolist(), strict=True)
         return {"teachers": [{"name": name, "lambda": weight} for name, weight in weights]}
-
-
-def _trust(teacher_scores: Tensor, labels: Tensor) -> Tensor:
-    """Each teacher's squared lead over chance on the labelled rows, as a share. A guesser drops out."""
-    accuracy = (teacher_scores.argmax(2) == labels[:, None]).double().mean(0)
-    lead = (accuracy - 1 / teacher_scores.shape[2]).clamp_min(1e-3).square()
-    return lead / lead.sum()

@@ -14,6 +14,7 @@ system:
   temperature: 20
   multi_source_temperature: ${budget.multi_source_temperature}
   iterations: 50
+  screen_teachers: ${budget.departures}
 datamodule:
   batches:
     target: {pools: [target], rows: all}

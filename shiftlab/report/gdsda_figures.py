@@ -83,7 +83,7 @@ def _figure3(cells: Cells, backbone: str) -> bytes:
             for method, style in LEVELS.items():
                 if values.get(method) is not None:
                     axes.axhline(values[method], color="black", linestyle=style, linewidth=1.2, label=method)
-        top.set_title(f"{scenario.split('_')[1]} → amazon, {unlabeled} unlabelled", fontsize=10)
+        top.set_title(f"{scenario.split('_')[1]} → amazon\n{unlabeled} unlabelled a class", fontsize=10)
         bottom.set_xlabel("λ of the hard labels")
     return _finish(figure, panels, backbone, "The grid is scored on test labels (an oracle).")
 

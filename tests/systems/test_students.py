@@ -42,9 +42,14 @@ def train(system, labels=FEW, teachers=1):
     return system
 
 
-def gdsda(teachers, several):
+def gdsda(teachers, several, screen=False):
     return GDSDA(
-        **SIZES, teacher_count=teachers, temperature=20, multi_source_temperature=several, iterations=50
+        **SIZES,
+        teacher_count=teachers,
+        temperature=20,
+        multi_source_temperature=several,
+        iterations=50,
+        screen_teachers=screen,
     )
 
 
@@ -78,6 +83,13 @@ def test_no_share_of_labels_turns_the_student_against_them(labeled_rows):
     system = train(gdsda(1, None), torch.where(torch.arange(120) < labeled_rows, TRUTH, -1))
     assert system.imitation.min() >= 0
     assert accuracy(system) > 0.6
+
+
+def test_a_guessing_teacher_is_screened_out():
+    labels = torch.where(torch.arange(120) < 40, TRUTH, -1)
+    alone, screened = (train(gdsda(count, None, screen=True), labels, count) for count in (1, 2))
+    assert screened.imitation.tolist() == [*alone.imitation.tolist(), 0]
+    assert torch.equal(screened.linear.weight, alone.linear.weight)
 
 
 def test_the_grid_keeps_its_best_student():
