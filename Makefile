@@ -10,7 +10,7 @@ run: .venv/installed
 	@echo "The report is outputs/report.html"
 
 test: lint
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-all
 	$(BIN)/ruff check .

@@ -40,6 +40,7 @@ def run_shiftlab() -> pd.DataFrame:
             "-m",
             *data,
             "method=source_only,atda",
+            "evidence=all",
             "threads=1",
             "wandb.mode=disabled",
             f"output_dir={OUTPUT_DIR}",

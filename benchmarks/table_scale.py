@@ -41,7 +41,7 @@ def costs(folder: Path, rows: int) -> dict[str, np.ndarray]:
     with ProcessPoolExecutor(1) as pool:
         list(pool.map(write, (source, target), [rows // 2] * 2, (0, 0.5)))
     data = ("scenario=custom", f"scenario.source={source}", f"scenario.target={target}")
-    training = measure(*data, "evidence=false", f"output_dir={folder / str(rows)}")
+    training = measure(*data, f"output_dir={folder / str(rows)}")
     model = next((folder / str(rows)).glob("custom/*/*/seed0"))
     return {
         "training": training,

@@ -1,4 +1,4 @@
-"""How well each signal of `evidence=true` tracks true accuracy, on reviews and surf_pairs.py's runs."""
+"""How well each signal of `evidence=all` tracks true accuracy, on reviews and surf_pairs.py's runs."""
 
 import json
 from pathlib import Path
@@ -32,7 +32,7 @@ def correlations(runs: pd.DataFrame) -> pd.DataFrame:
 
 if __name__ == "__main__":
     # The literal reading supplies runs that went wrong.
-    options = ("-m", "scenario=glob(amazon_*)", "evidence=true", "threads=1", "wandb.mode=disabled")
+    options = ("-m", "scenario=glob(amazon_*)", "evidence=all", "threads=1", "wandb.mode=disabled")
     run(*options, "method=source_only,atda", f"output_dir={FOLDERS['reviews']}")
     run(*options, "method=atda", "budget=paper", f"output_dir={FOLDERS['reviews']}")
     for name, folder in FOLDERS.items():

@@ -17,7 +17,7 @@ seed: 0
 teachers: [sources] # GDSDA's teachers: `sources`, run folders, or files of class scores
 encoder:
   _target_: null # your own nn.Module in place of the recipe's encoder
-evidence: false # judge the run without target labels; this trains a second model
+evidence: false # true: judge the run without target labels; all: the doubtful signals too
 
 data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
 cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder

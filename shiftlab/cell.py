@@ -116,6 +116,7 @@ def _check(config: Config) -> None:
                 f"The name {name!r} becomes a folder; choose one with no slash and no leading dot"
             )
     require_choice("method.oracle", method["oracle"], SELECTION)
+    require_choice("evidence", config["evidence"], (False, True, "all"))
     require_count("steps", method["steps"])
     require_count("jobs_per_gpu", config["jobs_per_gpu"], 1)
     require_choice("wandb.mode", config["wandb"]["mode"], ("offline", "online", "disabled"))

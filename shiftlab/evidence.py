@@ -34,10 +34,10 @@ def gather_evidence(
     predicted = inference.scores(model.network, data.target.inputs, device).argmax(1).numpy()
     class_count = len(model.class_names)
     shares = np.bincount(predicted, minlength=class_count) / len(predicted)
-    source_shares, signals = (
-        None,
-        _labeler_signals(system.to(device), _sample(data.target, SAMPLE_ROWS), device),
-    )
+    # The labellers' signals and reverse validation did not track accuracy, so they come only on request.
+    everything, source_shares = config["evidence"] == "all", None
+    system.to(device)
+    signals = _labeler_signals(system, _sample(data.target, SAMPLE_ROWS), device) if everything else {}
     warnings = []
     if data.source is not None:
         source_shares = np.bincount(data.source.labels, minlength=class_count) / len(data.source)
@@ -45,7 +45,7 @@ def gather_evidence(
         count = min(len(data.source), len(data.target), DISTANCE_ROWS)
         if count >= 4 and isinstance(system, HasEncoder):
             signals["a_distance"] = _a_distance(system, data.source, data.target, count, device)
-        if len(data.target) > 1:
+        if everything and len(data.target) > 1:
             signals["reverse_validation_accuracy"] = _reverse_validation(
                 data, predicted, model, config, device
             )

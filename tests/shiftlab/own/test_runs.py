@@ -113,8 +113,10 @@ def test_domains_on_different_scales_are_warned_of(custom, shiftlab, tmp_path):
     outcome = custom(tmp_path / "source.npz", tmp_path / "target.npz", "evidence=true", "method=source_only")
     assert "255 times as much in the source" in outcome.out
     assert "the model has collapsed" in outcome.out
-    calm = custom(*[tmp_path / "source.npz"] * 2, "evidence=true", "recipe.pretrain_iterations=100")
+    calm = custom(*[tmp_path / "source.npz"] * 2, "evidence=all", "recipe.pretrain_iterations=100")
     assert "Warning" not in calm.out
+    assert "reverse validation" not in outcome.out
+    assert "labellers agree on" in calm.out
     assert shiftlab.result("atda")["metrics"]["reverse_validation_accuracy"] > 0.8
 
 
