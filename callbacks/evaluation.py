@@ -39,7 +39,10 @@ class Evaluation(Callback):
 
 def validation_sets(split: Split) -> dict[str, Rows]:
     target = Rows(split.training.target.inputs, split.truth.target_labels).take(split.truth.validation)
-    sets = {"target_validation": target, "source_validation": split.truth.source_validation}
+    sets = {
+        "target_validation": split.truth.held_out or target,
+        "source_validation": split.truth.source_validation,
+    }
     return {name: rows for name, rows in sets.items() if rows is not None and len(rows)}
 
 

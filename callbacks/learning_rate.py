@@ -1,8 +1,11 @@
-"""The learning rate's schedule."""
+"""The learning rate's schedules."""
+
+from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from shiftlab.datamodules.ranges import require_count, require_positive
+from shiftlab.datamodules.contract import progress
+from shiftlab.datamodules.ranges import require_count, require_number, require_positive
 
 
 class LearningRateDrop(Callback):
@@ -17,6 +20,21 @@ class LearningRateDrop(Callback):
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         assert trainer.max_epochs is not None
         if trainer.current_epoch >= max(1, trainer.max_epochs - self.final_steps):
-            for optimizer in trainer.optimizers:
-                for group in optimizer.param_groups:
-                    group["lr"] = optimizer.defaults["lr"] * self.factor
+            _scale(trainer, self.factor)
+
+
+class InverseDecay(Callback):
+    """Ganin and Lempitsky's rate / (1 + 10 p)^power, at progress p."""
+
+    def __init__(self, power: float = 0.75) -> None:
+        require_number("power", power)
+        self.power = power
+
+    def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
+        _scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
+
+
+def _scale(trainer: Trainer, factor: float) -> None:
+    for optimizer in trainer.optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] = optimizer.defaults["lr"] * factor

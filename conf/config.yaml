@@ -5,7 +5,7 @@ defaults:
   - method: atda
   - kind: features # each scenario overrides this
   - recipe: ${kind}_${budget}
-  - optional recipe/own@recipe: ${method}_${kind}
+  - optional recipe/own@recipe: ${method}_${kind}_${budget}
   - scenario: printed_handwritten
   - ablation: none
   - diagnostics: basic

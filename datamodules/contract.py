@@ -19,6 +19,11 @@ Batch: TypeAlias = dict[str, Part]
 """Keyed as in the method's `batches`. A part whose pools are empty is left out."""
 
 
+def progress(trainer: Any, batch_index: int) -> float:
+    """From 0 to 1 over the run, with each step an equal part. It needs no state, so a resume keeps it."""
+    return (trainer.current_epoch + batch_index / trainer.num_training_batches) / trainer.max_epochs
+
+
 class System(Protocol):
     """A LightningModule whose `training_step` returns its loss, or a dict of named losses."""
 

@@ -68,6 +68,15 @@ class Draw:
         """A smaller pool than `validation_rows` serves whole."""
         return unlabeled[: self.validation_rows]
 
+    def held_out(
+        self, unlabeled: np.ndarray, labeled: np.ndarray, groups: np.ndarray, random: np.random.Generator
+    ) -> np.ndarray:
+        """Whole groups without a labelled row, up to `validation_rows` rows and half of the pool."""
+        free = random.permutation(np.setdiff1d(groups[unlabeled], groups[labeled]))
+        sizes = np.bincount(groups[unlabeled], minlength=groups.max() + 1)[free]
+        chosen = free[sizes.cumsum() <= min(self.validation_rows, len(unlabeled) // 2)]
+        return np.sort(unlabeled[np.isin(groups[unlabeled], chosen)])
+
     def _uneven(self, labels: np.ndarray, class_count: int, random: np.random.Generator) -> np.ndarray:
         """Labels as they turn up in practice: some classes have ten times as many, and some have none."""
         if self.missing_classes >= class_count:

@@ -24,17 +24,15 @@ class Rows:
     """What the user calls each row, such as a file name; row numbers if None."""
     digests: np.ndarray | None = None
     """Equal for exact repeats, where the reader knows of them."""
+    groups: np.ndarray | None = None
+    """Numbers from 0 that are equal for rows that show one object, such as the frames of a video."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, indices: np.ndarray) -> "Rows":
-        return Rows(
-            take(self.inputs, indices),
-            self.labels[indices],
-            None if self.names is None else self.names[indices],
-            None if self.digests is None else self.digests[indices],
-        )
+        extras = (None if each is None else each[indices] for each in (self.names, self.digests, self.groups))
+        return Rows(take(self.inputs, indices), self.labels[indices], *extras)
 
 
 def take(inputs: Inputs, indices: np.ndarray) -> Inputs:

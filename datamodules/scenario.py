@@ -59,12 +59,17 @@ class Scenario:
         shares = self.draw.class_shares(len(self.class_names), for_shares)
         labeled = self.draw.labeled(rows.labels, self.class_names, for_labeled)
         unlabeled = self.draw.unlabeled(rows.labels, labeled, shares, for_unlabeled)
+        held = unlabeled[:0]
+        if rows.groups is None:
+            validation, held_out = np.sort(self.draw.validation(unlabeled)), None
+        else:
+            held = self.draw.held_out(unlabeled, labeled, rows.groups, for_unlabeled)
+            validation, held_out, unlabeled = held[:0], rows.take(held), np.setdiff1d(unlabeled, held)
         positions = np.union1d(labeled, unlabeled)
         if not len(positions):
             raise DataError(
                 f"The draw from {self.target.name} holds no row; raise scenario.unlabeled_per_class"
             )
-        validation = np.sort(self.draw.validation(unlabeled))
 
         test_file = self.target.test(store)
         takes_all = self.draw.unlabeled_per_class is None and self.draw.unlabeled_share == 1
@@ -75,9 +80,8 @@ class Scenario:
         elif transductive:
             test = _without_repeats(rows, np.sort(unlabeled), np.union1d(labeled, validation))
         else:
-            test = thin(
-                rows.labels, _without_repeats(rows, np.arange(len(rows)), positions), shares, for_test
-            )
+            unused = _without_repeats(rows, np.arange(len(rows)), np.union1d(positions, held))
+            test = thin(rows.labels, unused, shares, for_test)
         if not len(test):
             raise DataError(f"No row of {self.target.name} is left for testing; draw fewer for training")
 
@@ -104,6 +108,7 @@ class Scenario:
                 np.searchsorted(positions, validation),
                 (rows if test_file is None else test_file).take(test),
                 source_validation,
+                held_out,
             ),
             target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
             target_positions=positions,

@@ -26,6 +26,8 @@ class Truth:
     """Positions in TrainingData.target."""
     test: Rows
     source_validation: Rows | None
+    held_out: Rows | None = None
+    """Validation rows that are not in TrainingData.target, for a target whose rows come in groups."""
 
 
 @dataclass(frozen=True)

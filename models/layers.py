@@ -90,6 +90,35 @@ class SparseLinear(nn.Module):
         return sums + self.bias
 
 
+class NeighborVote(nn.Module):
+    """Each class's share of the vote among a row's nearest stored rows, which have unit length."""
+
+    stored: Tensor
+    classes: Tensor
+    """One-hot; all zero where nothing is stored yet."""
+
+    def __init__(self, rows: int, width: int, class_count: int, neighbors: int) -> None:
+        super().__init__()
+        self.rows = rows
+        self.width = width
+        self.class_count = class_count
+        self.neighbors = neighbors
+        self.register_buffer("stored", torch.zeros(rows, width))
+        self.register_buffer("classes", torch.zeros(rows, class_count))
+
+    def remember(self, rows: Tensor, labels: Tensor) -> None:
+        """The oldest rows give way."""
+        classes = nn.functional.one_hot(labels, self.class_count).float()
+        self.stored = torch.cat([rows.detach().float(), self.stored])[: self.rows]
+        self.classes = torch.cat([classes, self.classes])[: self.rows]
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # Shifted to 1..3, so that closeness breaks ties and empty places come last.
+        closeness = (rows @ self.stored.T + 2) * self.classes.sum(1)
+        weights, nearest = closeness.topk(self.neighbors, dim=1)
+        return nn.functional.normalize((weights[..., None] * self.classes[nearest]).sum(1), p=1, dim=1)
+
+
 class SelectClasses(nn.Module):
     """Puts a model's class scores in another order."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import torch
 from torch import nn
@@ -16,6 +16,7 @@ HeadFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `width` and `class_count`; the module maps (N, width) to class scores."""
 
 ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid}
+NORMALIZED_CONVOLUTIONS = {"none": slice(0), "last": slice(-1, None), "all": slice(None)}
 
 
 def encoder(
@@ -24,43 +25,56 @@ def encoder(
     units: Sequence[int] = (),
     activation: str = "relu",
     batch_norm: bool = False,
-    normalize_every_convolution: bool = False,
+    kernels: Sequence[int] = (),
+    pools: Sequence[int] = (),
+    padded: bool = False,
+    normalized_convolutions: str = "last",
+    normalize_after_pooling: bool = False,
+    normalize_units: bool = True,
+    dropout: float = 0.0,
     input_dropout: float = 0.0,
     sparse_inputs: bool = False,
     pixel_mean: float = 0.0,
     log_counts: bool = False,
     unit_length: bool = False,
 ) -> nn.Sequential:
-    """Input scaling, then 5 x 5 convolutions with pooling, then fully connected layers.
+    """Input scaling, then convolutions with pooling, then fully connected layers.
 
-    Batch normalisation follows the last convolution (the paper's Figure 6) and each fully connected layer.
+    Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
     """
-    if activation not in ACTIVATIONS:
-        raise ValueError(f"Unknown activation '{activation}'; choose from {', '.join(ACTIVATIONS)}")
+    nonlinearity = _choose("activation", activation, ACTIVATIONS)
+    normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
+    dense_settings = (units, nonlinearity, batch_norm and normalize_units, dropout)
     if sparse_inputs:
         if len(input_shape) != 1 or convolutions or unit_length or not units:
             raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
-        _, *rest = _dense(input_shape[0], units, ACTIVATIONS[activation], batch_norm, 0.0)
+        _, *rest = _dense(input_shape[0], *dense_settings)
         return nn.Sequential(SparseLinear(input_shape[0], units[0], log_counts, _rate(input_dropout)), *rest)
     layers: list[nn.Module] = [Pixels(pixel_mean)] if len(input_shape) == 3 else []
     if log_counts:
         layers.append(LogCounts())
     layers += _dropout(input_dropout)
     *sides, channels = input_shape
-    for position, filters in enumerate(_sizes(convolutions), 1):
-        sides = [(side - 4) // 2 for side in sides]
+    for position, filters in enumerate(_sizes(convolutions)):
+        kernel, pool = _at(kernels, position, 5), _at(pools, position, 2)
+        padding = kernel // 2 if padded else 0
+        sides = [side + 2 * padding - kernel + 1 for side in sides]
+        sides = sides if pool == 1 else [(side - pool + (pool > 2)) // 2 + 1 for side in sides]
         if len(sides) != 2 or min(sides) < 1:
             raise ValueError(f"{len(convolutions)} convolutions do not fit inputs of {tuple(input_shape)}")
-        layers.append(nn.Conv2d(channels, filters, 5))
-        if batch_norm and (normalize_every_convolution or position == len(convolutions)):
-            layers.append(nn.BatchNorm2d(filters))
-        # Pooling first gives the same values for a quarter of the activation's work.
-        layers += [nn.MaxPool2d(2), ACTIVATIONS[activation]()]
+        layers.append(nn.Conv2d(channels, filters, kernel, padding=padding))
+        is_normalized = batch_norm and position in range(len(convolutions))[normalized]
+        normalization = [nn.BatchNorm2d(filters)] if is_normalized else []
+        # Overlapping windows round up, as in Caffe, for which the networks were made.
+        pooling = [] if pool == 1 else [nn.MaxPool2d(pool, 2, ceil_mode=pool > 2)]
+        layers += [*pooling, *normalization] if normalize_after_pooling else [*normalization, *pooling]
+        # After pooling, the activation gives the same values for a quarter of the work.
+        layers.append(nonlinearity())
         channels = filters
     layers.append(nn.Flatten())
     if unit_length:
         layers.append(UnitLength())
-    layers += _dense(channels * math.prod(sides), units, ACTIVATIONS[activation], batch_norm, 0.0)
+    layers += _dense(channels * math.prod(sides), *dense_settings)
     return nn.Sequential(*layers)
 
 
@@ -85,6 +99,30 @@ def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[
 
 def build_head(factory: HeadFactory, width: int, class_count: int) -> nn.Module:
     return build(factory, width=width, class_count=class_count)
+
+
+def build_around_code(
+    encoder: EncoderFactory, head: HeadFactory, input_shape: Sequence[int], class_count: int
+) -> tuple[nn.Module, nn.Module, int]:
+    """The same network, cut after its first fully connected layer, and that layer's width."""
+    before, width = build_encoder(encoder, input_shape)
+    after = build_head(head, width, class_count)
+    has_dense = any(isinstance(layer, nn.Linear | SparseLinear) for layer in before.modules())
+    if has_dense or not isinstance(after, nn.Sequential) or len(after) == 1:
+        return before, after, width
+    cut = next(index for index, layer in enumerate(after, 1) if isinstance(layer, nn.ReLU))
+    layers: list[Any] = list(after)
+    return nn.Sequential(before, *layers[:cut]), nn.Sequential(*layers[cut:]), layers[0].out_features
+
+
+def _choose(name: str, value: str, choices: dict[str, Any]) -> Any:
+    if value not in list(choices):
+        raise ValueError(f"Unknown {name} '{value}'; choose from {', '.join(choices)}")
+    return choices[value]
+
+
+def _at(sizes: Sequence[int], position: int, default: int) -> int:
+    return sizes[position] if position < len(_sizes(sizes)) else default
 
 
 def _dense(

@@ -116,7 +116,7 @@ def _train(
             "source": len(data.source or ()),
             "target": len(data.target),
             "target_labeled": int((data.target.labels >= 0).sum()),
-            "target_validation": len(split.truth.validation),
+            "target_validation": len(split.truth.held_out or split.truth.validation),
             "target_test": len(split.truth.test),
         },
         "subsets": split.subsets,

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch, Part
-from shiftlab.datamodules.ranges import require_number
+from shiftlab.datamodules.ranges import require_count, require_number
 from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.models import losses
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
@@ -34,12 +34,15 @@ class ATDA(LightningModule):
         optimizer: Callable[..., Optimizer],
         threshold: float,
         weight_constraint: float,
+        constraint_rows: int | None = None,
         stop_target_gradient: bool = False,
         stop_labeler_gradient: bool = False,
     ) -> None:
         super().__init__()
         require_number("threshold", threshold, 0, 1)
         require_number("weight_constraint", weight_constraint)
+        if constraint_rows is not None:
+            require_count("constraint_rows", constraint_rows, 1)
         self.automatic_optimization = False
         self.encoder, width = build_encoder(encoder, input_shape)
         self.labelers = nn.ModuleList(build_head(labeler_head, width, class_count) for _ in range(2))
@@ -47,6 +50,7 @@ class ATDA(LightningModule):
         self.make_optimizer = optimizer
         self.threshold = threshold
         self.weight_constraint = weight_constraint
+        self.constraint_rows = constraint_rows
         self.stop_target_gradient = stop_target_gradient
         self.stop_labeler_gradient = stop_labeler_gradient
 
@@ -76,7 +80,8 @@ class ATDA(LightningModule):
         first, second = (_supervised_loss(labeler(features), part.labels) for labeler in self.labelers)
         if not self.weight_constraint:
             return first + second, first.new_zeros(())
-        return first + second, losses.weight_constraint(*map(losses.first_weight, self.labelers))
+        first_weight, second_weight = map(losses.first_weight, self.labelers)
+        return first + second, losses.weight_constraint(first_weight, second_weight, self.constraint_rows)
 
     def _features(self, part: Part, unlabeled: Part | None, stop_gradient: bool) -> Tensor:
         # Unlabelled target rows ride along only to enter the batch statistics, as in the authors' code.

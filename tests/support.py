@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import time
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -16,9 +17,11 @@ from unittest import mock
 import numpy as np
 import safetensors.torch
 import torch
+from lightning import LightningDataModule
 from PIL import Image
 
 from shiftlab import cli
+from shiftlab.datamodules.in_memory import Loader
 
 ROOT = Path(__file__).parent.parent
 FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))
@@ -82,6 +85,15 @@ class Command:
             for path in self.folders()
             if (path / "config.yaml").exists()
         }
+
+
+class Batches(LightningDataModule):
+    def __init__(self, batches):
+        super().__init__()
+        self.batches = batches
+
+    def train_dataloader(self):
+        return Loader(len(self.batches), self.batches.__getitem__)
 
 
 def read(path):
@@ -186,3 +198,56 @@ def write_decaf(data_dir, per_class=8):
                 savemat(file, {"fc7": (centre + shift + random.normal(size=40))[:, None], "fc8": np.zeros(3)})
                 members[f"{camera}/decaf-fts/{name}/frame_{index:04}.mat"] = file.getvalue()
     write_tar(data_dir / DECAF.path, members)
+
+
+def write_house_numbers(data_dir):
+    from scipy.io import savemat
+
+    for name, count in (("svhn/train", 80), ("svhn/test", 30), ("syn_digits/synth_train", 60)):
+        images, labels = bars(count, 32)
+        labels = np.where(labels == 0, 10, labels) if name.startswith("svhn") else labels
+        content = {"X": images[..., None].repeat(3, 3).transpose(1, 2, 3, 0), "y": labels[:, None]}
+        (data_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        savemat(data_dir / f"{name}_32x32.mat", content)
+
+
+def write_zip(path, members):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def sign(label, side=45):
+    """Its red channel is five times its class."""
+    return np.full((side, side + 2, 3), (5 * label, 37 * label % 256, 101 * label % 256), np.uint8)
+
+
+def write_signs(data_dir):
+    """GTSRB with two tracks of three frames in each class, SYN SIGNS and the templates."""
+    header = "Filename;Width;Height;Roi.X1;Roi.Y1;Roi.X2;Roi.Y2"
+
+    def table(labels):
+        rows = (f"{name};47;45;5;5;40;40;{label}\r\n" for name, label in labels)
+        return f"{header};ClassId\r\n" + "".join(rows)
+
+    training = {}
+    test = {"GTSRB/Final_Test/Images/GT-final_test.test.csv": header}
+    synthetic = {
+        "synthetic_data/train_labelling.txt": "".join(f"train/{n}.png {42 - n} 0\n" for n in range(43))
+    }
+    (data_dir / "gtsrb_templates" / "Meta").mkdir(parents=True)
+    for label in range(43):
+        folder = f"GTSRB/Final_Training/Images/{label:05}"
+        frames = [f"{track:05}_{frame:05}.ppm" for track in range(2) for frame in range(3)]
+        training |= {f"{folder}/{name}": encode(sign(label), "ppm") for name in frames}
+        training[f"{folder}/GT-{label:05}.csv"] = table((name, label) for name in frames)
+        test[f"GTSRB/Final_Test/Images/{42 - label:05}.jpg"] = encode(sign(label), "jpeg")
+        synthetic[f"synthetic_data/train/{42 - label}.png"] = encode(sign(label, 40))
+        paint = np.full((40, 42, 3), (255, 210, 0), np.uint8) if label == 22 else sign(label, 40)
+        template = np.pad(np.dstack([paint, np.full((40, 42), 255, np.uint8)]), ((3, 3), (3, 3), (0, 0)))
+        (data_dir / "gtsrb_templates" / "Meta" / f"{label}.png").write_bytes(encode(template))
+    answers = {"GT-final_test.csv": table((f"{number:05}.jpg", 42 - number) for number in range(43))}
+    for name, members in (("Training_Images", training), ("Test_Images", test), ("Test_GT", answers)):
+        write_zip(data_dir / "gtsrb" / f"GTSRB_Final_{name}.zip", members)
+    write_zip(data_dir / "syn_signs" / "synthetic_data.zip", synthetic)

@@ -8,6 +8,7 @@ system:
   optimizer: ${recipe.optimizer}
   threshold: ${recipe.threshold}
   weight_constraint: ${recipe.weight_constraint}
+  constraint_rows: ${recipe.constraint_rows}
   stop_target_gradient: ${recipe.stop_target_gradient}
   stop_labeler_gradient: ${recipe.stop_labeler_gradient}
 datamodule:
@@ -21,10 +22,12 @@ datamodule:
   batches:
     labelers: {pools: [source, pseudo], rows: "${recipe.labeler_rows}", balanced: "${recipe.balanced}"}
     target_head: {pools: [pseudo], rows: "${recipe.target_head_rows}", balanced: "${recipe.balanced}"}
+    unlabeled: {pools: [target], rows: "${recipe.unlabeled_rows}", optional: true}
 callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.LearningRateDrop
     final_steps: ${recipe.final_steps}
+    factor: ${recipe.final_factor}
   # Before the labeller, which must see these statistics.
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics

@@ -16,3 +16,4 @@ callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.LearningRateDrop
     final_steps: ${recipe.final_steps}
+    factor: ${recipe.final_factor}

@@ -1,7 +1,11 @@
 # Accuracy in percent, by method, ablation and scenario.
-source: Saito, Ushiku and Harada 2017, Tables 1-3
+source: Saito, Ushiku and Harada 2017, Tables 1-3 and Figure 5
 stand_ins:
   mnist_mnistm_built: mnist_mnistm
+  fontdigits_svhn: syndigits_svhn
+  drawnsigns_gtsrb: synsigns_gtsrb
+# Figure 5, whose caption says "about 97%".
+longer_run: {method: atda, ablation: none, scenario: mnist_mnistm, steps: 100, score: 97.0}
 scores:
   source_only:
     none:
@@ -55,3 +59,57 @@ scores:
       mnist_mnistm: 95.4
       mnist_svhn: 47.5
       synsigns_gtsrb: 93.1
+  mmd:
+    none:
+      mnist_mnistm: 76.9
+      svhn_mnist: 71.1
+      syndigits_svhn: 88.0
+      synsigns_gtsrb: 91.1
+  dann:
+    none:
+      mnist_mnistm: 81.5
+      svhn_mnist: 71.1
+      mnist_svhn: 35.7
+      syndigits_svhn: 90.3
+      synsigns_gtsrb: 88.7
+      amazon_books_dvd: 78.4
+      amazon_books_electronics: 73.3
+      amazon_books_kitchen: 77.9
+      amazon_dvd_books: 72.3
+      amazon_dvd_electronics: 75.4
+      amazon_dvd_kitchen: 78.3
+      amazon_electronics_books: 71.1
+      amazon_electronics_dvd: 73.8
+      amazon_electronics_kitchen: 85.4
+      amazon_kitchen_books: 70.9
+      amazon_kitchen_dvd: 74.0
+      amazon_kitchen_electronics: 84.3
+  drcn:
+    none:
+      svhn_mnist: 82.0
+      mnist_svhn: 40.1
+  dsn:
+    none:
+      mnist_mnistm: 83.2
+      svhn_mnist: 82.7
+      syndigits_svhn: 91.2
+      synsigns_gtsrb: 93.1
+  knn_ad:
+    none:
+      mnist_mnistm: 86.7
+      svhn_mnist: 78.8
+      mnist_svhn: 40.3
+  vfae:
+    none:
+      amazon_books_dvd: 79.9
+      amazon_books_electronics: 79.2
+      amazon_books_kitchen: 81.6
+      amazon_dvd_books: 75.5
+      amazon_dvd_electronics: 78.6
+      amazon_dvd_kitchen: 82.2
+      amazon_electronics_books: 72.7
+      amazon_electronics_dvd: 76.5
+      amazon_electronics_kitchen: 85.0
+      amazon_kitchen_books: 72.0
+      amazon_kitchen_dvd: 73.3
+      amazon_kitchen_electronics: 83.8

@@ -23,21 +23,40 @@ target_head:
   dropout: 0.0
 
 steps: 30
-final_steps: 0 # the last steps, at a tenth of the learning rate
+final_steps: 0 # the last steps, whose learning rate is multiplied by final_factor
+final_factor: 0.1
 labeler_rows: 64
 target_head_rows: 128
 pretrain_unlabeled_rows: 0
+unlabeled_rows: 0
 statistics_rows: 2000
 balanced: false
 
 threshold: 0.9
 weight_constraint: 0.01
+constraint_rows: null # null: exact; a number: estimated from that many rows of the product
 first_candidates: 5000
 most_candidates: 40000
 growth_steps: 20
 never_shrink: ${budget.departures}
 stop_target_gradient: false
 stop_labeler_gradient: false
+
+# The baselines; see docs/baselines.md.
+baseline:
+  optimizer: atda # atda (the one above), sgd or adam
+  lr: 0.01 # of sgd and adam
+  decay_power: 0.75
+  mixed_batches: false
+  atda: ${recipe.optimizer}
+  sgd: {_target_: torch.optim.SGD, _partial_: true, lr: "${recipe.baseline.lr}", momentum: 0.9}
+  adam: {_target_: torch.optim.Adam, _partial_: true, lr: "${recipe.baseline.lr}", fused: true}
+dann: {domain_units: [100], reversal: 1.0}
+mmd: {weight: 0.25}
+dsn: {private_convolutions: [32, 64], reconstruction: 0.01, difference: 0.075, similarity: 0.25}
+drcn: {decoder_filters: 100, corruption: 0.2}
+knn_ad: {neighbors: 15, least_share: 0.8, margin: 0.5, weight: 1.0}
+vfae: {code_width: 50, second_units: [300], classification: 100.0, mmd: 100.0}
 
 # GDSDA: what the linear student sees, and the start of each teacher.
 student_features:

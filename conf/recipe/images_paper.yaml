@@ -5,7 +5,7 @@ defaults:
 batch_norm: true
 encoder:
   convolutions: [32, 48]
-  normalize_every_convolution: false
+  normalized_convolutions: last
   pixel_mean: 0.3
 labeler_head:
   units: [100, 100]
@@ -20,3 +20,5 @@ optimizer:
   weight_decay: 0.0
 pretrain_iterations: 2000
 iterations: 2000
+baseline:
+  optimizer: sgd

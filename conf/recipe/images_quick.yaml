@@ -4,7 +4,7 @@ defaults:
 
 mixed_precision: true
 encoder:
-  normalize_every_convolution: true
+  normalized_convolutions: all
   input_dropout: 0.2
 target_head:
   batch_norm: ${recipe.batch_norm}
@@ -21,3 +21,10 @@ pretrain_unlabeled_rows: 64
 balanced: true
 threshold: 0.995
 weight_constraint: 0.001
+baseline:
+  optimizer: adam
+  lr: 0.003
+dsn:
+  private_convolutions: [8, 8]
+drcn:
+  decoder_filters: 16

@@ -5,16 +5,13 @@ import numpy as np
 from shiftlab.datamodules.archives import tar_members
 from shiftlab.datamodules.domain import DIGITS, Domain
 from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.readers.bsds import BSDS500, random_patch, read_photographs
 from shiftlab.datamodules.readers.mnist import Mnist
-from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 GANIN = DataFile(
     "mnist_m/mnist_m.tar.gz", "https://drive.google.com/file/d/0B9Z4d7lAwbnTNDdNeFlERWRGNVk", by_hand=True
-)
-BSDS500 = DataFile(
-    "bsds500/BSR_bsds500.tgz",
-    "http://www.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
 )
 SIDE = 28
 
@@ -79,7 +76,7 @@ class BuiltMnistM(Domain):
             mnist = Mnist(binarize=True)
             digits = mnist.train(store) if part == "train" else mnist.test(store)
             random = np.random.default_rng([self.seed, part == "test"])
-            return {"inputs": blend(digits.inputs, _photographs(store), random), "labels": digits.labels}
+            return {"inputs": blend(digits.inputs, read_photographs(store), random), "labels": digits.labels}
 
         key = [self.seed, [store.checksum(file) for file in (*Mnist.files, BSDS500)]]
         return Rows(**store.cached(f"mnist_m_built_{part}", key, build))
@@ -89,19 +86,5 @@ def blend(digits: np.ndarray, photographs: list[np.ndarray], random: np.random.G
     """|patch - digit| in each channel, with a random patch for each digit."""
     blended = np.empty((len(digits), SIDE, SIDE, 3), np.uint8)
     for index, digit in enumerate(digits):
-        photograph = photographs[random.integers(len(photographs))]
-        top, left = (random.integers(extent - SIDE + 1) for extent in photograph.shape[:2])
-        blended[index] = np.abs(photograph[top : top + SIDE, left : left + SIDE].astype(np.int16) - digit)
+        blended[index] = np.abs(random_patch(photographs, SIDE, random).astype(np.int16) - digit)
     return blended
-
-
-def _photographs(store: Store) -> list[np.ndarray]:
-    with store.reading(BSDS500) as path:
-        found = {
-            name.name: np.asarray(open_image(file))
-            for name, file in tar_members(path)
-            if name.match("images/train/*.jpg")
-        }
-    if not found:
-        raise DataError(f"{path} holds no images/train/*.jpg. Replace it from {BSDS500.url}")
-    return [found[name] for name in sorted(found)]

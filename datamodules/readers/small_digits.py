@@ -1,33 +1,16 @@
 """Two 8 x 8 digit sets that need no download."""
 
 import hashlib
-import importlib.util
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from shiftlab.datamodules.domain import DIGITS, Domain
+from shiftlab.datamodules.readers.fonts import font_files
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import Store
 
-FONTS = (
-    "DejaVuSans",
-    "DejaVuSans-Bold",
-    "DejaVuSans-Oblique",
-    "DejaVuSansMono",
-    "DejaVuSansMono-Bold",
-    "DejaVuSerif",
-    "DejaVuSerif-Bold",
-    "DejaVuSerif-Italic",
-    "STIXGeneral",
-    "STIXGeneralBol",
-    "cmb10",
-    "cmr10",
-    "cmss10",
-    "cmtt10",
-)
 HANDWRITTEN_TEST_ROWS = 600
 
 
@@ -81,11 +64,7 @@ def _handwritten() -> tuple[Rows, Rows]:
 
 @cache
 def _render(rows: int, seed: int) -> Rows:
-    matplotlib = importlib.util.find_spec("matplotlib")
-    assert matplotlib is not None
-    assert matplotlib.origin is not None
-    folder = Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
-    fonts = [ImageFont.truetype(folder / f"{name}.ttf", 40) for name in FONTS]
+    fonts = [ImageFont.truetype(path, 40) for path in font_files()]
     glyphs = [[_glyph(digit, font, weight) for font in fonts for weight in (0, 1, 2)] for digit in DIGITS]
     random = np.random.default_rng(seed)
     labels = np.arange(rows) % len(DIGITS)

@@ -18,7 +18,7 @@ CHARTS = {
         "source_validation_accuracy",
     ),
     "Target rows": ("pseudo_label_count", "candidate_count"),
-    "Loss": ("loss", "target_head_loss"),
+    "Loss": ("loss", "target_head_loss", "domain_loss"),
     "Proxy A-distance": ("a_distance",),
 }
 

@@ -94,8 +94,9 @@ def _table(title: str, cells: list[list[Run]], metric: str, baseline: str | None
     for row in rows.values():
         for scenario, entry in row.entries.items():
             if metric == DEFAULT_METRIC and entry.runs:
+                variant, method = row.label.variant, entry.runs[0].record["settings"].get("method", {})
                 entry.published = published_accuracy(
-                    row.label.variant.method, row.label.variant.ablation, scenario
+                    variant.method, variant.ablation, scenario, method.get("steps")
                 )
         if len(scenarios) > 1:
             row.entries[AVERAGE] = _average(list(row.entries.values()))

@@ -1,5 +1,7 @@
 """Which of a command's cells still need to run."""
 
+import yaml
+
 from shiftlab.cell import Cell
 from shiftlab.datamodules.store import digest
 from shiftlab.files import read_json
@@ -17,9 +19,23 @@ def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cel
         print(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
     if changed and not force:
         print(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
+    if not force and (bare := sum(map(_lacks_diagnostics, finished))):
+        print(f"{bare} of them ran without these diagnostics or this evidence, which only a rerun can add.")
     taken = {cell.folder for cell in (*finished, *forced)}
     return [cell for cell in cells if cell.folder not in taken], forced
 
 
 def code_differs(cell: Cell) -> bool:
     return read_json(cell.folder.result).get("code") != digest(cell.code)
+
+
+def _lacks_diagnostics(cell: Cell) -> bool:
+    """Neither setting is in the hash, so a finished run may have been made without them."""
+    wanted, levels = cell.config, [False, True, "all"]
+    if (
+        set(wanted["diagnostics"]) <= {"evaluation"} and not wanted["evidence"]
+    ) or not cell.folder.config.is_file():
+        return False
+    had = yaml.safe_load(cell.folder.config.read_bytes())
+    more_evidence = levels.index(wanted["evidence"]) > levels.index(had["evidence"])
+    return more_evidence or not set(wanted["diagnostics"]) <= set(had["diagnostics"])

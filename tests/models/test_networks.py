@@ -5,9 +5,10 @@ import pytest
 import torch
 from torch import nn
 
+from shiftlab import wiring
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
-from shiftlab.models.losses import weight_constraint
+from shiftlab.sweep.composer import Composer
 
 
 class OwnEncoder(nn.Module):
@@ -30,9 +31,48 @@ def test_the_mnist_network_is_the_papers():
     )
 
 
-def test_weight_constraint_worked_by_hand():
-    first, second = torch.tensor([[1.0, 2.0]]), torch.tensor([[3.0, -4.0]])
-    assert weight_constraint(first, second) == (3 + 4 + 6 + 8) / 2
+@pytest.mark.parametrize(
+    ("scenario", "sides", "width", "hidden", "normalized"),
+    [
+        ("svhn_mnist", [32, 16, 8], 3072, 2048, ["F: 128", "F1: 2048"]),
+        ("syndigits_svhn", [32, 16, 8], 3072, 2048, ["F: 128", "F1: 2048"]),
+        ("mnist_svhn", [32, 16, 8], 3072, 2048, ["F: 3072"]),
+        ("synsigns_gtsrb", [36, 16, 4], 1024, 512, ["F: 256"]),
+    ],
+)
+def test_the_papers_other_networks(scenario, sides, width, hidden, normalized):
+    composer = Composer()
+    config = composer.resolve(composer.compose([f"scenario={scenario}", "budget=paper"]))
+    shape, found = config["scenario"]["image_shape"], []
+    with torch.device("meta"):
+        system = wiring.instantiate(config["method"]["system"], input_shape=shape, class_count=10)
+        for layer in system.encoder:
+            if isinstance(layer, nn.Conv2d):
+                layer.register_forward_hook(lambda _, __, output: found.append(output.shape[2]))
+        system.encoder(torch.zeros(2, *shape, dtype=torch.uint8))
+    parts = {"F": system.encoder, "F1": system.labelers[0], "Ft": system.target_head}
+    assert found == sides
+    assert system.labelers[0][0].weight.shape == (hidden, width)
+    assert normalized == [
+        f"{name}: {layer.num_features}"
+        for name, part in parts.items()
+        for layer in part
+        if hasattr(layer, "num_features")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("encoder_units", "head_units", "width"), [([6], [5], 6), ([], [5, 4], 5), ([], [], 7)]
+)
+def test_cutting_at_the_first_dense_layer_keeps_the_network(encoder_units, head_units, width):
+    factories = partial(networks.encoder, units=encoder_units), partial(networks.head, units=head_units)
+    rows = torch.randn(2, 7)
+    torch.manual_seed(0)
+    before, after, found = networks.build_around_code(*factories, [7], 3)
+    torch.manual_seed(0)
+    encoder, encoded = networks.build_encoder(factories[0], [7])
+    assert found == width == before(rows).shape[1]
+    assert torch.equal(after(before(rows)), networks.build_head(factories[1], encoded, 3)(encoder(rows)))
 
 
 @pytest.mark.parametrize("form", [torch.Tensor.to_sparse, torch.Tensor.to_dense])

@@ -3,23 +3,13 @@ from functools import partial
 
 import pytest
 import torch
-from lightning import LightningDataModule
 from torch.nn.functional import cross_entropy
 
 from shiftlab.datamodules.contract import Part
-from shiftlab.datamodules.in_memory import Loader
 from shiftlab.fitting import fit
 from shiftlab.models import networks
 from shiftlab.systems.atda import ATDA, agreed_labels
-
-
-class Batches(LightningDataModule):
-    def __init__(self, batches):
-        super().__init__()
-        self.batches = batches
-
-    def train_dataloader(self):
-        return Loader(len(self.batches), self.batches.__getitem__)
+from tests.support import Batches
 
 
 def make_system(**options):

@@ -1,49 +1,66 @@
 """Promises that hold for each file in conf/method, a new one too."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
-from shiftlab.datamodules.readers.small_digits import HandwrittenDigits
+from shiftlab import wiring
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.saved_model import load_model
 from tests.support import (
     FAULTS,
     METHODS,
+    ROOT,
     Command,
     same_weights,
     weights,
     write_decaf,
     write_digits,
+    write_house_numbers,
     write_reviews,
+    write_signs,
 )
 
+SCENARIOS = {
+    "images": "scenario=usps_mnist scenario.validation_rows=10",
+    "counts": "scenario=amazon_books_dvd scenario.validation_rows=10",
+    "features": "scenario=office_multi_amazon scenario.backbone=decaf scenario.unlabeled_per_class=2",
+}
 
-def settings(method):
+
+def kinds(method):
+    return yaml.safe_load((ROOT / "conf" / "method" / f"{method}.yaml").read_bytes()).get("kinds", SCENARIOS)
+
+
+def settings(method, data_dir, kind=None):
+    """Without a kind: the default scenario, or else the first that the method suits."""
     teacher = (
         ["++method.teacher.datamodule.iterations=30"] if "teacher" in method or "gdsda" in method else []
     )
-    return [f"method={method}", "scenario.shots=2", *teacher]
+    scenario = SCENARIOS[kind or kinds(method)[0]] if kind or "images" not in kinds(method) else ""
+    return [f"method={method}", "scenario.shots=2", f"data_dir={data_dir}", *scenario.split(), *teacher]
 
 
 @pytest.fixture(scope="module", params=METHODS)
-def finished(request, tmp_path_factory):
+def finished(request, tmp_path_factory, data_dir):
     command = Command(tmp_path_factory.mktemp(request.param))
-    command(*settings(request.param))
+    command(*settings(request.param, data_dir))
     return command
 
 
 @pytest.fixture(scope="module")
 def data_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
-    for write in (write_digits, write_reviews, write_decaf):
+    for write in (write_digits, write_reviews, write_decaf, write_house_numbers, write_signs):
         write(folder)
     return folder
 
 
-def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shiftlab, monkeypatch):
+def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shiftlab, data_dir, monkeypatch):
     split = Scenario.split
 
     def scrambled(*arguments):
@@ -55,16 +72,21 @@ def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shif
 
     monkeypatch.setattr(Scenario, "split", scrambled)
     result = finished.result()
-    shiftlab(*settings(result["method"]))
+    shiftlab(*settings(result["method"], data_dir))
     assert result["oracle"] == (result["method"] in ("target_only", "gdsda_grid"))
     assert same_weights(weights(finished.folder()), weights(shiftlab.folder())) != result["oracle"]
-    assert shiftlab.result()["metrics"]["target_test_accuracy"] < 0.2
+    assert shiftlab.result()["metrics"]["target_test_accuracy"] < 1 / len(result["class_names"]) + 0.15
 
 
-def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_dir, tmp_path):
     result, log = finished.result(), tmp_path / "steps.log"
     last = result["settings"]["method"]["steps"]
-    arguments = [*FAULTS, *settings(result["method"]), "diagnostics=fault", f"diagnostics.fault.log={log}"]
+    arguments = [
+        *FAULTS,
+        *settings(result["method"], data_dir),
+        "diagnostics=fault",
+        f"diagnostics.fault.log={log}",
+    ]
     shiftlab(*arguments, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
     shiftlab(*arguments)
     assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
@@ -81,10 +103,11 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, tmp_pat
 
 
 def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
-    model, domain = load_model(finished.folder()), HandwrittenDigits()
+    config = yaml.safe_load((finished.folder() / "config.yaml").read_bytes())
+    model, domain = load_model(finished.folder()), wiring.build_scenario(config).target
+    train, test = (read(wiring.build_store(config)) for read in (domain.train, domain.test))
     written = pd.read_csv(finished.folder() / "predictions.csv", dtype=str)
-    assert model.predict(domain.train(None).inputs) == written["prediction"].tolist()
-    test = domain.test(None)
+    assert model.predict(train.inputs) == written["prediction"].tolist()
     assert (
         np.mean(model.scores(test.inputs).argmax(1) == test.labels)
         == finished.result()["metrics"]["target_test_accuracy"]
@@ -92,19 +115,30 @@ def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
     assert model.predict(test.inputs[:1]) == model.predict(test.inputs)[:1]
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        "scenario=amazon_books_dvd scenario.validation_rows=10",
-        "scenario=usps_mnist scenario.validation_rows=10",
-        "scenario=office_multi_amazon scenario.backbone=decaf scenario.unlabeled_per_class=2",
-    ],
-)
-def test_every_kind_of_data_is_learnt(shiftlab, data_dir, method, scenario):
-    shiftlab(*settings(method), *scenario.split(), f"data_dir={data_dir}", "recipe.pretrain_iterations=40")
+@pytest.mark.parametrize(("method", "kind"), [(method, kind) for method in METHODS for kind in kinds(method)])
+def test_every_kind_of_data_is_learnt(shiftlab, data_dir, method, kind):
+    shiftlab(*settings(method, data_dir, kind), "recipe.pretrain_iterations=40")
     result = shiftlab.result()
     assert result["metrics"]["target_test_accuracy"] > 1.3 / len(result["class_names"])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(f"scenario={name}" for name in ("svhn_mnist", "mnist_svhn", "syndigits_svhn", "synsigns_gtsrb")),
+        *(f"scenario={name} scenario.source_rows=50" for name in ("fontdigits_svhn", "drawnsigns_gtsrb")),
+        *(f"scenario={name}" for name in ("mnist_usps", "usps_mnist")),
+        *(f"scenario=mnist_usps method={name}" for name in ("dann", "mmd", "dsn", "drcn", "knn_ad")),
+    ],
+)
+def test_the_papers_wide_networks_take_real_steps(shiftlab, data_dir, arguments):
+    counts = ("steps=1", "pretrain_iterations=1", "iterations=1", "labeler_rows=8", "target_head_rows=8")
+    small = [f"recipe.{each}" for each in (*counts, "statistics_rows=8", "threshold=0", "constraint_rows=16")]
+    shiftlab(*arguments.split(), "budget=paper", f"data_dir={data_dir}", "scenario.target_rows=12", *small)
+    curves = pd.read_csv(shiftlab.folder() / "curves.csv")
+    assert curves["loss"].nunique() == curves["target_validation_accuracy"].count() == 2
+    assert shiftlab.result()["settings"]["budget"] == "paper"
+    shutil.rmtree(shiftlab.output_dir)  # each checkpoint is about 500 MB
 
 
 @pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])

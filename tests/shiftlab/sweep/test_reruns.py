@@ -159,3 +159,11 @@ def test_prepare_fills_the_cache_and_trains_nothing(shiftlab, tmp_path):
     )
     assert len(list((tmp_path / "cache").rglob("mnist_m_built_*.npz"))) == 2
     assert not shiftlab.folders()
+
+
+def test_skipping_a_run_that_lacks_what_is_asked_for_is_said(shiftlab):
+    notice = "1 of them ran without these diagnostics"
+    shiftlab("evidence=true")
+    assert notice not in shiftlab().out + shiftlab("evidence=true").out
+    assert notice in shiftlab("diagnostics=full").out
+    assert notice in shiftlab("evidence=all").out

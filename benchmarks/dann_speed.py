@@ -1,0 +1,79 @@
+"""DANN beside skada's, on the same layers, batch and threads."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import torch
+from _timing import best_of
+from skada.deep import DANN
+from torch import Tensor, nn
+
+from shiftlab import wiring
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.split import TrainingData
+from shiftlab.fitting import fit
+from shiftlab.hardware import resolve_precision
+from shiftlab.sweep.composer import Composer
+
+ITERATIONS, BATCH = 100, 64
+IMAGES = np.random.default_rng(0).integers(256, size=(ITERATIONS * BATCH, 28, 28, 3), dtype=np.uint8)
+LABELS = np.arange(len(IMAGES)) % 10
+composer = Composer()
+METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm", "method=dann", "budget=paper"]))[
+    "method"
+]
+new_system = partial(wiring.instantiate, METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+
+
+def with_shiftlab(precision: str) -> None:
+    data = TrainingData(Rows(IMAGES, LABELS), Rows(IMAGES, np.full(len(IMAGES), -1)))
+    datamodule = wiring.instantiate(
+        METHOD["datamodule"] | {"pretrain_iterations": ITERATIONS}, data=data, seed=0
+    )
+    fit(
+        new_system(),
+        datamodule,
+        [wiring.instantiate(METHOD["callbacks"]["learning_rate"])],
+        0,
+        0,
+        "cpu",
+        precision,
+    )
+
+
+class Network(nn.Module):
+    """The very same layers, in PyTorch's usual memory layout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        system = new_system().to(memory_format=torch.contiguous_format)
+        self.features, self.head = system.encoder[1:], system.head
+
+    def forward(self, images: Tensor, sample_weight: None = None) -> Tensor:
+        return self.head(self.features(images))
+
+
+def with_skada(images: np.ndarray) -> None:
+    domain_head = nn.Sequential(*new_system().adversary.head, nn.Sigmoid(), nn.Flatten(0))
+    options = {
+        "batch_size": BATCH,
+        "max_epochs": 1,
+        "train_split": None,
+        "verbose": 0,
+        "optimizer__momentum": 0.9,
+    }
+    model = DANN(Network(), "features", domain_classifier=domain_head, **options)
+    model.fit(images, np.tile(LABELS, 2), sample_domain=np.repeat([1, -1], len(LABELS)))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    floats = np.tile(IMAGES.transpose(0, 3, 1, 2) / np.float32(255), (2, 1, 1, 1)).copy()
+    # bfloat16 only where the CPU computes in it.
+    precisions = sorted({"32-true", resolve_precision("auto", "cpu", True)})
+    ours = {f"shiftlab, {precision}": partial(with_shiftlab, precision) for precision in precisions}
+    times = best_of(3, {"skada": partial(with_skada, floats), **ours})
+    for name, taken in times.items():
+        print(f"{name}: {2 * len(IMAGES) / taken:.0f} images a second, {times['skada'] / taken:.2f}x")

@@ -1,0 +1,15 @@
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: knn_ad
+revision: 1
+system:
+  _target_: shiftlab.systems.knn_ad.KnnAd
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  neighbors: ${recipe.knn_ad.neighbors}
+  least_share: ${recipe.knn_ad.least_share}
+  margin: ${recipe.knn_ad.margin}
+  weight: ${recipe.knn_ad.weight}
+  stored_rows: 1024

@@ -1,0 +1,11 @@
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: mmd
+revision: 1
+system:
+  _target_: shiftlab.systems.mmd.MMD
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  weight: ${recipe.mmd.weight}

@@ -1,0 +1,14 @@
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: vfae
+revision: 1
+kinds: [counts]
+system:
+  _target_: shiftlab.systems.vfae.VFAE
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  code_width: ${recipe.vfae.code_width}
+  second_units: ${recipe.vfae.second_units}
+  classification: ${recipe.vfae.classification}
+  mmd: ${recipe.vfae.mmd}

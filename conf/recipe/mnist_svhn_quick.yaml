@@ -1,0 +1,5 @@
+defaults:
+  - svhn_quick
+  - _self_
+
+threshold: 0.95

@@ -1,0 +1,1 @@
+pretrain_iterations: 10000 # the warm-up

@@ -1,0 +1,31 @@
+"""The training photographs of BSDS500 (Arbelaez et al. 2011), as backgrounds."""
+
+import numpy as np
+
+from shiftlab.datamodules.archives import tar_members
+from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.store import DataFile, Store
+
+BSDS500 = DataFile(
+    "bsds500/BSR_bsds500.tgz",
+    "http://www.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
+)
+
+
+def read_photographs(store: Store) -> list[np.ndarray]:
+    with store.reading(BSDS500) as path:
+        found = {
+            name.name: np.asarray(open_image(file))
+            for name, file in tar_members(path)
+            if name.match("images/train/*.jpg")
+        }
+    if not found:
+        raise DataError(f"{path} holds no images/train/*.jpg. Replace it from {BSDS500.url}")
+    return [found[name] for name in sorted(found)]
+
+
+def random_patch(photographs: list[np.ndarray], side: int, random: np.random.Generator) -> np.ndarray:
+    photograph = photographs[random.integers(len(photographs))]
+    top, left = (random.integers(max(1, extent - side + 1)) for extent in photograph.shape[:2])
+    return photograph[top : top + side, left : left + side]

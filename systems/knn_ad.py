@@ -1,0 +1,70 @@
+"""A reconstruction of kNN-Ad (Sener et al., NeurIPS 2016). docs/baselines.md lists the guesses."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from shiftlab.datamodules.contract import Batch
+from shiftlab.datamodules.ranges import require_count, require_number
+from shiftlab.models.layers import NeighborVote, UnitLength
+from shiftlab.models.losses import nearest_triplet
+from shiftlab.models.networks import EncoderFactory, HeadFactory, build_around_code
+from shiftlab.systems.two_domains import TwoDomains, weighted_sum
+
+
+class KnnAd(TwoDomains):
+    """Each batch labels its target rows by their nearest source rows, then fits the metric to those labels.
+
+    Step 0 trains the features on the source alone. The final classifier is the vote of the neighbours.
+    """
+
+    outputs = "scores"
+
+    def __init__(
+        self,
+        input_shape: Sequence[int],
+        class_count: int,
+        encoder: EncoderFactory,
+        head: HeadFactory,
+        optimizer: Callable[..., Optimizer],
+        stored_rows: int,
+        neighbors: int,
+        least_share: float,
+        margin: float,
+        weight: float,
+        mixed_batches: bool = False,
+    ) -> None:
+        require_count("neighbors", neighbors, 1)
+        require_count("stored_rows", stored_rows, neighbors)
+        require_number("least_share", least_share, 0, 1)
+        require_number("margin", margin, 0, 2)
+        require_number("weight", weight)
+        before, after, width = build_around_code(encoder, head, input_shape, class_count)
+        super().__init__(before, after, optimizer, mixed_batches)
+        projection = nn.Linear(width, width, bias=False)
+        nn.init.eye_(projection.weight)
+        self.metric = nn.Sequential(projection, UnitLength())
+        self.vote = NeighborVote(stored_rows, width, class_count, neighbors)
+        self.least_share = least_share
+        self.margin = margin
+        self.weight = weight
+
+    def training_step(self, batch: Batch) -> dict[str, Tensor]:
+        codes, labels = self.encode_both(batch), batch["source"].labels
+        source, target = map(self.metric, codes)
+        self.vote.remember(source, labels)
+        class_loss = self.class_loss(*codes, labels)
+        if not self.current_epoch:
+            return weighted_sum(source=(1, class_loss))
+        with torch.no_grad():
+            shares, guesses = self.vote(target).max(1)
+        accepted = shares >= self.least_share
+        same_class = guesses[:, None] == labels
+        triplets = nearest_triplet(target @ source.T, same_class, self.margin)
+        found = weighted_sum(source=(1, class_loss), triplet=(self.weight, (triplets * accepted).mean()))
+        return found | {"accepted_share": accepted.float().mean()}
+
+    def predictor(self) -> nn.Module:
+        return nn.Sequential(self.encoder, self.metric, self.vote)

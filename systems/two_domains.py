@@ -1,0 +1,51 @@
+"""What the baselines share: a classifier that sees a `source` and a `target` part in each batch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.optim import Optimizer
+
+from shiftlab.datamodules.contract import Batch
+
+
+class TwoDomains(LightningModule):
+    """With `mixed_batches`, both domains share batch normalisation's statistics; else each has its own."""
+
+    def __init__(
+        self, encoder: nn.Module, head: nn.Module, optimizer: Callable[..., Optimizer], mixed_batches: bool
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = head
+        self.make_optimizer = optimizer
+        self.mixed_batches = mixed_batches
+
+    def configure_optimizers(self) -> Any:
+        return self.make_optimizer(self.parameters())
+
+    def encode_both(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        source, target = batch["source"].inputs, batch["target"].inputs
+        # One row has no statistics of its own.
+        if self.mixed_batches or len(target) < 2:
+            return self.encoder(torch.cat([source, target])).split([len(source), len(target)])
+        return self.encoder(source), self.encoder(target)
+
+    def class_loss(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
+        scores = self.head(torch.cat([source, target]) if self.mixed_batches else source)
+        return cross_entropy(scores[: len(labels)], labels)
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        return self.encoder(inputs)
+
+    def predictor(self) -> nn.Module:
+        return nn.Sequential(self.encoder, self.head)
+
+
+def weighted_sum(**terms: tuple[float, Tensor]) -> dict[str, Tensor]:
+    """`loss`, and each term without its weight, for the curves."""
+    total = torch.stack([weight * value.float() for weight, value in terms.values()]).sum()
+    return {"loss": total} | {f"{name}_loss": value.detach() for name, (_, value) in terms.items()}
