@@ -35,7 +35,7 @@ class FontDigits(Domain):
                 [_glyph(digit, font, weight) for digit in DIGITS] for font in fonts for weight in (0, 1, 2)
             ]
             random, labels = np.random.default_rng(self.seed), np.arange(self.rows) % len(DIGITS)
-            inks = (_ink(styles[random.integers(len(styles))], label, random) for label in labels)
+            inks = (_ink(styles[random.integers(len(styles))], int(label), random) for label in labels)
             return {"inputs": np.stack([_paint(ink, random) for ink in inks]), "labels": labels}
 
         return Rows(**store.cached(self.name, [self.rows, self.seed, self.checksums(store)], build))
