@@ -25,7 +25,7 @@ output_dir: outputs
 
 device: auto # auto, cpu, cuda or cuda:<index>
 precision: auto # auto, 32-true or bf16-mixed
-threads: auto # auto: a fair share of the cores
+threads: auto # auto: a fair share of the cores, at most OMP_NUM_THREADS
 jobs_per_gpu: 1
 trust_code: false # let a teacher's saved model import the user's own classes
 

@@ -1,5 +1,6 @@
 """Device, precision and threads."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -42,10 +43,12 @@ def resolve_precision(precision: object, device: str, mixed_precision_helps: boo
 
 
 def fair_threads(workers: int) -> int:
-    """joblib's count respects a container's quota and a cluster's allocation."""
+    """joblib's count respects a container's quota and a cluster's allocation; OMP_NUM_THREADS caps it."""
     from joblib import cpu_count
 
-    return max(1, cpu_count() // workers)
+    share = cpu_count() // workers
+    cap = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(share, int(cap)) if cap.isdecimal() else share)
 
 
 @contextmanager

@@ -51,4 +51,7 @@ def test_bfloat16_is_chosen_only_where_it_gains(monkeypatch, native, helps, expe
 
 def test_workers_share_the_cores(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    monkeypatch.delenv("OMP_NUM_THREADS")
     assert [hardware.fair_threads(workers) for workers in (1, 3, 16)] == [8, 2, 1]
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    assert [hardware.fair_threads(workers) for workers in (1, 3, 16)] == [4, 2, 1]

@@ -11,7 +11,7 @@ GOLDEN = r"""### Counts: target test accuracy, %
 - Selection: the final model.
 - Budget: quick.
 - Subset: dvd has 10 of the official 2,000 training rows.
-- Published: Saito, Ushiku and Harada 2017, Tables 1-3.
+- Published: Saito, Ushiku and Harada 2017, Tables 1-3 and Figure 5.
 - Mean ± standard deviation (n) over seeds.
 
 |  | amazon_books_dvd | amazon_dvd_books | average |
