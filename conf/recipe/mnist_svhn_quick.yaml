@@ -1,5 +1,5 @@
 defaults:
-  - svhn_quick
+  - svhn_mnist_quick
   - _self_
 
-threshold: 0.95
+pretrain_unlabeled_rows: 64
