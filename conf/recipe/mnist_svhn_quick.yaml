@@ -3,3 +3,4 @@ defaults:
   - _self_
 
 pretrain_unlabeled_rows: 64
+unlabeled_rows: 32
