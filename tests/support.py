@@ -17,6 +17,7 @@ from unittest import mock
 import numpy as np
 import safetensors.torch
 import torch
+import yaml
 from lightning import LightningDataModule
 from PIL import Image
 
@@ -94,6 +95,11 @@ class Batches(LightningDataModule):
 
     def train_dataloader(self):
         return Loader(len(self.batches), self.batches.__getitem__)
+
+
+def kinds(method):
+    config = yaml.safe_load((ROOT / "conf" / "method" / f"{method}.yaml").read_bytes())
+    return config.get("kinds", ["images", "counts", "features"])
 
 
 def read(path):

@@ -14,8 +14,8 @@ from shiftlab.saved_model import load_model
 from tests.support import (
     FAULTS,
     METHODS,
-    ROOT,
     Command,
+    kinds,
     same_weights,
     weights,
     write_decaf,
@@ -30,10 +30,6 @@ SCENARIOS = {
     "counts": "scenario=amazon_books_dvd scenario.validation_rows=10",
     "features": "scenario=office_multi_amazon scenario.backbone=decaf scenario.unlabeled_per_class=2",
 }
-
-
-def kinds(method):
-    return yaml.safe_load((ROOT / "conf" / "method" / f"{method}.yaml").read_bytes()).get("kinds", SCENARIOS)
 
 
 def settings(method, data_dir, kind=None):

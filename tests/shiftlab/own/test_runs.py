@@ -7,7 +7,7 @@ import pytest
 from shiftlab.evidence import collapse_warnings
 from shiftlab.report.verdict import judge, paired_interval
 from shiftlab.saved_model import load_model
-from tests.support import FAULTS, METHODS, read, same_weights, weights
+from tests.support import FAULTS, METHODS, kinds, read, same_weights, weights
 
 TEACHER = "++method.teacher.datamodule.iterations=60"
 
@@ -16,7 +16,7 @@ def predictions(command):
     return pd.read_csv(command.folder() / "predictions.csv", dtype=str, na_filter=False)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if "features" in kinds(method)])
 def test_every_method_works_on_a_table(custom, shiftlab, tables, method):
     more = [TEACHER] if "gdsda" in method or "teacher" in method else []
     custom(*tables, f"method={method}", "scenario.test=target", "scenario.shots=3", "evidence=true", *more)
