@@ -1,0 +1,2 @@
+baseline:
+  mixed_batches: true
