@@ -6,6 +6,7 @@ defaults:
   - kind: features # each scenario overrides this
   - recipe: ${kind}_${budget}
   - optional recipe/own@recipe: ${method}_${kind}_${budget}
+  - optional recipe/tuned@recipe: ${method}_${scenario}_${budget}
   - scenario: printed_handwritten
   - ablation: none
   - diagnostics: basic

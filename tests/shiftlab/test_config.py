@@ -21,6 +21,15 @@ def test_every_scenario_composes_with_every_method(scenario):
         assert overrides[0] == f"method={config['method']['name']}"
 
 
+@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/recipe/tuned/*.yaml")), ids=lambda path: path.stem)
+def test_a_tuned_recipe_reaches_its_own_method_alone(path):
+    method = next(name for name in METHODS if path.stem.startswith(f"{name}_"))
+    scenario, _, budget = path.stem.removeprefix(f"{method}_").rpartition("_")
+    for name in (method, "source_only"):
+        recipe = Composer().compose([f"scenario={scenario}", f"method={name}", f"budget={budget}"]).recipe
+        assert (OmegaConf.merge(recipe, OmegaConf.load(path)) == recipe) == (name == method)
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "conf" / "sweep").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_preset_composes(path):
     composer, preset = Composer(), OmegaConf.load(path)
