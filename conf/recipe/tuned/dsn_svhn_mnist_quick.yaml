@@ -1,0 +1,2 @@
+dsn:
+  similarity: 1.0
