@@ -34,6 +34,18 @@ class InverseDecay(Callback):
         _scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
 
 
+class LinearDecay(Callback):
+    """The full rate at first, then a straight line to nothing over the last `share` of the run."""
+
+    def __init__(self, share: float) -> None:
+        require_number("decay_share", share, 0, 1)
+        self.share = share
+
+    def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
+        left = 1 - progress(trainer, index)
+        _scale(trainer, left / max(left, self.share))
+
+
 def _scale(trainer: Trainer, factor: float) -> None:
     for optimizer in trainer.optimizers:
         for group in optimizer.param_groups:

@@ -1,22 +1,34 @@
 """ATDA's relabelling between outer steps."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from lightning import Callback, Trainer
+from torch import Tensor
 
 from shiftlab.callbacks.access import target_pool
+from shiftlab.datamodules.contract import progress
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.models.inference import CHUNK_ROWS, evaluating
 
 
 class PseudoLabeler(Callback):
-    """Draws candidates afresh after each step, and keeps as pseudo-labels those that the system accepts."""
+    """Draws candidates afresh after each step, and keeps as pseudo-labels those that the system accepts.
+
+    A `selector` decides in the system's place, from the labellers' scores of all the candidates together.
+    A row whose label the scenario grants then keeps that label.
+    """
 
     def __init__(
-        self, first_candidates: int, most_candidates: int, growth_steps: int, never_shrink: bool
+        self,
+        first_candidates: int,
+        most_candidates: int,
+        growth_steps: int,
+        never_shrink: bool,
+        selector: Callable[[Tensor, Tensor, Tensor, float], Tensor] | None = None,
     ) -> None:
         require_count("first_candidates", first_candidates, 1)
         require_count("most_candidates", most_candidates, 1)
@@ -25,6 +37,7 @@ class PseudoLabeler(Callback):
         self.most_candidates = most_candidates
         self.growth_steps = growth_steps
         self.never_shrink = never_shrink
+        self.selector = selector
 
     def candidate_count(self, step: int, target_count: int) -> int:
         """N_init after pre-training, then k / 20 * n (Algorithm 1), up to the cap and to n."""
@@ -40,10 +53,18 @@ class PseudoLabeler(Callback):
             np.random.default_rng([pool.seed, step]).permutation(pool.target_count)[:count]
         )
         with evaluating(system), trainer.precision_plugin.forward_context():
-            labels = torch.cat(
-                [system.pseudo_label(pool.target_inputs(part)) for part in rows.split(CHUNK_ROWS)]
-            )
-        labels = labels.cpu()
+            labels = self._label(trainer, system, rows)
         accepted = labels != UNLABELED
         pool.set_pseudo_labels(rows[accepted], labels[accepted])
         system.log_dict({"candidate_count": float(count), "pseudo_label_count": float(accepted.sum())})
+
+    def _label(self, trainer: Trainer, system: Any, rows: Tensor) -> Tensor:
+        pool: Any = target_pool(trainer)
+        chunks = map(pool.target_inputs, rows.split(CHUNK_ROWS))
+        if self.selector is None:
+            return torch.cat([system.pseudo_label(chunk) for chunk in chunks]).cpu()
+        heads = [system.heads(chunk) for chunk in chunks]
+        first, second = (torch.cat([each[name] for each in heads]).cpu() for name in ("f1", "f2"))
+        labels = self.selector(first, second, pool.source_shares(first.shape[1]), progress(trainer, 0))
+        granted = pool.granted_labels[rows]
+        return torch.where(granted == UNLABELED, labels, granted)

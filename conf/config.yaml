@@ -8,6 +8,7 @@ defaults:
   - optional recipe/own@recipe: ${method}_${kind}_${budget}
   - optional recipe/tuned@recipe: ${method}_${scenario}_${budget}
   - scenario: printed_handwritten
+  - optional recipe/last@recipe: ${method}_${scenario} # where those exceptions do not suit a method
   - ablation: none
   - diagnostics: basic
   - sweep: null
@@ -18,6 +19,11 @@ seed: 0
 teachers: [sources] # GDSDA's teachers: `sources`, run folders, or files of class scores
 encoder:
   _target_: null # your own nn.Module in place of the recipe's encoder
+assume: # what augmentation may take for granted about the task's images; a scenario sets these
+  invert: false # light on dark is the same class as dark on light
+  recolor: false # colours say nothing of the class
+  neighbors: false # other objects may stand at the left and right edges
+  mirror: false # left and right may be swapped
 evidence: false # true: judge the run without target labels; all: the doubtful signals too
 
 data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder

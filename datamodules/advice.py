@@ -13,13 +13,21 @@ SMALLEST_CONVOLVED_SIDE = 16
 UNEVEN = 3
 
 
-def recipe_for(step: Step, source_counts: list[int], target_rows: int) -> dict[str, Any]:
-    """`source_counts` holds the source rows of each class, and is empty without a source."""
+def recipe_for(step: Step, source_counts: list[int], target_rows: int, plus: bool = False) -> dict[str, Any]:
+    """`source_counts` holds the source rows of each class, and is empty without a source.
+
+    The recipes of atda_plus (`plus`) size their image network and weigh the classes by themselves.
+    """
     source_rows = sum(source_counts)
     # Drawing classes equally would skew the predictions for a task whose classes are uneven.
-    chosen: dict[str, Any] = {
-        "recipe.balanced": max(source_counts, default=0) <= UNEVEN * min(source_counts, default=0)
-    }
+    even = max(source_counts, default=0) <= UNEVEN * min(source_counts, default=0)
+    chosen: dict[str, Any] = {} if plus else {"recipe.balanced": even}
+    if step["step"] == "images" and plus:
+        return {
+            "kind": "images",
+            "recipe.pretrain_iterations": _passes(4, source_rows, 100, 600),
+            "recipe.iterations": _passes(0.5, max(source_rows, target_rows), 10, 50),
+        }
     if step["step"] == "images":
         chosen |= {"kind": "images", "recipe.steps": 20, "recipe.threshold": 0.95, "recipe.final_steps": 2}
         if min(step["shape"][:2]) < SMALLEST_CONVOLVED_SIDE:
@@ -50,18 +58,18 @@ def recipe_for(step: Step, source_counts: list[int], target_rows: int) -> dict[s
         }
     return chosen | {
         "recipe.pretrain_iterations": _passes(3, source_rows, 100 if counts else 300, 5000),
-        "recipe.iterations": _passes(0.45, target_rows, 15 if counts else 20, 500),
+        "recipe.iterations": _passes(0.45, target_rows, 15 if counts and not plus else 20, 500),
     }
 
 
-def advise(scenario: CustomScenario) -> tuple[dict[str, Any], list[str]]:
+def advise(scenario: CustomScenario, plus: bool = False) -> tuple[dict[str, Any], list[str]]:
     """The overrides, and sentences that say what was found and chosen."""
     data, step = scenario.data, scenario.step
     counts = Counter(
         class_key(name) for path in scenario.source_paths for name in data.labels(path, complete=True)
     )
     target_rows = len(data.open(scenario.target_path))
-    chosen = recipe_for(step, list(counts.values()), target_rows)
+    chosen = recipe_for(step, list(counts.values()), target_rows, plus)
     source = f"{counts.total():,} source rows" if counts else "no source"
     lines = [
         f"Data: {source}, {target_rows:,} target rows, "

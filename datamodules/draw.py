@@ -20,9 +20,10 @@ class Draw:
     unlabeled_share: float = 1.0
     target_rows: int | None = None
     imbalance: float = 1.0
+    absent_classes: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("validation_rows", "shots", "labeled_rows", "missing_classes"):
+        for name in ("validation_rows", "shots", "labeled_rows", "missing_classes", "absent_classes"):
             require_count(f"scenario.{name}", getattr(self, name))
         if self.unlabeled_per_class is not None:
             require_count("scenario.unlabeled_per_class", self.unlabeled_per_class)
@@ -36,8 +37,13 @@ class Draw:
             raise ValueError("scenario.missing_classes needs scenario.labeled_rows")
 
     def class_shares(self, class_count: int, random: np.random.Generator) -> np.ndarray:
-        """The share of its rows that each class keeps: from 1 down to 1 / imbalance, in a random order."""
-        return random.permutation(np.geomspace(1, 1 / self.imbalance, class_count))
+        """The share of its rows that a class keeps: from 1 down to 1 / imbalance, or 0, in a random order."""
+        if self.absent_classes >= class_count:
+            raise ValueError(
+                f"scenario.absent_classes is {self.absent_classes}; choose 0 to {class_count - 1}"
+            )
+        present = np.geomspace(1, 1 / self.imbalance, class_count - self.absent_classes)
+        return random.permutation(np.pad(present, (0, self.absent_classes)))
 
     def labeled(self, labels: np.ndarray, class_names: list[str], random: np.random.Generator) -> np.ndarray:
         if self.labeled_rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ class Loader:
 class InMemoryDataModule(LightningDataModule):
     """Each named part of a batch draws `rows` rows (or `all`) from the union of its `pools`.
 
+    With `even_pools`, each pool gives as many of them, whatever its size.
     The order depends on the seed and the step alone, so a resumed run sees the same batches. A part is always
     full: it runs on into the next shuffle, so batch normalisation never meets a last batch of one row.
     """
@@ -64,7 +66,8 @@ class InMemoryDataModule(LightningDataModule):
                     require_count(
                         f"The batch size of '{name}'", part["rows"], 0 if part.get("optional") else 2
                     )
-                require_choice("balanced", part.get("balanced", False), (False, True))
+                for flag in ("balanced", "even_pools"):
+                    require_choice(flag, part.get(flag, False), (False, True))
                 for pool in part["pools"]:
                     require_choice("pool", pool, POOLS)
         self.pseudo_rows = self.pseudo_labels = torch.zeros(0, dtype=torch.int64)
@@ -90,6 +93,14 @@ class InMemoryDataModule(LightningDataModule):
     def target_count(self) -> int:
         return len(self.data.target)
 
+    @property
+    def granted_labels(self) -> Tensor:
+        return self.pools["target"][1]
+
+    def source_shares(self, class_count: int) -> Tensor:
+        labels = self.pools["source"][1]
+        return labels.bincount(minlength=class_count).double() / len(labels)
+
     def target_inputs(self, rows: Tensor) -> Tensor:
         return self.inputs[rows]
 
@@ -105,13 +116,13 @@ class InMemoryDataModule(LightningDataModule):
         pools = {**self.pools, "pseudo": (self.pseudo_rows, self.pseudo_labels)}
         plans = {}
         for name, part in layout.items():
-            rows, labels = (
-                torch.cat(column) for column in zip(*(pools[pool] for pool in part["pools"]), strict=True)
-            )
+            chosen = [pools[pool] for pool in part["pools"]]
+            rows, labels = (torch.cat(column) for column in zip(*chosen, strict=True))
             if not len(rows) or not part["rows"]:
                 continue
             random = np.random.default_rng([self.seed, step, *name.encode()])
-            order = _order(labels.numpy(), part["rows"], iterations, part.get("balanced", False), random)
+            groups = [len(each) for each, _ in chosen if len(each)] if part.get("even_pools") else [len(rows)]
+            order = _grouped_order(labels.numpy(), groups, part, iterations, random)
             taught = self.teacher_scores is not None and not {"source", "oracle"} & set(part["pools"])
             plans[name] = (rows[order].to(self.inputs.device), labels[order].to(self.inputs.device), taught)
 
@@ -143,6 +154,22 @@ class InMemoryDataModule(LightningDataModule):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.set_pseudo_labels(state_dict["rows"], state_dict["labels"])
         self.first_step = state_dict["step"]
+
+
+def _grouped_order(
+    labels: np.ndarray,
+    groups: list[int],
+    part: Mapping[str, Any],
+    iterations: int,
+    random: np.random.Generator,
+) -> Tensor:
+    """Each batch takes as many rows from each group. `groups` holds the lengths of consecutive stretches."""
+    size = part["rows"] if part["rows"] == "all" else -(-part["rows"] // len(groups))
+    orders = [
+        start + _order(labels[start : start + length], size, iterations, part.get("balanced", False), random)
+        for start, length in zip(accumulate(groups, initial=0), groups, strict=False)
+    ]
+    return torch.cat(orders, 1) if len(orders) > 1 else orders[0]
 
 
 def _order(

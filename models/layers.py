@@ -17,6 +17,16 @@ class Pixels(nn.Module):
         return images.permute(0, 3, 1, 2).float() / 255 - self.mean
 
 
+class StandardImages(nn.Module):
+    """Takes each channel's own mean from an image (N, C, H, W), and divides by the image's deviation."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        images = images.contiguous()  # means over channels-last pixels are five times slower
+        centered = images - images.mean((2, 3), keepdim=True)
+        scaled = centered * (centered.square().mean((1, 2, 3), keepdim=True) + 1e-5).rsqrt()
+        return torch.stack(scaled.unbind(1), 3).permute(0, 3, 1, 2)
+
+
 class StandardChannels(nn.Module):
     """The scaling that a pretrained backbone expects."""
 
@@ -88,6 +98,45 @@ class SparseLinear(nn.Module):
             entries[1], self.weight, starts, mode="sum", per_sample_weights=values
         )
         return sums + self.bias
+
+
+class TfIdf(nn.Module):
+    """log(1 + count) times each word's rarity among the rows trained on so far, with rows of one `length`.
+
+    At a length of 1, the next layer's bias would learn faster than its weights. It takes sparse or dense
+    rows, and gives sparse ones.
+    """
+
+    rows_with_word: Tensor
+    rows_seen: Tensor
+
+    def __init__(self, width: int, length: float = 8.0) -> None:
+        super().__init__()
+        self.width = width
+        self.length = length
+        self.register_buffer("rows_with_word", torch.ones(width))
+        self.register_buffer("rows_seen", torch.ones(()))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # ONNX has no sparse tensors
+            return self.length * nn.functional.normalize(rows.log1p() * self._rarity(), dim=1)
+        rows = rows.to_sparse().coalesce()
+        owners, words = entries = rows.indices()
+        if self.training:
+            self.rows_with_word += words.bincount(minlength=self.width)
+            self.rows_seen += len(rows)
+        values = rows.values().log1p() * self._rarity()[words]
+        lengths = values.new_zeros(len(rows)).index_add_(0, owners, values.square()).sqrt().clamp(min=1e-12)
+        return torch.sparse_coo_tensor(
+            entries,
+            values * (self.length / lengths)[owners],
+            rows.shape,
+            is_coalesced=True,
+            check_invariants=False,
+        )
+
+    def _rarity(self) -> Tensor:
+        return 1 + (self.rows_seen / self.rows_with_word).log()
 
 
 class NeighborVote(nn.Module):

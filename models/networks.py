@@ -8,14 +8,14 @@ import torch
 from torch import nn
 
 from shiftlab.models.description import build
-from shiftlab.models.layers import LogCounts, Pixels, SparseLinear, UnitLength
+from shiftlab.models.layers import LogCounts, Pixels, SparseLinear, StandardImages, TfIdf, UnitLength
 
 EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""
 HeadFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `width` and `class_count`; the module maps (N, width) to class scores."""
 
-ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid}
+ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid, "none": nn.Identity}
 NORMALIZED_CONVOLUTIONS = {"none": slice(0), "last": slice(-1, None), "all": slice(None)}
 
 
@@ -37,6 +37,10 @@ def encoder(
     pixel_mean: float = 0.0,
     log_counts: bool = False,
     unit_length: bool = False,
+    tf_idf: bool = False,
+    standard_images: bool = False,
+    strides: Sequence[int] = (),
+    smallest_side: int = 0,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
@@ -49,20 +53,26 @@ def encoder(
         if len(input_shape) != 1 or convolutions or unit_length or not units:
             raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
         _, *rest = _dense(input_shape[0], *dense_settings)
-        return nn.Sequential(SparseLinear(input_shape[0], units[0], log_counts, _rate(input_dropout)), *rest)
+        first = SparseLinear(input_shape[0], units[0], log_counts and not tf_idf, _rate(input_dropout))
+        return nn.Sequential(*([TfIdf(input_shape[0])] if tf_idf else []), first, *rest)
+    if tf_idf:
+        raise ValueError("tf_idf needs sparse_inputs")
     layers: list[nn.Module] = [Pixels(pixel_mean)] if len(input_shape) == 3 else []
+    if standard_images:
+        layers.append(StandardImages())
     if log_counts:
         layers.append(LogCounts())
     layers += _dropout(input_dropout)
     *sides, channels = input_shape
-    for position, filters in enumerate(_sizes(convolutions)):
-        kernel, pool = _at(kernels, position, 5), _at(pools, position, 2)
+    reductions = _reductions(len(_sizes(convolutions)), strides, pools, min(sides, default=0), smallest_side)
+    for position, (filters, (stride, pool)) in enumerate(zip(convolutions, reductions, strict=True)):
+        kernel = _at(kernels, position, 5)
         padding = kernel // 2 if padded else 0
-        sides = [side + 2 * padding - kernel + 1 for side in sides]
+        sides = [(side + 2 * padding - kernel) // stride + 1 for side in sides]
         sides = sides if pool == 1 else [(side - pool + (pool > 2)) // 2 + 1 for side in sides]
         if len(sides) != 2 or min(sides) < 1:
             raise ValueError(f"{len(convolutions)} convolutions do not fit inputs of {tuple(input_shape)}")
-        layers.append(nn.Conv2d(channels, filters, kernel, padding=padding))
+        layers.append(nn.Conv2d(channels, filters, kernel, stride, padding=padding))
         is_normalized = batch_norm and position in range(len(convolutions))[normalized]
         normalization = [nn.BatchNorm2d(filters)] if is_normalized else []
         # Overlapping windows round up, as in Caffe, for which the networks were made.
@@ -119,6 +129,17 @@ def _choose(name: str, value: str, choices: dict[str, Any]) -> Any:
     if value not in list(choices):
         raise ValueError(f"Unknown {name} '{value}'; choose from {', '.join(choices)}")
     return choices[value]
+
+
+def _reductions(
+    count: int, strides: Sequence[int], pools: Sequence[int], side: int, smallest_side: int
+) -> list[tuple[int, int]]:
+    """Each convolution's stride and pooling window. Small images skip the earliest ones."""
+    found = [(_at(strides, position, 1), _at(pools, position, 2)) for position in range(count)]
+    for position in range(count):
+        if side / math.prod(stride * min(pool, 2) for stride, pool in found) < smallest_side:
+            found[position] = (1, 1)
+    return found
 
 
 def _at(sizes: Sequence[int], position: int, default: int) -> int:

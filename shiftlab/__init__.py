@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # In a checkout, conf/, models/ and the others lie beside this folder; in a wheel they lie inside it.
 _checkout = Path(__file__).resolve().parent.parent

@@ -85,7 +85,8 @@ class _Adapter(ClassifierMixin, BaseEstimator):
 
     def _method(self, name: str, source: Rows, target: Rows) -> dict[str, Any]:
         counts = np.unique(source.labels, return_counts=True)[1].tolist()
-        chosen = {"scenario": "custom", "method": name} | recipe_for(self.step_, counts, len(target))
+        advice = recipe_for(self.step_, counts, len(target), plus=name == "atda_plus")
+        chosen = {"scenario": "custom", "method": name} | advice
         return json.loads(
             _composed(
                 tuple(f"{key}={show(value)}" for key, value in (chosen | (self.settings or {})).items())
@@ -113,15 +114,20 @@ class _Adapter(ClassifierMixin, BaseEstimator):
 
 
 class ATDAClassifier(_Adapter):
-    """Asymmetric tri-training (Saito, Ushiku and Harada 2017).
+    """Asymmetric tri-training (Saito, Ushiku and Harada 2017), or `atda_plus` if `plus`.
 
     The target's labels are never looked at. With no target rows, only the pre-training runs.
     `settings` takes the command line's overrides, such as `{"recipe.threshold": 0.8}`.
     """
 
     def __init__(
-        self, settings: dict[str, Any] | None = None, random_state: Any = 0, device: str = "auto"
+        self,
+        settings: dict[str, Any] | None = None,
+        random_state: Any = 0,
+        device: str = "auto",
+        plus: bool = False,
     ) -> None:
+        self.plus = plus
         self.settings = settings
         self.random_state = random_state
         self.device = device
@@ -129,7 +135,7 @@ class ATDAClassifier(_Adapter):
     def fit(self, X: Any, y: Any, sample_domain: Any = None) -> Self:
         rows, domains = self._prepare(X, y, sample_domain, target_labels=False)
         source, target = (rows.take(np.flatnonzero(chosen)) for chosen in (domains >= 0, domains < 0))
-        method = self._method("atda", source, target)
+        method = self._method("atda_plus" if self.plus else "atda", source, target)
         if not len(target):
             method |= {"steps": 0, "callbacks": {}}
         return self._keep(

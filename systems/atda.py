@@ -11,9 +11,9 @@ from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch, Part
 from shiftlab.datamodules.ranges import require_count, require_number
-from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.models import losses
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
+from shiftlab.models.selection import agreed_labels
 
 
 class ATDA(LightningModule):
@@ -21,7 +21,8 @@ class ATDA(LightningModule):
 
     One epoch is one outer step of Algorithm 1, and epoch 0 is the pre-training. Both take the same update;
     they differ in their batches. `labelers` holds source rows, and later pseudo-labelled ones too.
-    `target_head` holds source rows, and later pseudo-labelled ones alone. `unlabeled` is optional.
+    `target_head` holds source rows, and later pseudo-labelled ones alone. Two parts are optional, and
+    join both: `labeled` target rows, and `unlabeled` ones. Pseudo-labels come from inputs without augmentation.
     """
 
     def __init__(
@@ -37,8 +38,11 @@ class ATDA(LightningModule):
         constraint_rows: int | None = None,
         stop_target_gradient: bool = False,
         stop_labeler_gradient: bool = False,
+        augmentation: Callable[[Tensor], Tensor] | None = None,
+        label_smoothing: float = 0.0,
     ) -> None:
         super().__init__()
+        require_number("label_smoothing", label_smoothing, 0, 1)
         require_number("threshold", threshold, 0, 1)
         require_number("weight_constraint", weight_constraint)
         if constraint_rows is not None:
@@ -53,6 +57,8 @@ class ATDA(LightningModule):
         self.constraint_rows = constraint_rows
         self.stop_target_gradient = stop_target_gradient
         self.stop_labeler_gradient = stop_labeler_gradient
+        self.augmentation = augmentation
+        self.label_smoothing = label_smoothing
 
     def configure_optimizers(self) -> list[Optimizer]:
         # As in the authors' code, both optimisers hold F, each with its own momentum.
@@ -63,13 +69,15 @@ class ATDA(LightningModule):
 
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
         optimizers: Any = self.optimizers()
-        loss, constraint = self._labeler_losses(batch["labelers"], batch.get("unlabeled"))
+        labeled, unlabeled = batch.get("labeled"), batch.get("unlabeled")
+        loss, constraint = self._labeler_losses(_joined(batch["labelers"], labeled), unlabeled)
         self._update(optimizers[0], loss + self.weight_constraint * constraint)
         found = {"loss": loss.detach() / 2, "weight_constraint": constraint.detach()}
         # Batch normalisation needs two rows; with fewer pseudo-labels Ft waits for the next step.
         if "target_head" in batch and len(batch["target_head"].labels) > 1:
-            features = self._features(batch["target_head"], batch.get("unlabeled"), self.stop_target_gradient)
-            loss = _supervised_loss(self.target_head(features), batch["target_head"].labels)
+            part = _joined(batch["target_head"], labeled)
+            features = self._features(part, unlabeled, self.stop_target_gradient)
+            loss = self._loss(self.target_head(features), part.labels)
             self._update(optimizers[1], loss)
             found["target_head_loss"] = loss.detach()
         return found
@@ -77,7 +85,7 @@ class ATDA(LightningModule):
     def _labeler_losses(self, part: Part, unlabeled: Part | None) -> tuple[Tensor, Tensor]:
         """The two terms of Eq. 1."""
         features = self._features(part, unlabeled, self.stop_labeler_gradient)
-        first, second = (_supervised_loss(labeler(features), part.labels) for labeler in self.labelers)
+        first, second = (self._loss(labeler(features), part.labels) for labeler in self.labelers)
         if not self.weight_constraint:
             return first + second, first.new_zeros(())
         first_weight, second_weight = map(losses.first_weight, self.labelers)
@@ -87,7 +95,10 @@ class ATDA(LightningModule):
         # Unlabelled target rows ride along only to enter the batch statistics, as in the authors' code.
         inputs = part.inputs if unlabeled is None else torch.cat([part.inputs, unlabeled.inputs])
         with torch.set_grad_enabled(not stop_gradient):
-            return self.encoder(inputs)
+            return self.encoder(self.augmentation(inputs) if self.augmentation else inputs)
+
+    def _loss(self, scores: Tensor, labels: Tensor) -> Tensor:
+        return cross_entropy(scores[: len(labels)], labels, label_smoothing=self.label_smoothing)
 
     def _update(self, optimizer: Optimizer, loss: Tensor) -> None:
         optimizer.zero_grad()
@@ -111,13 +122,7 @@ class ATDA(LightningModule):
         return nn.Sequential(self.encoder, self.target_head)
 
 
-def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
-    """Section 3.3: both labellers name the same class, and at least one of them exceeds the threshold."""
-    first_best, second_best = first.max(1), second.max(1)
-    agree = first_best.indices == second_best.indices
-    confident = torch.maximum(first_best.values, second_best.values) > threshold
-    return torch.where(agree & confident, first_best.indices, UNLABELED)
-
-
-def _supervised_loss(scores: Tensor, labels: Tensor) -> Tensor:
-    return cross_entropy(scores[: len(labels)], labels)
+def _joined(part: Part, more: Part | None) -> Part:
+    if more is None:
+        return part
+    return Part(torch.cat([part.inputs, more.inputs]), torch.cat([part.labels, more.labels]))

@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch
+from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 
 
@@ -22,11 +23,16 @@ class Supervised(LightningModule):
         encoder: EncoderFactory,
         head: HeadFactory,
         optimizer: Callable[..., Optimizer],
+        augmentation: Callable[[Tensor], Tensor] | None = None,
+        label_smoothing: float = 0.0,
     ) -> None:
         super().__init__()
+        require_number("label_smoothing", label_smoothing, 0, 1)
         self.encoder, width = build_encoder(encoder, input_shape)
         self.head = build_head(head, width, class_count)
         self.make_optimizer = optimizer
+        self.augmentation = augmentation
+        self.label_smoothing = label_smoothing
 
     def configure_optimizers(self) -> Optimizer:
         return self.make_optimizer(self.parameters())
@@ -36,7 +42,9 @@ class Supervised(LightningModule):
             raise ValueError("There is no labelled row to train on; check scenario.validation_rows")
         parts = [batch[name] for name in ("labeled", "more") if name in batch]
         inputs = torch.cat([part.inputs for part in parts]) if len(parts) > 1 else parts[0].inputs
-        return cross_entropy(self.head(self.encoder(inputs)), torch.cat([part.labels for part in parts]))
+        scores = self.head(self.encoder(self.augmentation(inputs) if self.augmentation else inputs))
+        labels = torch.cat([part.labels for part in parts])
+        return cross_entropy(scores, labels, label_smoothing=self.label_smoothing)
 
     def encode(self, inputs: Tensor) -> Tensor:
         return self.encoder(inputs)

@@ -12,3 +12,5 @@ scenario:
     _target_: shiftlab.datamodules.readers.mnist_m.MnistM
   image_shape: [28, 28, 3]
   validation_rows: 1000
+
+assume: {recolor: true}

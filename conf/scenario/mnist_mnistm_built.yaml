@@ -15,3 +15,5 @@ scenario:
     test_images: ${scenario.test_images}
   image_shape: [28, 28, 3]
   validation_rows: 1000
+
+assume: {recolor: true}

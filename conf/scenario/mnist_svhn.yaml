@@ -11,3 +11,5 @@ scenario:
     _target_: shiftlab.datamodules.readers.svhn.Svhn
   image_shape: [32, 32, "${recipe.channels}"]
   validation_rows: 1000
+
+assume: {invert: true, neighbors: true}

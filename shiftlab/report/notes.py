@@ -27,7 +27,7 @@ def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequen
     ]
     if scenarios := _list(record["scenario"] for _, record in records if record.get("transductive")):
         notes.append(f"Transductive (the test rows were the unlabelled training rows): {scenarios}.")
-    notes += _typed_settings(records) + _tuning(records)
+    notes += _assumptions(records) + _typed_settings(records) + _tuning(records)
     for name, runs in cells:
         if len({run.record.get("code") for run in runs if run.state == "finished"}) > 1:
             notes.append(
@@ -43,6 +43,19 @@ def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequen
             if scenario in beside_published
         ]
     return notes
+
+
+def _assumptions(records: Sequence[tuple[str, dict]]) -> list[str]:
+    scenarios = defaultdict(list)
+    for _, record in records:
+        augmentation = record["settings"].get("method", {}).get("system", {}).get("augmentation")
+        if isinstance(augmentation, dict) and (
+            flags := _list(k for k, on in augmentation.items() if on is True)
+        ):
+            scenarios[flags].append(record["scenario"])
+    return [
+        f"Augmentation assumes: {flags}, on {_list(names)}." for flags, names in sorted(scenarios.items())
+    ]
 
 
 def _typed_settings(records: Sequence[tuple[str, dict]]) -> list[str]:

@@ -29,7 +29,7 @@ def _advice(composer: Composer, composed: DictConfig, combination: Sequence[str]
     config = composer.resolve(composed)
     scenario = wiring.build_scenario(config | {"scenario": wiring.with_absolute_paths(config["scenario"])})
     assert isinstance(scenario, CustomScenario)
-    settings, lines = advise(scenario)
+    settings, lines = advise(scenario, plus="selector" in config["recipe"])
     typed = {each.lstrip("+~").partition("=")[0] for each in combination}
     chosen = [f"{key}={show(value)}" for key, value in settings.items() if key not in typed]
     if wiring.trains_on_source(config["method"]):

@@ -70,3 +70,12 @@ def test_sparse_rows_stay_sparse_and_come_out_dense(rows):
     held = DeviceRows(matrix, torch.device("cpu"))
     assert held.values.numel() == matrix.nnz
     np.testing.assert_array_equal(held[torch.tensor(rows, dtype=torch.int64)], matrix.toarray()[rows])
+
+
+def test_even_pools_fill_half_a_batch_each_and_an_empty_one_gives_way():
+    module = datamodule(["source", "pseudo"], even_pools=True)
+    assert (drawn(module) >= 100).sum() == 6 * 8
+    module.set_pseudo_labels(torch.arange(5), torch.arange(5))
+    for batch in module.loader(1):
+        assert (batch["part"].labels >= 100).tolist() == [True] * 4 + [False] * 4
+        assert torch.equal(batch["part"].inputs[:, 0].long(), batch["part"].labels)

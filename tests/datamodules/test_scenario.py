@@ -117,3 +117,9 @@ def test_an_impossible_draw_is_explained(settings, message):
 def test_a_non_finite_feature_is_found():
     with pytest.raises(DataError, match="numbered has NaN or infinite values in 1 rows, first in row 7"):
         Scenario("test", "features", [], Numbered(broken=True)).split(None, 0, False)
+
+
+def test_an_absent_class_leaves_the_training_and_test_rows():
+    found = split(with_test=True, absent_classes=1)
+    assert set(found.truth.target_labels) == set(found.truth.test.labels)
+    assert len(set(found.truth.test.labels)) == 3

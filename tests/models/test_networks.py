@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 import torch
+from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
 from shiftlab import wiring
@@ -125,3 +126,26 @@ def test_a_users_own_module_is_described_by_its_call_and_needs_trust():
 def test_only_layers_are_built_without_trust(name):
     with pytest.raises(ValueError, match="trust_code"):
         rebuild({"class": name})
+
+
+def test_standard_images_ignore_brightness_and_contrast_and_survive_a_blank():
+    images, layer = torch.rand(3, 2, 5, 5), layers.StandardImages()
+    torch.testing.assert_close(layer(3 * images + torch.rand(3, 2, 1, 1)), layer(images), atol=1e-3, rtol=0)
+    assert not layer(torch.ones(1, 2, 5, 5)).any()
+
+
+def test_tf_idf_equals_scikit_learns_and_learns_only_in_training():
+    counts = torch.tensor([[1.0, 0, 3], [2, 0, 0], [1, 5, 0], [0, 0, 0]])
+    layer = layers.TfIdf(3, length=1)
+    layer(counts)
+    layer.eval()(counts[:1])
+    expected = TfidfTransformer().fit_transform(counts.log1p().numpy()).toarray()
+    torch.testing.assert_close(layer(counts).to_dense(), torch.tensor(expected).float())
+
+
+@pytest.mark.parametrize(("side", "last_side"), [(2, 2), (8, 4), (16, 4), (28, 3), (40, 5)])
+def test_small_images_skip_the_first_reductions(side, last_side):
+    settings = {"convolutions": [2] * 3, "strides": [2], "pools": [1], "padded": True, "smallest_side": 3}
+    assert (
+        networks.build_encoder(partial(networks.encoder, **settings), [side, side, 1])[1] == 2 * last_side**2
+    )

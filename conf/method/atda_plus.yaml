@@ -1,0 +1,26 @@
+# ATDA's system and step, with the ingredients in recipe/plus.
+defaults:
+  - shared/tri_training@_here_
+  - shared/plus@_here_
+  - _self_
+
+name: atda_plus
+revision: 1
+datamodule:
+  pretrain_batches:
+    labeled: {pools: [labeled], rows: "${recipe.labeled_rows}", optional: true}
+  batches:
+    labelers: {even_pools: "${recipe.even_pools}"}
+    labeled: {pools: [labeled], rows: "${recipe.labeled_rows}", optional: true}
+callbacks:
+  # After the averaging and before the labeller, which must see both.
+  statistics:
+    _target_: shiftlab.callbacks.target_statistics.TargetStatistics
+    rows: ${recipe.statistics_rows}
+  labeler:
+    _target_: shiftlab.callbacks.pseudo_labeler.PseudoLabeler
+    first_candidates: ${recipe.most_candidates}
+    most_candidates: ${recipe.most_candidates}
+    growth_steps: 1
+    never_shrink: true
+    selector: ${recipe.selector}

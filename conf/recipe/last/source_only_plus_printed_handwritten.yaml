@@ -1,0 +1,2 @@
+defaults:
+  - /recipe/last/atda_plus_printed_handwritten@_here_

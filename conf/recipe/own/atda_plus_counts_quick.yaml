@@ -1,0 +1,2 @@
+defaults:
+  - /recipe/plus/counts@_here_

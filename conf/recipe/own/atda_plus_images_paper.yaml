@@ -1,0 +1,2 @@
+defaults:
+  - /recipe/plus/images_paper@_here_

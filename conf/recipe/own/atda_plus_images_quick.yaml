@@ -1,0 +1,2 @@
+defaults:
+  - /recipe/plus/images@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /recipe/plus/features@_here_

@@ -1,0 +1,23 @@
+# What the recipes of atda_plus share. docs/methods.md explains each ingredient.
+augmentation: null
+label_smoothing: 0.0
+decay_share: 0.5
+averaging: 0.95
+labeled_rows: 16
+pretrain_unlabeled_rows: 0
+unlabeled_rows: 0
+balanced: false
+even_pools: true
+threshold: 0.0
+weight_constraint: 0.001
+constraint_rows: null
+most_candidates: 40000
+selector:
+  _target_: shiftlab.models.selection.ClassAwareSelector
+  threshold: ${recipe.threshold}
+  first_share: 0.4
+  last_share: 0.95
+  grown_at: 0.7
+  alignment: 1.0
+  align_from: 0.2
+  tolerance: 3.0

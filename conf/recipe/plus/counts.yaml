@@ -1,0 +1,18 @@
+defaults:
+  - /recipe/plus/base@_here_
+  - _self_
+
+batch_norm: false
+encoder:
+  units: [16]
+  activation: none
+  log_counts: true
+  tf_idf: true
+  input_dropout: 0.7
+optimizer: {_target_: torch.optim.SGD, lr: 0.03, momentum: 0.9}
+pretrain_iterations: 100
+steps: 20
+iterations: 20
+labeler_rows: 64
+target_head_rows: 64
+statistics_rows: 0

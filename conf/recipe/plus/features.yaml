@@ -1,0 +1,5 @@
+defaults:
+  - /recipe/plus/base@_here_
+  - _self_
+
+optimizer: {fused: true}

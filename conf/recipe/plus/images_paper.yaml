@@ -1,0 +1,13 @@
+defaults:
+  - /recipe/plus/images@_here_
+  - _self_
+
+# For a GPU: four times as wide and ten times as long. It has not been tuned.
+encoder:
+  convolutions: [64, 128, 256, 256]
+  units: [256]
+pretrain_iterations: 3000
+steps: 100
+iterations: 250
+most_candidates: 20000
+statistics_rows: 2000

@@ -1,0 +1,68 @@
+"""Which candidates get a pseudo-label."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from shiftlab.models.distillation import balance
+
+REJECTED = -1
+
+
+def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
+    """Section 3.3: both labellers name the same class, and at least one of them exceeds the threshold."""
+    first_best, second_best = first.max(1), second.max(1)
+    agree = first_best.indices == second_best.indices
+    confident = torch.maximum(first_best.values, second_best.values) > threshold
+    return torch.where(agree & confident, first_best.indices, REJECTED)
+
+
+@dataclass(frozen=True)
+class ClassAwareSelector:
+    """Of the candidates that the labellers agree on, keeps the surest of each class (Zou et al. 2018).
+
+    The kept share grows from `first_share` to `last_share` by the point `grown_at` of the run.
+    From the point `align_from`, class shares are first pulled towards the source's, with the strength
+    `alignment`. Until then a target that really is uneven has time to show it, and is left alone.
+    """
+
+    threshold: float = 0.0
+    first_share: float = 1.0
+    last_share: float = 1.0
+    grown_at: float = 0.7
+    alignment: float = 0.0
+    align_from: float = 0.0
+    tolerance: float = 2.0
+
+    def __post_init__(self) -> None:
+        for name in ("threshold", "first_share", "last_share", "grown_at", "alignment", "align_from"):
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise ValueError(f"selector.{name} is {value!r}; choose a number from 0 to 1")
+        if not self.tolerance >= 1:
+            raise ValueError(f"selector.tolerance is {self.tolerance!r}; choose a number from 1 up")
+
+    def __call__(self, first: Tensor, second: Tensor, source_shares: Tensor, progress: float) -> Tensor:
+        """A class or REJECTED for each row of the labellers' logits (N, K)."""
+        first, second = (
+            self._probabilities(each.double(), source_shares, progress) for each in (first, second)
+        )
+        labels = agreed_labels(first, second, self.threshold)
+        grown = progress / self.grown_at if progress < self.grown_at else 1
+        share = self.first_share + grown * (self.last_share - self.first_share)
+        surest_first = (first + second).amax(1).argsort(descending=True, stable=True)
+        for label in labels.unique().tolist():
+            rows = surest_first[labels[surest_first] == label]
+            labels[rows[round(share * len(rows)) :]] = REJECTED
+        return labels
+
+    def _probabilities(self, logits: Tensor, source_shares: Tensor, progress: float) -> Tensor:
+        probabilities = logits.softmax(1)
+        if not self.alignment or progress < self.align_from:
+            return probabilities
+        found = logits.argmax(1).bincount(minlength=logits.shape[1]) / len(logits)
+        near = (found * self.tolerance > source_shares) & (found < source_shares * self.tolerance)
+        # The classes near their source's share divide what they hold among them; the others keep theirs.
+        wanted = probabilities.mean(0)
+        wanted[near] = source_shares[near] * wanted[near].sum() / source_shares[near].sum()
+        return balance(logits, wanted.clamp_min(1e-300), self.alignment)

@@ -1,0 +1,83 @@
+import copy
+
+import pytest
+import torch
+import yaml
+
+from shiftlab.datamodules.contract import Part
+from shiftlab.fitting import fit
+from shiftlab.sweep.composer import Composer
+from tests.support import ROOT, Batches
+from tests.systems.test_atda import make_system, part, plain_updates
+
+IMAGE_SCENARIOS = ("svhn_mnist", "mnist_svhn", "mnist_mnistm", "drawnsigns_gtsrb", "usps_mnist")
+
+
+def method(*overrides):
+    composer = Composer()
+    return composer.resolve(composer.compose(overrides))["method"]
+
+
+def test_granted_labels_and_augmentation_enter_both_phases_but_not_the_labelling():
+    system = make_system(augmentation=torch.exp)
+    reference, labeled = copy.deepcopy(system), part(3)
+    batches = [{"labelers": part(8), "target_head": part(16)} for _ in range(2)]
+    fit(system, Batches([batch | {"labeled": labeled} for batch in batches]), [], steps=0, seed=0)
+
+    def written_out(each):
+        return Part(torch.cat([each.inputs, labeled.inputs]).exp(), torch.cat([each.labels, labeled.labels]))
+
+    plain_updates(reference, [{name: written_out(each) for name, each in batch.items()} for batch in batches])
+    torch.testing.assert_close(system.state_dict(), reference.state_dict())
+    reference.augmentation = None
+    torch.testing.assert_close(system.eval().heads(labeled.inputs), reference.eval().heads(labeled.inputs))
+
+
+def test_a_granted_row_keeps_its_label_when_no_pseudo_label_is_accepted(shiftlab):
+    shiftlab("method=atda_plus", "scenario.shots=3", "recipe.threshold=1")
+    metrics = shiftlab.result()["metrics"]
+    assert (metrics["pseudo_label_count"], metrics["pseudo_label_accuracy"]) == (30, 1)
+
+
+def test_one_recipe_serves_every_image_scenario():
+    methods = [method("method=atda_plus", f"scenario={name}") for name in IMAGE_SCENARIOS]
+    for each in methods:
+        for flag in yaml.safe_load((ROOT / "conf" / "config.yaml").read_bytes())["assume"]:
+            del each["system"]["augmentation"][flag]
+        each["system"]["encoder"].pop("pixel_mean")  # which standardisation cancels
+    assert methods == [methods[0]] * len(methods)
+
+
+@pytest.mark.parametrize(
+    "scenario", ["printed_handwritten", "mnist_svhn", "amazon_books_dvd", "office_dslr_amazon"]
+)
+def test_the_baseline_has_the_same_network_augmentation_and_schedule(scenario):
+    adapted, plain = (
+        method(f"method={name}", f"scenario={scenario}") for name in ("atda_plus", "source_only_plus")
+    )
+    for key in ("encoder", "optimizer", "augmentation"):
+        assert plain["system"][key] == adapted["system"][key]
+    assert plain["system"]["head"] == adapted["system"]["target_head"]
+    assert (plain["steps"], plain["datamodule"]["iterations"]) == (
+        adapted["steps"],
+        adapted["datamodule"]["iterations"],
+    )
+    assert plain["callbacks"] == {name: adapted["callbacks"][name] for name in ("learning_rate", "averaging")}
+    assert plain["datamodule"]["batches"].keys() == {"labeled"}
+    assert plain["datamodule"]["batches"]["labeled"]["pools"] == ["source"]
+
+
+def test_an_assumption_is_named_above_the_table(shiftlab):
+    assert (
+        "Augmentation assumes: invert, on printed_handwritten."
+        in shiftlab("method=atda_plus", "assume.invert=true").out
+    )
+
+
+def test_atda_plus_adapts_the_default_scenario(shiftlab):
+    outcome = shiftlab("-m", "method=source_only_plus,atda_plus", short=False)
+    adapted, plain = (
+        shiftlab.result(name)["metrics"]["target_test_accuracy"] for name in ("atda_plus", "source_only_plus")
+    )
+    assert adapted > max(plain + 0.03, 0.8)
+    assert "Augmentation assumes" not in outcome.out
