@@ -50,7 +50,7 @@ tune:
 compare:
   folds: 0 # above 0: cross-validate over the labelled target rows, and refit the best
   current: null # a score file of the model in use
-  methods: [source_only, source_plus_labels, atda, gdsda, gdsda_plus]
+  methods: [source_only, source_plus_labels, atda, atda_plus, gdsda, gdsda_plus]
 
 wandb:
   mode: offline # offline, online or disabled

@@ -85,7 +85,7 @@ class SparseLinear(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         if torch.compiler.is_exporting():  # ONNX has no sparse tensors
-            return (rows.log1p() if self.log_counts else rows) @ self.weight + self.bias
+            return (rows.log1p() if self.log_counts else rows) @ self._weight() + self.bias
         rows = rows.to_sparse().coalesce()
         entries, values = rows.indices(), rows.values()
         if self.log_counts:
@@ -95,9 +95,27 @@ class SparseLinear(nn.Module):
             entries, values = entries[:, kept], values[kept] / (1 - self.dropout)
         starts = torch.searchsorted(entries[0].contiguous(), torch.arange(len(rows), device=rows.device))
         sums = nn.functional.embedding_bag(
-            entries[1], self.weight, starts, mode="sum", per_sample_weights=values
+            entries[1], self._weight(), starts, mode="sum", per_sample_weights=values
         )
         return sums + self.bias
+
+    def _weight(self) -> Tensor:
+        return self.weight
+
+
+class EmphasizedLinear(SparseLinear):
+    """Scales each word by the size of its own weights to the power `emphasis`.
+
+    Telling words then learn faster than the many that only mark a topic.
+    """
+
+    def __init__(self, width: int, units: int, log_counts: bool, dropout: float, emphasis: float) -> None:
+        super().__init__(width, units, log_counts, dropout)
+        self.emphasis = emphasis
+
+    def _weight(self) -> Tensor:
+        sizes = self.weight.detach().square().sum(1, keepdim=True).sqrt()
+        return self.weight * (sizes / sizes.mean()) ** self.emphasis
 
 
 class TfIdf(nn.Module):

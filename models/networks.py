@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from shiftlab.models.description import build
-from shiftlab.models.layers import LogCounts, Pixels, SparseLinear, StandardImages, TfIdf, UnitLength
+from shiftlab.models.layers import EmphasizedLinear, LogCounts, Pixels, SparseLinear, StandardImages, TfIdf, UnitLength
 
 EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""
@@ -38,6 +38,7 @@ def encoder(
     log_counts: bool = False,
     unit_length: bool = False,
     tf_idf: bool = False,
+    emphasis: float = 0.0,
     standard_images: bool = False,
     strides: Sequence[int] = (),
     smallest_side: int = 0,
@@ -53,10 +54,11 @@ def encoder(
         if len(input_shape) != 1 or convolutions or unit_length or not units:
             raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
         _, *rest = _dense(input_shape[0], *dense_settings)
-        first = SparseLinear(input_shape[0], units[0], log_counts and not tf_idf, _rate(input_dropout))
+        settings = (input_shape[0], units[0], log_counts and not tf_idf, _rate(input_dropout))
+        first = EmphasizedLinear(*settings, emphasis) if emphasis else SparseLinear(*settings)
         return nn.Sequential(*([TfIdf(input_shape[0])] if tf_idf else []), first, *rest)
-    if tf_idf:
-        raise ValueError("tf_idf needs sparse_inputs")
+    if tf_idf or emphasis:
+        raise ValueError("tf_idf and emphasis need sparse_inputs")
     layers: list[nn.Module] = [Pixels(pixel_mean)] if len(input_shape) == 3 else []
     if standard_images:
         layers.append(StandardImages())

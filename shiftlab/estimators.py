@@ -14,14 +14,13 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from shiftlab import wiring
 from shiftlab.datamodules.advice import recipe_for
 from shiftlab.datamodules.fit_preprocessing import fit_matrix
 from shiftlab.datamodules.preprocessing import read_matrix
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import UNLABELED, Rows
 from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import fit
+from shiftlab.fitting import assemble, fit
 from shiftlab.hardware import resolve_device
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature
@@ -95,13 +94,7 @@ class _Adapter(ClassifierMixin, BaseEstimator):
 
     def _train(self, node: dict[str, Any], data: TrainingData, seed: int, steps: int, **offered: Any) -> Any:
         with torch.random.fork_rng():
-            torch.manual_seed(seed)
-            shape = list(data.target.inputs.shape[1:])
-            system = wiring.instantiate(
-                node["system"], input_shape=shape, class_count=len(self.classes_), **offered
-            )
-            callbacks = [wiring.instantiate(each) for each in node.get("callbacks", {}).values()]
-            datamodule = wiring.instantiate(node["datamodule"], data=data, seed=seed)
+            system, datamodule, callbacks = assemble(node, data, len(self.classes_), seed, **offered)
             fit(system, datamodule, callbacks, steps, seed, resolve_device(self.device))
         return system
 

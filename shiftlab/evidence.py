@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from shiftlab import wiring
 from shiftlab.callbacks.domain_gap import proxy_a_distance
 from shiftlab.datamodules.contract import HasEncoder, HasHeads
 from shiftlab.datamodules.rows import UNLABELED, Rows, dense, spread
 from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import fit
+from shiftlab.fitting import assemble, fit
 from shiftlab.models import inference
 from shiftlab.saved_model import SavedModel
 from shiftlab.wiring import Config
@@ -125,12 +124,7 @@ def _reverse_validation(
     method, seed = config["method"], config["seed"]
     hidden_source = replace(data.source, labels=np.full(len(data.source), UNLABELED))
     reverse = TrainingData(replace(data.target, labels=predicted), hidden_source)
-    torch.manual_seed(seed)
-    system = wiring.instantiate(
-        method["system"], input_shape=model.input_shape, class_count=len(model.class_names)
-    )
-    callbacks = [wiring.instantiate(node) for node in method["callbacks"].values()]
-    datamodule = wiring.instantiate(method["datamodule"], data=reverse, seed=seed)
+    system, datamodule, callbacks = assemble(method, reverse, len(model.class_names), seed)
     fit(system, datamodule, callbacks, method["steps"], seed, device, config["precision"])
     scored = data.source.take(spread(len(data.source), SAMPLE_ROWS))
     return float(

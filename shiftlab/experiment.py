@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 from typing import Any
 
-import torch
 import yaml
 
 from shiftlab import wiring
@@ -18,7 +17,7 @@ from shiftlab.datamodules.split import Split
 from shiftlab.datamodules.store import digest
 from shiftlab.evidence import Evidence, gather_evidence
 from shiftlab.files import write_atomically, write_json
-from shiftlab.fitting import fit
+from shiftlab.fitting import assemble, fit
 from shiftlab.hardware import claim_device, using_threads
 from shiftlab.models.description import describe
 from shiftlab.provenance import record_provenance
@@ -71,19 +70,17 @@ def _train(
         oracle=split.oracle_rows(method["oracle"]) if method["oracle"] else None,
     )
     input_shape = list(data.target.inputs.shape[1:])
-    torch.manual_seed(seed)
-    system = wiring.instantiate(
-        method["system"],
-        input_shape=input_shape,
-        class_count=len(scenario.class_names),
+    system, datamodule, callbacks = assemble(
+        method,
+        data,
+        len(scenario.class_names),
+        seed,
         teacher_networks=[teacher.network for teacher in teachers],
         teacher_count=len(teachers),
     )
     json.dumps(describe(system.predictor()))  # a network that cannot be saved fails now, not after training
     system.configure_optimizers()  # and so does an optimiser with a bad setting
-    datamodule = wiring.instantiate(method["datamodule"], data=data, seed=seed)
     record = Record(folder.curves, folder.checkpoint, mirror.log_curves)
-    callbacks = [wiring.instantiate(node) for node in method["callbacks"].values()]
     callbacks += [
         wiring.instantiate(node, split=split, figures_dir=folder.figures)
         for node in config["diagnostics"].values()

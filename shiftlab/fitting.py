@@ -1,4 +1,4 @@
-"""One Lightning fit, for a run or for a teacher."""
+"""One Lightning fit: for a run, a teacher, an estimator or reverse validation."""
 
 import logging
 import warnings
@@ -11,9 +11,24 @@ from lightning import Callback, LightningDataModule, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
+from shiftlab import wiring
 from shiftlab.callbacks.losses import Losses
 from shiftlab.callbacks.record import AtomicCheckpointIO, Record
 from shiftlab.callbacks.reseed import Reseed
+from shiftlab.datamodules.split import TrainingData
+
+
+def assemble(
+    node: wiring.Config, data: TrainingData, class_count: int, seed: int, **offered: Any
+) -> tuple[Any, LightningDataModule, list[Callback]]:
+    """The system, DataModule and callbacks that a method's or a teacher's config names."""
+    torch.manual_seed(seed)
+    input_shape = list(data.target.inputs.shape[1:])
+    return (
+        wiring.instantiate(node["system"], input_shape=input_shape, class_count=class_count, **offered),
+        wiring.instantiate(node["datamodule"], data=data, seed=seed),
+        [wiring.instantiate(each) for each in node.get("callbacks", {}).values()],
+    )
 
 
 def fit(

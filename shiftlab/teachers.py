@@ -19,7 +19,7 @@ from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.split import Split, TrainingData
 from shiftlab.datamodules.store import Store, digest
 from shiftlab.fingerprint import fingerprint, targets
-from shiftlab.fitting import fit
+from shiftlab.fitting import assemble, fit
 from shiftlab.hardware import using_threads
 from shiftlab.models.layers import SelectClasses
 from shiftlab.saved_model import SavedModel, load_model
@@ -79,19 +79,12 @@ def source_teacher(
         if not (folder / "model.json").is_file():
             rows = scenario.source_rows(source, store)
             shape = list(rows.inputs.shape[1:])
+            data = TrainingData(rows, rows.take(np.arange(0)))
             with using_threads(1):
-                torch.manual_seed(recipe["seed"])
-                system = wiring.instantiate(
-                    recipe["system"], input_shape=shape, class_count=len(scenario.class_names)
+                system, datamodule, callbacks = assemble(
+                    recipe, data, len(scenario.class_names), recipe["seed"]
                 )
-                data = TrainingData(rows, rows.take(np.arange(0)))
-                fit(
-                    system,
-                    wiring.instantiate(recipe["datamodule"], data=data, seed=recipe["seed"]),
-                    [],
-                    0,
-                    recipe["seed"],
-                )
+                fit(system, datamodule, callbacks, 0, recipe["seed"])
             SavedModel(
                 system.predictor(), scenario.class_names, shape, source.preprocessing(), "logits"
             ).save(folder)

@@ -21,8 +21,8 @@ class ATDA(LightningModule):
 
     One epoch is one outer step of Algorithm 1, and epoch 0 is the pre-training. Both take the same update;
     they differ in their batches. `labelers` holds source rows, and later pseudo-labelled ones too.
-    `target_head` holds source rows, and later pseudo-labelled ones alone. Two parts are optional, and
-    join both: `labeled` target rows, and `unlabeled` ones. Pseudo-labels come from inputs without augmentation.
+    `target_head` holds source rows, and later pseudo-labelled ones alone. Two optional parts join
+    both: `labeled` target rows, and `unlabeled` ones. Only training sees the augmentation.
     """
 
     def __init__(

@@ -149,3 +149,9 @@ def test_small_images_skip_the_first_reductions(side, last_side):
     assert (
         networks.build_encoder(partial(networks.encoder, **settings), [side, side, 1])[1] == 2 * last_side**2
     )
+
+
+def test_emphasis_scales_each_word_by_its_weights_size():
+    layer = layers.EmphasizedLinear(2, 2, log_counts=False, dropout=0, emphasis=2)
+    layer.load_state_dict({"weight": torch.tensor([[0.0, 1], [3, 0]]), "bias": torch.zeros(2)})
+    torch.testing.assert_close(layer(torch.ones(1, 2)), torch.tensor([[3 * 1.5**2, 0.5**2]]))

@@ -31,7 +31,11 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", [*ESTIMATORS, GDSDAClassifier(plus=False, settings=GDSDA)], ids=str)
+@pytest.mark.parametrize(
+    "estimator",
+    [*ESTIMATORS, ATDAClassifier(ATDA, plus=True), GDSDAClassifier(plus=False, settings=GDSDA)],
+    ids=str,
+)
 @pytest.mark.parametrize("form", [sparse.csr_matrix, lambda rows: pd.DataFrame(rows, columns=list("abcdef"))])
 def test_a_pipeline_adapts_writes_no_file_and_leaves_the_random_state(estimator, form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

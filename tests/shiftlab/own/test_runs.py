@@ -27,7 +27,7 @@ def test_every_method_works_on_a_table(custom, shiftlab, tables, method):
     assert set(predictions(shiftlab)["prediction"]) <= {"NA", "007", "café"}
 
 
-@pytest.mark.parametrize("method", ["atda", "gdsda_plus"])
+@pytest.mark.parametrize("method", ["atda", "atda_plus", "gdsda_plus"])
 def test_the_targets_labels_are_not_trained_on_unless_told(custom, shiftlab, frames, tables, method):
     custom(*tables, f"method={method}", "scenario.test=target")
     assert shiftlab.result()["rows"]["target_test"] == 30
@@ -78,13 +78,14 @@ def test_files_count_by_content_not_by_place(custom, tables, tmp_path):
     assert "Already finished" in custom(shutil.copy(tables[0], tmp_path / "moved.csv"), tables[1]).out
 
 
-def test_a_flat_target_of_one_image_and_a_class_of_one(custom, shiftlab, folders):
+@pytest.mark.parametrize("method", ["atda", "atda_plus"])
+def test_a_flat_target_of_one_image_and_a_class_of_one(custom, shiftlab, folders, method):
     source, target = folders
     (source / "odd").mkdir()
     shutil.copy(source / "top" / "0.png", source / "odd")
     (target.parent / "flat").mkdir()
     shutil.copy(target / "bottom" / "9.png", target.parent / "flat" / "a, b=c.PNG")
-    assert "one source row" in custom(source, target.parent / "flat", "evidence=true").out
+    assert "one source row" in custom(source, target.parent / "flat", "evidence=true", f"method={method}").out
     assert predictions(shiftlab)["row"].tolist() == ["a, b=c.PNG"]
 
 

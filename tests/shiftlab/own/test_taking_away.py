@@ -5,6 +5,7 @@ import onnxruntime
 import openpyxl
 import pandas as pd
 import pytest
+import scipy.special
 import timm
 import torch
 from PIL import Image
@@ -74,13 +75,24 @@ def exported(folder, tmp_path):
     return onnxruntime.InferenceSession(tmp_path / "model.onnx")
 
 
-@pytest.mark.parametrize(("method", "output"), [("atda", "probabilities"), ("gdsda_plus", "scores")])
+@pytest.mark.parametrize(
+    ("method", "output"),
+    [("atda", "probabilities"), ("atda_plus", "probabilities"), ("gdsda_plus", "scores")],
+)
 def test_onnx_gives_the_saved_models_class_on_every_row(custom, shiftlab, counts, tmp_path, method, output):
     custom(*counts, f"method={method}")
     session, rows = exported(shiftlab.folder(), tmp_path), np.load(counts[0])["X"].astype(np.float32)
     names, values = session.run(["prediction", output], {"inputs": rows})
     assert names.tolist() == load_model(shiftlab.folder()).predict(rows)
     np.testing.assert_allclose(values, read(shiftlab.folder() / "predictions.csv").iloc[:, 2:], atol=1e-4)
+
+
+def test_onnx_keeps_the_standardisation_of_each_image(shiftlab, tmp_path):
+    shiftlab("method=atda_plus")
+    images = np.random.default_rng(0).integers(256, size=(5, 8, 8, 1), dtype=np.uint8)
+    (found,) = exported(shiftlab.folder(), tmp_path).run(["probabilities"], {"inputs": images})
+    expected = scipy.special.softmax(load_model(shiftlab.folder()).scores(images), 1)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_from_a_photograph_to_a_class_name_with_onnxruntime_alone(custom, shiftlab, tmp_path, monkeypatch):

@@ -1,0 +1,3 @@
+name: atda_plus_reviews
+grids:
+  - ["scenario=glob(amazon_*)", "method=source_only_plus,atda_plus", "seed=range(10)"]
