@@ -8,7 +8,15 @@ import torch
 from torch import nn
 
 from shiftlab.models.description import build
-from shiftlab.models.layers import EmphasizedLinear, LogCounts, Pixels, SparseLinear, StandardImages, TfIdf, UnitLength
+from shiftlab.models.layers import (
+    EmphasizedLinear,
+    LogCounts,
+    Pixels,
+    SparseLinear,
+    StandardImages,
+    TfIdf,
+    UnitLength,
+)
 
 EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""

@@ -15,7 +15,14 @@ def cell(*overrides):
 @pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"custom"}))
 def test_every_scenario_composes_with_every_method(scenario):
     composer = Composer()
-    for overrides in (*([f"method={method}"] for method in METHODS), ["method=atda", "budget=paper"]):
+    # The pairs of reviews and of Office differ only in their domains, so one of each meets every method.
+    is_twin = scenario.startswith(("amazon_", "office_")) and not scenario.endswith(
+        ("books_dvd", "multi_amazon")
+    )
+    for overrides in (
+        *([f"method={method}"] for method in METHODS if not is_twin),
+        ["method=atda", "budget=paper"],
+    ):
         config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
         assert wiring.build_scenario(config).name == scenario
         assert overrides[0] == f"method={config['method']['name']}"

@@ -3,3 +3,9 @@ defaults:
   - _self_
 
 optimizer: {fused: true}
+pretrain_iterations: 150
+steps: 10
+iterations: 20
+target_head_rows: 64
+selector:
+  alignment: 0.0
