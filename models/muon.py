@@ -20,7 +20,7 @@ class Muon(torch.optim.AdamW):
             raise ValueError(f"momentum is {momentum!r}; choose a number from 0 to below 1")
         params = list(params)
         self.momentum = momentum
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [each for each in params if each.ndim != 4], "weight_decay": 0.0},
             {"params": [each for each in params if each.ndim == 4]},
         ]
