@@ -15,6 +15,5 @@ grids:
   - - scenario=amazon_books_dvd,amazon_dvd_kitchen,amazon_kitchen_electronics,amazon_electronics_books
     - +scenario.absent_classes=1
     - method=source_only_plus,atda_plus
-  - - scenario=amazon_books_dvd,amazon_dvd_kitchen,amazon_kitchen_electronics,amazon_electronics_books
-    - scenario.target.product=${scenario.sources.0.product}
-    - method=source_only_plus,atda_plus
+  - ["scenario=amazon_books_dvd", "scenario.target.product=books", "method=source_only_plus,atda_plus"]
+  - ["scenario=amazon_kitchen_dvd", "scenario.target.product=kitchen", "method=source_only_plus,atda_plus"]
