@@ -7,7 +7,7 @@ import pandas as pd
 from _timing import run
 
 METHODS = ("dann", "atda", "atda_plus")
-SECONDS = (60, 120, 180, 240, 300, 360)
+SECONDS = (120, 180, 240, 300, 360)
 
 
 def course(folder: Path) -> dict[object, float]:
