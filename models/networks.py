@@ -50,10 +50,12 @@ def encoder(
     standard_images: bool = False,
     strides: Sequence[int] = (),
     smallest_side: int = 0,
+    global_pool: bool = False,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
     Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
+    `global_pool` keeps only each last filter's strongest response.
     """
     nonlinearity = _choose("activation", activation, ACTIVATIONS)
     normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
@@ -91,6 +93,9 @@ def encoder(
         # After pooling, the activation gives the same values for a quarter of the work.
         layers.append(nonlinearity())
         channels = filters
+    if global_pool and convolutions:
+        layers.append(nn.MaxPool2d((sides[0], sides[1])))
+        sides = []
     layers.append(nn.Flatten())
     if unit_length:
         layers.append(UnitLength())

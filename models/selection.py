@@ -23,8 +23,8 @@ class ClassAwareSelector:
     """Of the candidates that the labellers agree on, keeps the surest of each class (Zou et al. 2018).
 
     The kept share grows from `first_share` to `last_share` by the point `grown_at` of the run.
-    From the point `align_from`, class shares are first pulled towards the source's, with the strength
-    `alignment`. Until then a target that really is uneven has time to show it, and is left alone.
+    Between the points `align_from` and `align_until`, class shares are first pulled towards the source's,
+    with the strength `alignment`. A class whose share is off by a factor above `tolerance` is left alone.
     """
 
     threshold: float = 0.0
@@ -33,11 +33,12 @@ class ClassAwareSelector:
     grown_at: float = 0.7
     alignment: float = 0.0
     align_from: float = 0.0
+    align_until: float = 1.0
     tolerance: float = 2.0
 
     def __post_init__(self) -> None:
-        for name in ("threshold", "first_share", "last_share", "grown_at", "alignment", "align_from"):
-            if not 0 <= (value := getattr(self, name)) <= 1:
+        for name, value in vars(self).items():
+            if name != "tolerance" and not 0 <= value <= 1:
                 raise ValueError(f"selector.{name} is {value!r}; choose a number from 0 to 1")
         if not self.tolerance >= 1:
             raise ValueError(f"selector.tolerance is {self.tolerance!r}; choose a number from 1 up")
@@ -58,7 +59,7 @@ class ClassAwareSelector:
 
     def _probabilities(self, logits: Tensor, source_shares: Tensor, progress: float) -> Tensor:
         probabilities = logits.softmax(1)
-        if not self.alignment or progress < self.align_from:
+        if not self.alignment or not self.align_from <= progress <= self.align_until:
             return probabilities
         found = logits.argmax(1).bincount(minlength=logits.shape[1]) / len(logits)
         near = (found * self.tolerance > source_shares) & (found < source_shares * self.tolerance)

@@ -13,6 +13,9 @@ datamodule:
     labelers: {even_pools: "${recipe.even_pools}"}
     labeled: {pools: [labeled], rows: "${recipe.labeled_rows}", optional: true}
 callbacks:
+  clean_finish:
+    _target_: shiftlab.callbacks.clean_finish.CleanFinish
+    share: ${recipe.clean_share}
   # After the averaging and before the labeller, which must see both.
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics

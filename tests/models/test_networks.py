@@ -151,6 +151,14 @@ def test_small_images_skip_the_first_reductions(side, last_side):
     )
 
 
+def test_global_pooling_keeps_each_filters_strongest_response():
+    settings = {"convolutions": [3], "pools": [1], "padded": True, "global_pool": True}
+    encoder, width = networks.build_encoder(partial(networks.encoder, **settings), [6, 9, 1])
+    images = torch.randint(256, (2, 6, 9, 1), dtype=torch.uint8)
+    assert width == 3
+    torch.testing.assert_close(encoder(images), encoder[:-2](images).amax((2, 3)))
+
+
 def test_emphasis_scales_each_word_by_its_weights_size():
     layer = layers.EmphasizedLinear(2, 2, log_counts=False, dropout=0, emphasis=2)
     layer.load_state_dict({"weight": torch.tensor([[0.0, 1], [3, 0]]), "bias": torch.zeros(2)})

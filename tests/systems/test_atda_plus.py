@@ -4,9 +4,11 @@ import pytest
 import torch
 import yaml
 
+from shiftlab import wiring
 from shiftlab.datamodules.contract import Part
 from shiftlab.fitting import fit
 from shiftlab.sweep.composer import Composer
+from tests.models.test_selection import EVEN, logits
 from tests.support import ROOT, Batches
 from tests.systems.test_atda import make_system, part, plain_updates
 
@@ -65,6 +67,14 @@ def test_the_baseline_has_the_same_network_augmentation_and_schedule(scenario):
     assert plain["callbacks"] == {name: adapted["callbacks"][name] for name in ("learning_rate", "averaging")}
     assert plain["datamodule"]["batches"].keys() == {"labeled"}
     assert plain["datamodule"]["batches"]["labeled"]["pools"] == ["source"]
+
+
+@pytest.mark.parametrize(("found", "aligned"), [(60, 50), (66, 66)])
+def test_the_recipe_for_text_tells_drift_from_an_uneven_target(found, aligned):
+    """Halfway through a run, an even review target looks like 60:40, and one of 10:1 like 66:34 or more."""
+    labeler = method("method=atda_plus", "scenario=amazon_books_dvd")["callbacks"]["labeler"]
+    select, scores = wiring.instantiate(labeler["selector"]), logits((torch.arange(100) + found - 99.5) / 5)
+    assert (select(scores, scores, EVEN, 1) == 1).sum() == round(aligned * select.last_share)
 
 
 def test_an_assumption_is_named_above_the_table(shiftlab):

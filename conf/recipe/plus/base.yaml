@@ -1,5 +1,6 @@
 # What the recipes of atda_plus share. docs/methods.md explains each ingredient.
 augmentation: null
+clean_share: 0.0
 label_smoothing: 0.0
 decay_share: 0.5
 averaging: 0.95
@@ -19,5 +20,6 @@ selector:
   last_share: 0.95
   grown_at: 0.7
   alignment: 1.0
-  align_from: 0.2
-  tolerance: 3.0
+  align_from: 0.5
+  align_until: 1.0
+  tolerance: 1.3

@@ -5,11 +5,12 @@ defaults:
 mixed_precision: true
 encoder:
   standard_images: true
-  convolutions: [16, 32, 64, 64]
+  convolutions: [32, 32, 64, 128]
   kernels: [5, 3, 3, 3]
   strides: [2]
   pools: [1, 2, 2, 1]
   smallest_side: 3
+  global_pool: true
   padded: true
   normalized_convolutions: all
   normalize_after_pooling: true
@@ -30,6 +31,7 @@ augmentation:
   recolor: ${assume.recolor}
   neighbors: ${assume.neighbors}
   mirror: ${assume.mirror}
+clean_share: 0.1
 label_smoothing: 0.1
 pretrain_iterations: 600
 steps: 50
@@ -40,4 +42,8 @@ averaging: 0.97
 statistics_rows: 256
 most_candidates: 3000
 selector:
-  alignment: 0.0
+  first_share: 0.2
+  alignment: 0.8
+  align_from: 0.0
+  align_until: 0.5
+  tolerance: 6.0
