@@ -1,9 +1,19 @@
-# The recipe for all images, on a schedule that fits make run.
+# The recipe for all images, cut down to fit make run and tuned for 8 x 8 pixels.
 defaults:
   - /recipe/plus/images@_here_
   - _self_
 
 mixed_precision: false
+encoder:
+  convolutions: [32, 32, 64]
+  kernels: [3, 3, 3]
+  strides: [1]
+  pools: [1, 2, 1]
+  global_pool: false
+optimizer: {lr: 0.012}
+augmentation: {warp: 1.1}
+clean_share: 0.0
 pretrain_iterations: 80
-steps: 12
-iterations: 15
+steps: 20
+iterations: 10
+selector: {alignment: 1.0, align_until: 0.8}

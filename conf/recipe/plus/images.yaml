@@ -46,4 +46,4 @@ selector:
   alignment: 0.8
   align_from: 0.0
   align_until: 0.5
-  tolerance: 6.0
+  tolerance: 10.0
