@@ -23,8 +23,8 @@ class ClassAwareSelector:
     """Of the candidates that the labellers agree on, keeps the surest of each class (Zou et al. 2018).
 
     The kept share grows from `first_share` to `last_share` by the point `grown_at` of the run.
-    Between the points `align_from` and `align_until`, class shares are first pulled towards the source's,
-    with the strength `alignment`. A class whose share is off by a factor above `tolerance` is left alone.
+    From the point `align_from`, class shares are first pulled towards the source's, with the strength
+    `alignment`. A class whose share is by then off by a factor above `tolerance` is left alone.
     """
 
     threshold: float = 0.0
@@ -33,7 +33,6 @@ class ClassAwareSelector:
     grown_at: float = 0.7
     alignment: float = 0.0
     align_from: float = 0.0
-    align_until: float = 1.0
     tolerance: float = 2.0
 
     def __post_init__(self) -> None:
@@ -59,7 +58,7 @@ class ClassAwareSelector:
 
     def _probabilities(self, logits: Tensor, source_shares: Tensor, progress: float) -> Tensor:
         probabilities = logits.softmax(1)
-        if not self.alignment or not self.align_from <= progress <= self.align_until:
+        if not self.alignment or progress < self.align_from:
             return probabilities
         found = logits.argmax(1).bincount(minlength=logits.shape[1]) / len(logits)
         near = (found * self.tolerance > source_shares) & (found < source_shares * self.tolerance)

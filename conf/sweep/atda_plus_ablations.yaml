@@ -3,9 +3,9 @@ name: atda_plus_ablations
 grids:
   - - &images_scenario scenario=mnist_svhn
     - &images_method method=atda_plus
-    - &images_rows scenario.validation_rows=5000
+    - &images_rows scenario.validation_rows=2000
     - &images_pretraining recipe.pretrain_iterations=200
-    - &images_steps recipe.steps=10
+    - &images_steps recipe.steps=8
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "assume.neighbors=false"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.augmentation.warp=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.augmentation.blur=0"]
@@ -19,7 +19,6 @@ grids:
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.even_pools=false"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
-  - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.selector.alignment=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.optimizer._target_=torch.optim.AdamW", "~recipe.optimizer.momentum"]
   - - &reviews_scenario scenario=glob(amazon_*)
     - &reviews_method method=atda_plus
@@ -28,6 +27,5 @@ grids:
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.encoder.input_dropout=0"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.encoder.tf_idf=false"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.averaging=0"]
-  - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.even_pools=false"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.alignment=0"]

@@ -30,11 +30,11 @@ def test_the_labellers_must_still_agree():
 
 @pytest.mark.parametrize(
     ("found", "progress", "aligned"),
-    [(70, 0.5, 50), (70, 0.1, 70), (70, 0.9, 70), (90, 0.5, 90), (100, 0.5, 100)],
+    [(70, 0.5, 50), (70, 0.1, 70), (90, 0.5, 90), (100, 0.5, 100)],
 )
 def test_a_small_drift_is_corrected_and_a_clearly_uneven_target_is_not(found, progress, aligned):
     scores = logits((torch.arange(100) + found - 99.5) / 5)
-    selector = ClassAwareSelector(alignment=1, align_from=0.2, align_until=0.8, tolerance=3)
+    selector = ClassAwareSelector(alignment=1, align_from=0.2, tolerance=3)
     assert (selector(scores, scores, EVEN, progress) == 1).sum() == aligned
 
 

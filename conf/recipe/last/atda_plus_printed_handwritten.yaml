@@ -16,4 +16,4 @@ clean_share: 0.0
 pretrain_iterations: 80
 steps: 20
 iterations: 10
-selector: {alignment: 1.0, align_until: 0.8}
+selector: {first_share: 0.2, alignment: 1.0, align_from: 0.0, tolerance: 10.0}

@@ -21,5 +21,4 @@ selector:
   grown_at: 0.7
   alignment: 1.0
   align_from: 0.5
-  align_until: 1.0
   tolerance: 1.3

@@ -17,6 +17,7 @@ iterations: 20
 labeler_rows: 64
 target_head_rows: 64
 statistics_rows: 0
+even_pools: false
 averaging: 0.98
 selector:
   first_share: 0.5

@@ -42,8 +42,4 @@ averaging: 0.97
 statistics_rows: 256
 most_candidates: 3000
 selector:
-  first_share: 0.2
-  alignment: 0.8
-  align_from: 0.0
-  align_until: 0.5
-  tolerance: 10.0
+  alignment: 0.0
