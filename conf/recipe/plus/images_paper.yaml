@@ -2,9 +2,9 @@ defaults:
   - /recipe/plus/images@_here_
   - _self_
 
-# For a GPU: four times as wide and ten times as long. It has not been tuned.
+# For a GPU: about three times as wide and nine times as long. It has not been tuned.
 encoder:
-  convolutions: [64, 128, 256, 256]
+  convolutions: [96, 128, 256, 256]
   units: [256]
 pretrain_iterations: 3000
 steps: 100
