@@ -18,16 +18,21 @@ class TargetStatistics(Callback):
 
     The authors' code labels and tests with each target batch's own statistics. Fixing them has the same
     effect, and a row's prediction does not depend on its neighbours. `rows=0` keeps the running statistics.
+    With `depth`, only so many first layers are set: later ones would take uneven classes for a shift.
     """
 
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int, depth: int | None = None) -> None:
         require_count("statistics_rows", rows)
+        if depth is not None:
+            require_count("statistics_depth", depth)
         self.rows = rows
+        self.depth = depth
 
     def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
         pool = target_pool(trainer)
         sample = torch.from_numpy(spread(pool.target_count, self.rows))
-        momenta = {layer: layer.momentum for layer in system.modules() if isinstance(layer, _BatchNorm)}
+        layers = [layer for layer in system.modules() if isinstance(layer, _BatchNorm)]
+        momenta = {layer: layer.momentum for layer in layers[: self.depth]}
         if len(sample) < 2 or not momenta:
             return
         forward = system.heads if isinstance(system, HasHeads) else system.predictor()  # type: ignore[operator]

@@ -20,6 +20,7 @@ callbacks:
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics
     rows: ${recipe.statistics_rows}
+    depth: ${recipe.statistics_depth}
   labeler:
     _target_: shiftlab.callbacks.pseudo_labeler.PseudoLabeler
     first_candidates: ${recipe.most_candidates}

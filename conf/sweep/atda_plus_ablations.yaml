@@ -15,6 +15,7 @@ grids:
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.encoder.standard_images=false"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.encoder.global_pool=false"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.statistics_rows=0"]
+  - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.statistics_depth=null"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.averaging=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.even_pools=false"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]

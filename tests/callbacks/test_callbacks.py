@@ -89,6 +89,19 @@ def test_normalisation_statistics_are_the_targets(shiftlab):
     torch.testing.assert_close(encoder[position].running_var, activations.var(0), atol=0, rtol=0.02)
 
 
+@pytest.mark.parametrize(("depth", "expected"), [(1, [True, False]), ("null", [True, True])])
+def test_only_the_first_layers_get_the_targets_statistics(shiftlab, depth, expected):
+    shiftlab("method=atda_plus", "recipe.statistics_rows=2000", f"recipe.statistics_depth={depth}")
+    activations = torch.from_numpy(HandwrittenDigits().train(None).inputs)
+    follows_target = []
+    for layer in load_model(shiftlab.folder()).network[0]:
+        if isinstance(layer, (torch.nn.BatchNorm1d, torch.nn.BatchNorm2d)):
+            mean = activations.transpose(0, 1).flatten(1).mean(1)
+            follows_target.append(torch.allclose(layer.running_mean, mean, atol=0.01))
+        activations = layer(activations)
+    assert [follows_target[0], follows_target[-1]] == expected
+
+
 def test_the_rate_drops_for_the_final_steps(shiftlab, watch):
     rates = []
     watch(lambda trainer, system: rates.extend(each.param_groups[0]["lr"] for each in trainer.optimizers))

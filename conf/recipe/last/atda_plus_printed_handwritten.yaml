@@ -13,6 +13,7 @@ encoder:
 optimizer: {lr: 0.012}
 augmentation: {warp: 1.1}
 clean_share: 0.0
+statistics_depth: null
 pretrain_iterations: 80
 steps: 20
 iterations: 10

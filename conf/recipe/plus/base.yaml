@@ -7,6 +7,7 @@ averaging: 0.95
 labeled_rows: 16
 pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
+statistics_depth: null
 balanced: false
 even_pools: true
 threshold: 0.0
