@@ -21,6 +21,13 @@ grids:
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.optimizer._target_=torch.optim.AdamW", "~recipe.optimizer.momentum"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.encoder.standard_images=false"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.augmentation.tone=0"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.augmentation.erase=0"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.clean_share=0"]
+  - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.averaging=0"]
   - - &reviews_scenario scenario=glob(amazon_*)
     - &reviews_method method=atda_plus
     - &reviews_rows scenario.validation_rows=2000
