@@ -1,0 +1,77 @@
+"""Made-up inputs for the released fixtures. They use no random numbers, so every machine writes the same bytes."""
+
+import numpy as np
+import torch
+from PIL import Image
+
+WORDS = ["good", "bad", "day", "very", "a", "number"]
+
+
+def wobble(*shape, phase=0):
+    """Numbers from 0 to 96 in no simple order."""
+    return ((np.arange(np.prod(shape)) + phase) ** 2 * 31 % 97).reshape(shape)
+
+
+def write_inputs(folder):
+    labels = np.arange(12) % 2
+    for phase, name in enumerate(("source", "target")):
+        noise = wobble(12, 2, phase=phase)
+        lines = [
+            f"{4 * label + first / 50},{'' if row == 4 else second},{['red', 'grün', 'Red'][row % 3]},"
+            f"{['007', 'café'][label]}"
+            for row, (label, (first, second)) in enumerate(zip(labels, noise, strict=True))
+        ]
+        write(folder / f"{name}.csv", "size,weight,colour,label", lines)
+        lines = [
+            f"a very {WORDS[label]} day number {noise[row, 0]},{label}" for row, label in enumerate(labels)
+        ]
+        write(folder / f"{name}_notes.csv", "note,label", lines)
+        for kind, width in (("narrow", 3), ("counts", 100), ("wide", 256)):
+            rows = wobble(12, width, phase=phase) // (90 if kind == "counts" else 10)
+            rows[:, 1] = 20 * labels
+            lines = [
+                " ".join([str(label), *(f"{index}:{value}" for index, value in enumerate(row))])
+                for label, row in zip(labels, rows, strict=True)
+            ]
+            if kind == "counts":
+                lines = [" ".join(word for word in line.split() if not word.endswith(":0")) for line in lines]
+                lines[0] += "" if " 99:" in lines[0] else " 99:1"
+            (folder / f"{name}_{kind}.svmlight").write_bytes("\n".join(lines).encode())
+        for row, label in enumerate(labels):
+            pixels = wobble(8, 8, 3, phase=phase + row).astype(np.uint8)
+            pixels[4 * label : 4 * label + 4] += 150
+            (folder / name / ["top", "bottom"][label]).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(folder / name / ["top", "bottom"][label] / f"{row}.ppm")
+
+
+def write(path, header, lines):
+    path.write_bytes("\n".join([header, *lines, ""]).encode())
+
+
+def write_sentence_model(folder):
+    from sentence_transformers import SentenceTransformer, models
+
+    SentenceTransformer(modules=[models.BoW(vocab=WORDS)]).save(str(folder / "words"))
+
+
+class Corners(torch.nn.Module):
+    """In place of a timm model: the mean of each quarter of each channel."""
+
+    def __init__(self, *_, **__):
+        super().__init__()
+        self.pretrained_cfg = {"input_size": (3, 16, 16), "crop_pct": 0.875, "interpolation": "bicubic"}
+
+    def forward(self, images):
+        return torch.nn.functional.avg_pool2d(images, 8).flatten(1)
+
+
+def write_stand_in_files(files, data_dir):
+    """A hash needs a data set's files only for their checksums."""
+    for file in files:
+        (data_dir / file.path).parent.mkdir(parents=True, exist_ok=True)
+        (data_dir / file.path).write_bytes(file.path.encode())
+
+
+def name_as_checksum(domain, store):
+    """For the sets that are drawn from another library's fonts or pixels, which may change with its version."""
+    return {domain.name: domain.name}
