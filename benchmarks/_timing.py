@@ -23,9 +23,9 @@ def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
     return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def command(*arguments: object, module: str = "shiftlab.cli") -> list[str]:
+def command(*arguments: object, module: str = "shiftlab.commands.main") -> list[str]:
     return [sys.executable, "-c", f"from {module} import main; main()", *map(str, arguments)]
 
 
-def run(*arguments: object, module: str = "shiftlab.cli") -> None:
+def run(*arguments: object, module: str = "shiftlab.commands.main") -> None:
     subprocess.run(command(*arguments, module=module), check=True, capture_output=True)

@@ -6,14 +6,14 @@ import torch
 from _timing import best_of
 from torch.nn.functional import cross_entropy
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.models.losses import first_weight, weight_constraint
-from shiftlab.sweep.composer import Composer
 
 if __name__ == "__main__":
     composer = Composer()
     node = composer.resolve(composer.compose(["scenario=svhn_mnist", "budget=paper"]))["method"]["system"]
-    system = wiring.instantiate(node, input_shape=[32, 32, 3], class_count=10)
+    system = instantiate(node, input_shape=[32, 32, 3], class_count=10)
     images, labels = torch.randint(256, (64, 32, 32, 3), dtype=torch.uint8), torch.arange(64) % 10
 
     def labeler_batch() -> None:

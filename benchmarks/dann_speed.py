@@ -9,12 +9,12 @@ from _timing import best_of
 from skada.deep import DANN
 from torch import Tensor, nn
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import fit
-from shiftlab.hardware import resolve_precision
-from shiftlab.sweep.composer import Composer
+from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.runs.hardware import resolve_precision
+from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, BATCH = 100, 64
 IMAGES = np.random.default_rng(0).integers(256, size=(ITERATIONS * BATCH, 28, 28, 3), dtype=np.uint8)
@@ -23,18 +23,16 @@ composer = Composer()
 METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm", "method=dann", "budget=paper"]))[
     "method"
 ]
-new_system = partial(wiring.instantiate, METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+new_system = partial(instantiate, METHOD["system"], input_shape=[28, 28, 3], class_count=10)
 
 
 def with_shiftlab(precision: str) -> None:
     data = TrainingData(Rows(IMAGES, LABELS), Rows(IMAGES, np.full(len(IMAGES), -1)))
-    datamodule = wiring.instantiate(
-        METHOD["datamodule"] | {"pretrain_iterations": ITERATIONS}, data=data, seed=0
-    )
+    datamodule = instantiate(METHOD["datamodule"] | {"pretrain_iterations": ITERATIONS}, data=data, seed=0)
     fit(
         new_system(),
         datamodule,
-        [wiring.instantiate(METHOD["callbacks"]["learning_rate"])],
+        [instantiate(METHOD["callbacks"]["learning_rate"])],
         0,
         0,
         "cpu",

@@ -1,17 +1,15 @@
 """Peak memory of MNIST to MNIST-M with an empty cache. It needs MNIST and BSDS500."""
 
-import os
 import resource
 import tempfile
 
 from _timing import peak_gigabytes, run
 
-from shiftlab.wiring import build_store
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
 
 if __name__ == "__main__":
-    data_dir = build_store(
-        {key: os.environ.get(f"SHIFTLAB_{key.upper()}") for key in ("data_dir", "cache_dir")}
-    ).data_dir
+    data_dir = compose_cell(Composer(), []).spec.store.data_dir
     with tempfile.TemporaryDirectory() as folder:
         # Memory does not grow with the number of steps, so a few suffice.
         short = ("recipe.steps=2", "recipe.pretrain_iterations=100", "recipe.iterations=20")

@@ -9,8 +9,8 @@ from _timing import best_of, seconds
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from shiftlab import wiring
-from shiftlab.sweep.composer import Composer
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 
 UPDATES = 30
 composer = Composer()
@@ -30,7 +30,7 @@ def batched_heads(heads: list[Any], features: Tensor) -> Tensor:
 
 def updates(loss: Any = separate_heads, fused: bool = True, compiled: bool = False) -> Any:
     """Each update takes all three heads, which is the most that batching them could save."""
-    system = wiring.instantiate(METHOD["system"], input_shape=[32, 32, 1], class_count=10)
+    system = instantiate(METHOD["system"], input_shape=[32, 32, 1], class_count=10)
     optimizer = system.make_optimizer(system.parameters())
     optimizer.param_groups[0]["fused"] = fused
     encoder = torch.compile(system.encoder) if compiled else system.encoder

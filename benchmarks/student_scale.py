@@ -5,11 +5,11 @@ import gc
 import numpy as np
 from _timing import peak_gigabytes, seconds
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import fit
-from shiftlab.sweep.composer import Composer
+from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.training.lightning_learner import fit
 
 CLASSES, WIDTH = 31, 2048
 
@@ -20,8 +20,8 @@ def fit_seconds(method: str, count: int) -> float:
     labels = np.where(np.arange(count) < 100, np.arange(count) % CLASSES, -1)
     rows = Rows(random.random((count, WIDTH), np.float32), labels)
     data = TrainingData(None, rows, random.standard_normal((count, 1, CLASSES), np.float32))
-    system = wiring.instantiate(node["system"], input_shape=[WIDTH], class_count=CLASSES, teacher_count=1)
-    return seconds(lambda: fit(system, wiring.instantiate(node["datamodule"], data=data, seed=0), [], 0, 0))
+    system = instantiate(node["system"], input_shape=[WIDTH], class_count=CLASSES, teacher_count=1)
+    return seconds(lambda: fit(system, instantiate(node["datamodule"], data=data, seed=0), [], 0, 0))
 
 
 if __name__ == "__main__":

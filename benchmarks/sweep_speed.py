@@ -34,7 +34,7 @@ def measure(folder: Path, seeds: int) -> None:
     one = seconds(lambda: run(*sweep, "hydra.launcher.n_jobs=1", f"output_dir={folder / 'one'}"))
     print(f"{12 * seeds} runs: one worker {one:.0f} s, two {two:.0f} s, {one / two:.2f}x")
     copy_runs(next(folder.glob("two/*/atda/*/seed0")), folder / "many")
-    report = {"module": "shiftlab.report.cli"}
+    report = {"module": "shiftlab.commands.report"}
     actions = {
         "repeating the finished sweep": lambda: run(*sweep, f"output_dir={folder / 'two'}"),
         "a table of 5,000 runs": lambda: run(folder / "many", **report),

@@ -25,7 +25,7 @@ def write(path: Path, rows: int, shift: float) -> None:
     pyarrow.csv.write_csv(pyarrow.table(columns | {"label": labels}), path)
 
 
-def measure(*arguments: object, module: str = "shiftlab.cli") -> np.ndarray:
+def measure(*arguments: object, module: str = "shiftlab.commands.main") -> np.ndarray:
     """Seconds and peak gigabytes (on Linux)."""
     started = time.perf_counter()
     process = subprocess.Popen(command(*arguments, module=module), stdout=subprocess.DEVNULL)
@@ -45,7 +45,7 @@ def costs(folder: Path, rows: int) -> dict[str, np.ndarray]:
     model = next((folder / str(rows)).glob("custom/*/*/seed0"))
     return {
         "training": training,
-        "prediction": measure(model, target, "--out", folder / "out.csv", module="shiftlab.predict"),
+        "prediction": measure(model, target, "--out", folder / "out.csv", module="shiftlab.commands.predict"),
     }
 
 

@@ -14,13 +14,13 @@ from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import fit
-from shiftlab.hardware import resolve_precision
+from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.losses import first_weight, weight_constraint
-from shiftlab.sweep.composer import Composer
+from shiftlab.runs.hardware import resolve_precision
+from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, ROWS = 80, 20_000
 IMAGES = np.random.default_rng(0).integers(256, size=(ROWS, 28, 28, 3), dtype=np.uint8)
@@ -31,7 +31,7 @@ METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm_built"]))["me
 
 
 def new_system() -> Any:
-    return wiring.instantiate(METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+    return instantiate(METHOD["system"], input_shape=[28, 28, 3], class_count=10)
 
 
 def labeler_loss(system: Any, features: Tensor, labels: Tensor) -> Tensor:
@@ -48,7 +48,7 @@ def with_shiftlab(precision: str) -> None:
     node = {"_target_": METHOD["datamodule"]["_target_"], "batches": batches, "iterations": ITERATIONS}
     fit(
         new_system(),
-        wiring.instantiate(node, data=TrainingData(rows, rows), seed=0),
+        instantiate(node, data=TrainingData(rows, rows), seed=0),
         [],
         0,
         0,

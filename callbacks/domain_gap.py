@@ -10,7 +10,7 @@ from shiftlab.callbacks.access import is_last_step
 from shiftlab.datamodules.contract import HasEncoder
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import spread
-from shiftlab.datamodules.split import Split
+from shiftlab.datamodules.splitting.split import Split
 from shiftlab.models.inference import apply, evaluating
 
 

@@ -1,25 +1,24 @@
-"""Accuracy while training, and the final scores. These see the truth, and change nothing."""
+"""Accuracy while training. This sees the truth, and changes nothing."""
 
 from typing import Any
 
-import numpy as np
 import torch
 from lightning import Callback, Trainer
-from torchmetrics.functional.classification import multiclass_accuracy, multiclass_confusion_matrix
 
 from shiftlab.callbacks.access import target_pool
 from shiftlab.datamodules.contract import HasHeads
 from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.split import Split
+from shiftlab.datamodules.splitting.split import Split
 from shiftlab.models.inference import apply, evaluating
+from shiftlab.models.metrics import accuracy
 
 
 class Evaluation(Callback):
     """The curves of the paper's Figure 4a-f. They use validation rows; the test rows wait until the end."""
 
     def __init__(self, split: Split) -> None:
-        self.target_labels = torch.from_numpy(split.truth.target_labels)
-        self.validation = validation_sets(split)
+        self.target_labels = torch.from_numpy(split.labels_outside_the_test())
+        self.validation = split.validation_sets()
 
     def on_train_epoch_end(self, trainer: Trainer, system: Any) -> None:
         predictor, found = system.predictor(), {}
@@ -35,28 +34,6 @@ class Evaluation(Callback):
         if (truth >= 0).any():
             found["pseudo_label_accuracy"] = (pool.pseudo_labels == truth)[truth >= 0].double().mean().item()
         system.log_dict(found)
-
-
-def validation_sets(split: Split) -> dict[str, Rows]:
-    target = Rows(split.training.target.inputs, split.truth.target_labels).take(split.truth.validation)
-    sets = {
-        "target_validation": split.truth.held_out or target,
-        "source_validation": split.truth.source_validation,
-    }
-    return {name: rows for name, rows in sets.items() if rows is not None and len(rows)}
-
-
-def accuracy(scores: torch.Tensor, labels: np.ndarray) -> float:
-    return float(np.mean(scores.argmax(1).numpy() == labels))
-
-
-def classification_report(scores: torch.Tensor, labels: np.ndarray) -> tuple[float, float, list[list[int]]]:
-    """Accuracy, mean recall over the classes that occur, and the confusion matrix (true classes in rows)."""
-    arguments = (scores.argmax(1), torch.from_numpy(labels), scores.shape[1])
-    confusion = multiclass_confusion_matrix(*arguments)
-    # torchmetrics' own macro average counts a class that is predicted but absent as a recall of 0.
-    recalls = multiclass_accuracy(*arguments, average="none")[confusion.sum(1) > 0]
-    return accuracy(scores, labels), recalls.double().mean().item(), confusion.tolist()
 
 
 def _head_accuracies(system: HasHeads, rows: Rows, device: torch.device) -> dict[str, float]:

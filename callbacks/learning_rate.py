@@ -8,7 +8,20 @@ from shiftlab.datamodules.contract import progress
 from shiftlab.datamodules.ranges import require_count, require_number, require_positive
 
 
-class LearningRateDrop(Callback):
+class Schedule(Callback):
+    """Scales each parameter group's own rate."""
+
+    def on_fit_start(self, trainer: Trainer, system: LightningModule) -> None:
+        # A checkpoint's scaled rates are loaded only after this.
+        self.rates = [[group["lr"] for group in each.param_groups] for each in trainer.optimizers]
+
+    def scale(self, trainer: Trainer, factor: float) -> None:
+        for optimizer, rates in zip(trainer.optimizers, self.rates, strict=True):
+            for group, rate in zip(optimizer.param_groups, rates, strict=False):
+                group["lr"] = rate * factor
+
+
+class LearningRateDrop(Schedule):
     """Multiplies the rate by `factor` for the last `final_steps` steps. It has no state to resume."""
 
     def __init__(self, final_steps: int, factor: float = 0.1) -> None:
@@ -20,10 +33,10 @@ class LearningRateDrop(Callback):
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         assert trainer.max_epochs is not None
         if trainer.current_epoch >= max(1, trainer.max_epochs - self.final_steps):
-            _scale(trainer, self.factor)
+            self.scale(trainer, self.factor)
 
 
-class InverseDecay(Callback):
+class InverseDecay(Schedule):
     """Ganin and Lempitsky's rate / (1 + 10 p)^power, at progress p."""
 
     def __init__(self, power: float = 0.75) -> None:
@@ -31,10 +44,10 @@ class InverseDecay(Callback):
         self.power = power
 
     def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
-        _scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
+        self.scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
 
 
-class LinearDecay(Callback):
+class LinearDecay(Schedule):
     """The full rate at first, then a straight line to nothing over the last `share` of the run."""
 
     def __init__(self, share: float) -> None:
@@ -43,10 +56,4 @@ class LinearDecay(Callback):
 
     def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
         left = 1 - progress(trainer, index)
-        _scale(trainer, left / max(left, self.share))
-
-
-def _scale(trainer: Trainer, factor: float) -> None:
-    for optimizer in trainer.optimizers:
-        for group in optimizer.param_groups:
-            group["lr"] = optimizer.defaults["lr"] * factor
+        self.scale(trainer, left / max(left, self.share))

@@ -24,11 +24,12 @@ class Record(Checkpoint):
         self.on_row = on_row
         self.rows: list[dict[str, float]] = []
         self.started = time.perf_counter()
+        self.earlier_seconds = 0.0
 
     @property
     def seconds(self) -> float:
         """Summed over resumes."""
-        return time.perf_counter() - self.started
+        return self.earlier_seconds + time.perf_counter() - self.started
 
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         # Lightning keeps old values, which would show in steps that did not log them.
@@ -53,7 +54,7 @@ class Record(Checkpoint):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.rows = state_dict["rows"]
-        self.started -= state_dict["seconds"]
+        self.earlier_seconds = state_dict["seconds"]
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):

@@ -1,14 +1,21 @@
-# Later entries win, so a scenario's exceptions apply after its recipe, and an ablation after those.
+# Later entries win. explain=true shows which of them set each value.
 defaults:
   - _self_
-  - budget: quick
-  - method: atda
-  - kind: features # each scenario overrides this
+  # 1. What all methods share on this kind of data. A scenario may name another recipe.
   - recipe: ${kind}_${budget}
-  - optional recipe/own@recipe: ${method}_${kind}_${budget}
-  - optional recipe/tuned@recipe: ${method}_${scenario}_${budget}
+  # 2. The method: the family of recipes that it names, then its own file.
+  - family: null
+  - method: atda
+  - optional recipe/own@recipe: ${method}_${kind}_${budget} # only in extensions written for 0.2
+  - optional recipe/tuned@recipe: ${method}_${scenario}_${budget} # the same
+  # Hydra lets a method's defaults refer only to groups that stand below it.
+  - budget: quick
+  - kind: features # each scenario overrides this
+  # 3. The scenario's exceptions: for all methods, then for a family.
   - scenario: printed_handwritten
-  - optional recipe/last@recipe: ${method}_${scenario} # where those exceptions do not suit a method
+  - optional recipe/exceptions@recipe: ${scenario}_${family}
+  - optional recipe/last@recipe: ${method}_${scenario} # only in extensions written for 0.2
+  # 4. The ablation.
   - ablation: none
   - diagnostics: basic
   - sweep: null
@@ -37,6 +44,7 @@ jobs_per_gpu: 1
 trust_code: false # let a teacher's saved model import the user's own classes
 
 dry_run: false # list the runs and stop
+explain: false # show each setting, its value and the layer that set it, and stop
 prepare: false # fetch data and weights and stop
 force: false # true: rerun finished runs; changed: only those whose code differs
 repeat: null # a run folder to take every setting from
@@ -102,7 +110,8 @@ hydra:
         shiftlab scenario=custom scenario.source=A scenario.target=B   your own files
         shiftlab ... dry_run=true | prepare=true | force=true     list, fetch data, or rerun
         shiftlab repeat=RUN_DIR output_dir=DIR                    a run again, from its folder
-        shiftlab ... --cfg job                                    every setting
+        shiftlab ... explain=true                                 every setting, and what set it
         shiftlab --config-dir DIR ...                             with your own methods and data
+        shiftlab predict | report | export | dashboard            each has its own --help
 
       $APP_CONFIG_GROUPS

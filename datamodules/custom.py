@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from shiftlab.datamodules import fit_preprocessing
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.draw import Draw
 from shiftlab.datamodules.labels import encode_labels, find_classes
 from shiftlab.datamodules.own_data import OwnData
-from shiftlab.datamodules.preprocessing import Embed, Step, preprocess, row_names
+from shiftlab.datamodules.preprocessing.columns import Columns
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.step import Embed, Step
+from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers.tables import MARKS
-from shiftlab.datamodules.rows import UNLABELED, DataError, Rows, concatenate
+from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate
 from shiftlab.datamodules.scenario import Scenario
-from shiftlab.datamodules.split import Split, TrainingData, Truth
+from shiftlab.datamodules.splitting.draw import Draw
+from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.store import Store
 
 BENCHMARK_ONLY = (
@@ -29,6 +32,7 @@ BENCHMARK_ONLY = (
     "unlabeled_share",
     "target_rows",
     "imbalance",
+    "absent_classes",
 )
 
 
@@ -47,8 +51,8 @@ class OwnDomain(Domain):
     def checksums(self, store: Store) -> dict[str, str]:
         return {role: self.scenario.data.checksum(path) for role, path in self.paths.items()}
 
-    def preprocessing(self) -> list[Step]:
-        return [self.scenario.step]
+    def preprocessing(self) -> list[dict[str, Any]]:
+        return [self.scenario.step.to_json()]
 
 
 class CustomScenario(Scenario):
@@ -77,6 +81,7 @@ class CustomScenario(Scenario):
         source_validation_rows: int,
         shots: int,
         validation_rows: int,
+        flag_every_gap: bool = False,
         **settings: Any,
     ) -> None:
         if target is None:
@@ -87,7 +92,8 @@ class CustomScenario(Scenario):
             require_count("scenario.image_size", image_size, 1)
         self.name, self.image_shape, self.source_validation_rows = name, None, source_validation_rows
         self.draw = Draw(validation_rows, shots)
-        if unusable := [key for key in BENCHMARK_ONLY if settings[key] != getattr(self.draw, key)]:
+        given = settings.keys() & BENCHMARK_ONLY
+        if unusable := sorted(key for key in given if settings[key] != getattr(self.draw, key)):
             raise ValueError(f"scenario.{unusable[0]} is for the built-in scenarios; custom uses every row")
         self.target_path = Path(target)
         self.transductive = test is not None and (test == "target" or Path(test) == self.target_path)
@@ -107,6 +113,7 @@ class CustomScenario(Scenario):
         self.backbone, self.image_size, self.text_model, self.embed = backbone, image_size, text_model, embed
         self.sees_target = sees_target or not self.sources
         self.teacher_classes = teacher_classes
+        self.flag_every_gap = flag_every_gap
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
@@ -131,12 +138,15 @@ class CustomScenario(Scenario):
         training = every[: len(every) - (self.test_path is not None)]
         seen = training if self.sees_target else every[: len(self.sources)]
         if self.data.has_images:
-            return fit_preprocessing.fit_images(training, self.backbone, self.image_size)
+            return ImageStep.fit(training, self.backbone, self.image_size)
         if self.data.lead.table is None:
-            return fit_preprocessing.fit_matrix(seen, training)
-        if self.data.roles.text:
-            return fit_preprocessing.fit_text(seen, self.data.roles.text, self.text_model)
-        return fit_preprocessing.fit_columns(seen, self.data.roles)
+            return Matrix.fit(seen, training)
+        if text := self.data.roles.text:
+            return TfIdf.fit(seen, text) if self.text_model == "tfidf" else Sentences(self.text_model, text)
+        return Columns.fit(seen, self.data.roles, self.flag_every_gap)
+
+    def blocks(self, rows: Rows) -> tuple[Block, ...]:
+        return self.step.blocks(rows.inputs.shape[1])
 
     def raw(self, role: str) -> list[Raw]:
         """The files behind `Split.target_file` or `Truth.test`, for a teacher with its own preprocessing."""
@@ -148,14 +158,12 @@ class CustomScenario(Scenario):
         labels = np.full(len(raw), UNLABELED)
         if with_labels:
             labels = encode_labels(self.data.labels(path, complete), self.class_names, raw.place)
-        if self.step["step"] in ("backbone", "sentences"):
-            key = [self.data.checksum(path), self.step]
-            inputs = store.cached("own", key, lambda: {"inputs": preprocess(self.step, raw, self.embed)})[
-                "inputs"
-            ]
+        if isinstance(self.step, BackboneFeatures | Sentences):
+            key = [self.data.checksum(path), self.step.to_json()]
+            inputs = store.cached("own", key, lambda: {"inputs": self.step.apply(raw, self.embed)})["inputs"]
         else:
-            inputs = preprocess(self.step, raw, self.embed)
-        return Rows(inputs, labels, row_names(self.step, raw))
+            inputs = self.step.apply(raw, self.embed)
+        return Rows(inputs, labels, self.step.row_names(raw))
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return source.train(store)
@@ -200,7 +208,11 @@ class CustomScenario(Scenario):
             else self.rows(self.test_path, store, with_labels=True)
         )
         return Split(
-            TrainingData(source, replace(rows, labels=np.where(granted, rows.labels, UNLABELED))),
+            TrainingData(
+                source,
+                replace(rows, labels=np.where(granted, rows.labels, UNLABELED)),
+                described=self.blocks(rows),
+            ),
             Truth(rows.labels, validation, test, source_validation),
             target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
             target_positions=np.arange(len(rows)),

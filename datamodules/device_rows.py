@@ -5,9 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shiftlab.datamodules.rows import DataError, Inputs
-
-MOST_DENSE_CELLS = 2_000_000_000
+from shiftlab.datamodules.rows import Inputs, require_room
 
 
 class DeviceRows:
@@ -44,9 +42,7 @@ class DeviceRows:
             is_coalesced=True,
             check_invariants=False,
         )
-        if not self.sparse_batches and batch.numel() > MOST_DENSE_CELLS:
-            raise DataError(
-                f"This method needs {len(rows):,} x {self.shape[1]:,} dense values at once; "
-                "keep fewer features or rows"
-            )
-        return batch if self.sparse_batches else batch.to_dense()
+        if self.sparse_batches:
+            return batch
+        require_room(*batch.shape)
+        return batch.to_dense()

@@ -14,9 +14,10 @@ from shiftlab.datamodules.contract import Batch, Part
 from shiftlab.datamodules.device_rows import DeviceRows
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.rows import UNLABELED, concatenate
-from shiftlab.datamodules.split import TrainingData
+from shiftlab.datamodules.splitting.split import TrainingData
 
 POOLS = ("source", "target", "labeled", "pseudo", "oracle")
+PART_SETTINGS = ("pools", "rows", "balanced", "even_pools", "optional")
 Layout = Mapping[str, Mapping[str, Any]]
 
 
@@ -66,6 +67,8 @@ class InMemoryDataModule(LightningDataModule):
                     require_count(
                         f"The batch size of '{name}'", part["rows"], 0 if part.get("optional") else 2
                     )
+                for key in part:
+                    require_choice(f"setting of the batch part '{name}'", key, PART_SETTINGS)
                 for flag in ("balanced", "even_pools"):
                     require_choice(flag, part.get(flag, False), (False, True))
                 for pool in part["pools"]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.datamodules.rows import UNLABELED, DataError
-from shiftlab.datamodules.table import listed, trimmed
+from shiftlab.datamodules.tables.table import listed, trimmed
 
 MOST_CLASSES = 5000
 

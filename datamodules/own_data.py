@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from shiftlab.datamodules.preprocessing import image_paths
+from shiftlab.datamodules.preprocessing.images import image_paths
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers.own import images_checksum, read_raw
-from shiftlab.datamodules.roles import LABEL_NAMES, Roles, find_roles, label_column
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import digest, file_checksum
-from shiftlab.datamodules.table import listed
+from shiftlab.datamodules.tables.roles import LABEL_NAMES, Roles, find_roles, label_column
+from shiftlab.datamodules.tables.table import listed
 
 
 @dataclass

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from shiftlab.datamodules.rows import Inputs
-from shiftlab.datamodules.table import Table
+from shiftlab.datamodules.rows import DataError, Inputs
+from shiftlab.datamodules.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Raw:
         return (
             "a table" if self.table is not None else "a folder of images" if self.images else "a feature file"
         )
+
+    def require_table(self) -> Table:
+        if self.table is None:
+            raise DataError(f"{self.path} is {self.form}, but a table is needed")
+        return self.table
 
     def place(self, row: int) -> str:
         if self.table is not None:

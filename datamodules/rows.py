@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 Inputs: TypeAlias = Any  # np.ndarray or sparse.csr_array; both index by row and have a shape
 UNLABELED = -1
+EMBEDDING_WIDTH = 256
+MOST_DENSE_CELLS = 2_000_000_000
 
 
 class DataError(ValueError):
@@ -16,7 +18,24 @@ class DataError(ValueError):
 
 
 @dataclass(frozen=True)
+class Block:
+    """A stretch of a row whose numbers are of one sort. A row is its blocks, end to end."""
+
+    kind: Literal["numbers", "gaps", "category", "counts", "embedding", "pixels"]
+    width: int
+    flags_for: tuple[int, ...] = ()
+    """For `gaps`: where in the row each flag's number stands."""
+
+
+@dataclass(frozen=True)
 class Rows:
+    """Some rows of a data set, with their labels.
+
+    Example:
+        >>> len(Rows(np.zeros((3, 2), np.float32), np.array([0, 1, UNLABELED])))
+        3
+    """
+
     inputs: Inputs
     labels: np.ndarray
     """Class indices, or UNLABELED."""
@@ -40,6 +59,23 @@ def take(inputs: Inputs, indices: np.ndarray) -> Inputs:
     if np.array_equal(indices, np.arange(inputs.shape[0])):
         return inputs
     return inputs[indices]
+
+
+def plain_blocks(inputs: Inputs) -> tuple[Block, ...]:
+    """For rows that came with no description."""
+    width = int(np.prod(inputs.shape[1:]))
+    if inputs.ndim > 2:
+        return (Block("pixels", width),)
+    if sparse.issparse(inputs):
+        return (Block("counts", width),)
+    return (Block("embedding" if width >= EMBEDDING_WIDTH else "numbers", width),)
+
+
+def require_room(rows: int, width: int) -> None:
+    if rows * width > MOST_DENSE_CELLS:
+        raise DataError(
+            f"This method needs {rows:,} x {width:,} dense values at once; keep fewer features or rows"
+        )
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:

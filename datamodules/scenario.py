@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.draw import Draw, thin
 from shiftlab.datamodules.images import conform
 from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.rows import UNLABELED, DataError, Rows, concatenate, require_finite
-from shiftlab.datamodules.split import Split, TrainingData, Truth
+from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate, require_finite
+from shiftlab.datamodules.splitting.draw import Draw, thin
+from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.store import Store
 
 KINDS = ("images", "counts", "features")
@@ -48,6 +48,9 @@ class Scenario:
                 raise DataError(
                     f"{source.name} and {target.name} do not list the same classes in the same order"
                 )
+
+    def blocks(self, rows: Rows) -> tuple[Block, ...]:
+        return (Block("counts", rows.inputs.shape[1]),) if self.kind == "counts" else ()
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return self._prepare(source.train(store), source)
@@ -102,7 +105,7 @@ class Scenario:
                     )
             source, source_validation = self._hold_out(concatenate(parts), for_source)
         return Split(
-            TrainingData(source, replace(rows, labels=granted).take(positions)),
+            TrainingData(source, replace(rows, labels=granted).take(positions), described=self.blocks(rows)),
             Truth(
                 rows.labels[positions],
                 np.searchsorted(positions, validation),

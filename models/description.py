@@ -11,10 +11,10 @@ from typing import Any
 
 from torch import nn
 
-from shiftlab.models import layers
+from shiftlab.models import layers, tabular
 
 CONTAINERS = (nn.Sequential, layers.Ensemble)
-LIBRARIES = {"torch.nn": nn, "shiftlab.models.layers": layers}
+LIBRARIES = {"torch.nn": nn, "shiftlab.models.layers": layers, "shiftlab.models.tabular": tabular}
 
 
 def build(factory: Callable[..., nn.Module], **sizes: Any) -> nn.Module:

@@ -1,6 +1,7 @@
 """scikit-learn estimators over the same systems and recipes as the command line. They write no files."""
 
-import json
+import warnings
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -14,18 +15,20 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from shiftlab.datamodules.advice import recipe_for
-from shiftlab.datamodules.fit_preprocessing import fit_matrix
-from shiftlab.datamodules.preprocessing import read_matrix
+from shiftlab.config.choices import recipe_for
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_values
+from shiftlab.config.specs import MethodSpec
+from shiftlab.config.typed import review
+from shiftlab.config.values import show
+from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import UNLABELED, Rows
-from shiftlab.datamodules.split import TrainingData
-from shiftlab.fitting import assemble, fit
-from shiftlab.hardware import resolve_device
+from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature
-from shiftlab.report.labels import show
-from shiftlab.sweep.composer import Composer
+from shiftlab.runs.hardware import resolve_device
+from shiftlab.training.learner import Fitted, Task, build_learner
 
 
 class _Adapter(ClassifierMixin, BaseEstimator):
@@ -41,7 +44,7 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
         # In float64, so that a row's probabilities do not depend on its batch's rounding.
-        scores = inference.scores(self.network_, read_matrix(self.step_, _raw(X)).astype(np.float64))
+        scores = inference.scores(self.network_, self.step_.apply(_raw(X)).astype(np.float64))
         return (self.sharpness_ * scores).softmax(1).numpy()
 
     def predict(self, X: Any) -> np.ndarray:
@@ -76,30 +79,31 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         indices[known] = pd.Index(self.classes_).get_indexer(labels)
         if (indices[known] < 0).any():
             raise ValueError(f"y has the class {labels[indices[known] < 0][0]!r}, which the teacher lacks")
-        self.step_ = fit_matrix([_raw(X)], [_raw(X)])
-        return Rows(read_matrix(self.step_, _raw(X)), indices), domains
+        self.step_ = Matrix.fit([_raw(X)], [_raw(X)])
+        return Rows(self.step_.apply(_raw(X)), indices), domains
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         return np.unique(labels)
 
-    def _method(self, name: str, source: Rows, target: Rows) -> dict[str, Any]:
+    def _method(self, name: str, source: Rows, target: Rows) -> MethodSpec:
         counts = np.unique(source.labels, return_counts=True)[1].tolist()
         advice = recipe_for(self.step_, counts, len(target), plus=name == "atda_plus")
-        chosen = {"scenario": "custom", "method": name} | advice
-        return json.loads(
-            _composed(
-                tuple(f"{key}={show(value)}" for key, value in (chosen | (self.settings or {})).items())
+        typed = {"scenario": "custom", "method": name} | (self.settings or {})
+        lines = ([f"{key}={show(value)}" for key, value in each.items()] for each in (advice, typed))
+        method, idle = _composed(*map(tuple, lines))
+        for warning in idle:
+            warnings.warn(warning, stacklevel=3)
+        return method
+
+    def _train(self, method: MethodSpec, data: TrainingData, seed: int, teacher_count: int = 0) -> Fitted:
+        names, device = list(map(str, self.classes_)), resolve_device(self.device)
+        with torch.random.fork_rng(devices=None if device.startswith("cuda") else []):
+            return build_learner(method).fit(
+                data, Task(names, seed, device, teachers=[("", None)] * teacher_count)
             )
-        )
 
-    def _train(self, node: dict[str, Any], data: TrainingData, seed: int, steps: int, **offered: Any) -> Any:
-        with torch.random.fork_rng():
-            system, datamodule, callbacks = assemble(node, data, len(self.classes_), seed, **offered)
-            fit(system, datamodule, callbacks, steps, seed, resolve_device(self.device))
-        return system
-
-    def _keep(self, system: Any, sharpness: float) -> Self:
-        self.network_, self.sharpness_ = system.predictor().cpu().double().eval(), sharpness
+    def _keep(self, fitted: Fitted, sharpness: float) -> Self:
+        self.network_, self.sharpness_ = fitted.system.predictor().cpu().double().eval(), sharpness
         return self
 
     def _seed(self) -> int:
@@ -110,7 +114,19 @@ class ATDAClassifier(_Adapter):
     """Asymmetric tri-training (Saito, Ushiku and Harada 2017), or `atda_plus` if `plus`.
 
     The target's labels are never looked at. With no target rows, only the pre-training runs.
-    `settings` takes the command line's overrides, such as `{"recipe.threshold": 0.8}`.
+
+    Args:
+        settings: The command line's overrides, such as `{"recipe.threshold": 0.8}`.
+        random_state: The seed.
+        device: `auto`, `cpu` or `cuda`.
+        plus: Whether to use `atda_plus`.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2)) + np.tile([[-4], [4]], (40, 1))
+        >>> y, sample_domain = np.tile(["low", "high"], 40), np.repeat([1, -1], 40)
+        >>> model = ATDAClassifier({"recipe.steps": 1}).fit(X, y, sample_domain)
+        >>> model.predict([[4, 4]]).tolist()
+        ['high']
     """
 
     def __init__(
@@ -130,10 +146,8 @@ class ATDAClassifier(_Adapter):
         source, target = (rows.take(np.flatnonzero(chosen)) for chosen in (domains >= 0, domains < 0))
         method = self._method("atda_plus" if self.plus else "atda", source, target)
         if not len(target):
-            method |= {"steps": 0, "callbacks": {}}
-        return self._keep(
-            self._train(method, TrainingData(source, target), self._seed(), method["steps"]), 1.0
-        )
+            method = replace(method, steps=0, node=method.node | {"callbacks": {}})
+        return self._keep(self._train(method, TrainingData(source, target), self._seed()), 1.0)
 
 
 class GDSDAClassifier(_Adapter):
@@ -143,6 +157,21 @@ class GDSDAClassifier(_Adapter):
     a fitted classifier with `predict_proba`, and then no source is needed. With no target rows, the sources
     serve as them. Probabilities are calibrated on the labelled rows' leave-one-out scores, or on the
     teachers' votes if there are none.
+
+    Args:
+        plus: Whether to use `gdsda_plus`, which also works with no target label.
+        teacher: A fitted classifier, such as the model in use.
+        settings: The command line's overrides, such as `{"method.system.cost": 1.0}`.
+        random_state: The seed.
+        device: `auto`, `cpu` or `cuda`.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X = np.random.default_rng(0).normal(size=(40, 2)) + np.tile([[-4], [4]], (20, 1))
+        >>> teacher = LogisticRegression().fit(X, np.tile([0, 1], 20))
+        >>> model = GDSDAClassifier(teacher=teacher).fit(X + 1, np.full(40, -1), np.full(40, -1))
+        >>> model.predict([[5, 5]]).tolist()
+        [1]
     """
 
     def __init__(
@@ -167,13 +196,14 @@ class GDSDAClassifier(_Adapter):
             "gdsda_plus" if self.plus else "gdsda", rows.take(np.flatnonzero(domains >= 0)), target
         )
         labeled = torch.from_numpy(target.labels >= 0)
-        if method["needs_labels"] and not labeled.any():
+        if method.needs_labels and not labeled.any():
             raise ValueError("GDSDA needs a few labelled target rows; without any, set plus=True")
         scores = []
         for domain in np.unique(domains[domains >= 0]):
             data = TrainingData(rows.take(np.flatnonzero(domains == domain)), rows.take(np.arange(0)))
+            assert method.teacher is not None
             scores.append(
-                inference.scores(self._train(method["teacher"], data, seed, 0).predictor(), target.inputs)
+                torch.from_numpy(self._train(method.teacher, data, seed).predictor.scores(target.inputs))
             )
         if self.teacher is not None:
             scores.append(
@@ -182,16 +212,14 @@ class GDSDAClassifier(_Adapter):
         if not scores:
             raise ValueError("There is no teacher: pass source rows, or a fitted classifier as `teacher`")
         taught = torch.stack(scores, 1)
-        system = self._train(
-            method, TrainingData(None, target, taught.numpy()), seed, 0, teacher_count=len(scores)
-        )
-        left_out, labels = system.left_out.cpu(), torch.from_numpy(target.labels)
+        fitted = self._train(method, TrainingData(None, target, taught.numpy()), seed, len(scores))
+        left_out, labels = fitted.system.left_out.cpu(), torch.from_numpy(target.labels)
         held = (
             (left_out[labeled], labels[labeled])
             if labeled.any()
             else (left_out, taught.softmax(2).sum(1).argmax(1))
         )
-        return self._keep(system, inverse_temperature(*held))
+        return self._keep(fitted, inverse_temperature(*held))
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         return np.unique(labels) if self.teacher is None else np.asarray(self.teacher.classes_)
@@ -202,6 +230,6 @@ def _raw(X: Any) -> Raw:
 
 
 @lru_cache(maxsize=64)
-def _composed(overrides: tuple[str, ...]) -> str:
-    composer = Composer()
-    return json.dumps(composer.resolve(composer.compose(overrides))["method"])
+def _composed(chosen: tuple[str, ...], typed: tuple[str, ...]) -> tuple[MethodSpec, list[str]]:
+    composed = compose_values(Composer(), list(chosen), list(typed))
+    return composed.spec.method, review([composed], [composed])

@@ -9,7 +9,10 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from shiftlab.datamodules.preprocessing import Step, preprocess
+from shiftlab.datamodules.preprocessing.images import Pixels
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.models import inference
@@ -21,6 +24,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class SavedModel:
+    """A trained classifier with its preprocessing. `load_model` opens one."""
+
     network: nn.Module
     class_names: list[str]
     input_shape: list[int]
@@ -51,15 +56,14 @@ class SavedModel:
     def step(self) -> Step:
         """A built-in scenario's model may list no step; its inputs then only need to be in shape."""
         if self.preprocessing:
-            return self.preprocessing[0]
-        if len(self.input_shape) == 3:
-            return {"step": "images", "shape": self.input_shape}
-        return {"step": "matrix", "width": self.input_shape[0]}
+            return read_step(self.preprocessing[0])
+        return Pixels(self.input_shape) if len(self.input_shape) == 3 else Matrix(self.input_shape[0])
 
     def score_raw(self, raw: Raw) -> np.ndarray:
-        return self.scores(preprocess(self.step, raw, embed))
+        return self.scores(self.step.apply(raw, embed))
 
     def predict(self, inputs: Any) -> list[str]:
+        """The class name of each row of a NumPy or SciPy array."""
         return [self.class_names[index] for index in self.scores(inputs).argmax(1)]
 
     def save(self, folder: Path) -> None:
@@ -75,7 +79,17 @@ class SavedModel:
 
 
 def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
-    """Opens a run folder or its `model` folder. `trust_code` lets it import the user's own classes."""
+    """Opens a run's model.
+
+    Args:
+        path: A run folder, or its `model` folder.
+        trust_code: Lets the model import classes from outside torch and shiftlab, such as your own encoder.
+
+    Example::
+
+        model = load_model("outputs/printed_handwritten/atda/0123456789ab/seed0")
+        model.predict(np.zeros((1, *model.input_shape), np.uint8))
+    """
     folder = model_folder(Path(path))
     try:
         description = read_json(folder / "model.json")
@@ -94,4 +108,9 @@ def model_folder(path: Path) -> Path:
     for folder in (path / "model", path):
         if (folder / "model.json").is_file():
             return folder
+    if (path / "result.json").is_file() and (path / "predictions.csv").is_file():
+        raise ValueError(
+            f"{path} holds no saved model: its classifier could not be stored, or was deleted. "
+            "Its predictions.csv can still teach"
+        )
     raise ValueError(f"{path} holds no saved model; name a finished run's folder, such as .../seed0")

@@ -21,7 +21,7 @@ import yaml
 from lightning import LightningDataModule
 from PIL import Image
 
-from shiftlab import cli
+from shiftlab.commands.main import main
 from shiftlab.datamodules.in_memory import Loader
 
 ROOT = Path(__file__).parent.parent
@@ -53,7 +53,7 @@ class Command:
         handler = signal.getsignal(signal.SIGTERM)
         try:
             with mock.patch.object(sys, "argv", ["shiftlab", *self.arguments(*arguments, short=short)]):
-                cli.main()
+                main()
         except SystemExit as stop:
             outcome = Outcome(stop.code, *(self.capsys.readouterr() if self.capsys else ("", "")))
         finally:

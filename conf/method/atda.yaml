@@ -1,9 +1,12 @@
+# @package method
 defaults:
   - shared/tri_training@_here_
+  - optional /recipe/atda/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: atda
 revision: 1
+uses: [source, target]
 callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.LearningRateDrop

@@ -1,11 +1,14 @@
+# @package method
 # ATDA's system and step, with the ingredients in recipe/plus.
 defaults:
   - shared/tri_training@_here_
   - shared/plus@_here_
   - _self_
+  - override /family@_global_.family: plus
 
 name: atda_plus
 revision: 1
+uses: [source, target, target_labels]
 datamodule:
   pretrain_batches:
     labeled: {pools: [labeled], rows: "${recipe.labeled_rows}", optional: true}

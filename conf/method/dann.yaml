@@ -1,9 +1,12 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/dann@_global_.recipe: ${kind}_${budget}
   - _self_
 
 name: dann
 revision: 1
+uses: [source, target]
 system:
   _target_: shiftlab.systems.dann.DANN
   head: ${recipe.labeler_head}

@@ -1,9 +1,12 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/drcn@_global_.recipe: ${kind}_${budget}
   - _self_
 
 name: drcn
 revision: 1
+uses: [source, target]
 kinds: [images]
 system:
   _target_: shiftlab.systems.drcn.DRCN

@@ -1,9 +1,13 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/dsn@_global_.recipe: ${kind}_${budget}
+  - optional /recipe/dsn/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: dsn
 revision: 1
+uses: [source, target]
 kinds: [images]
 system:
   _target_: shiftlab.systems.dsn.DSN

@@ -1,9 +1,11 @@
+# @package method
 defaults:
   - /teacher@teacher: mlp
   - _self_
 
 name: gdsda
 revision: 1
+uses: [target, target_labels, teachers]
 mixed_precision: false
 steps: 0
 needs_labels: true

@@ -1,9 +1,11 @@
+# @package method
 defaults:
   - /teacher@teacher: mlp
   - _self_
 
 name: gdsda_plus
 revision: 1
+uses: [target, target_labels, teachers]
 mixed_precision: false
 steps: 0
 system:

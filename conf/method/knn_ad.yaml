@@ -1,9 +1,11 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
   - _self_
 
 name: knn_ad
 revision: 1
+uses: [source, target]
 system:
   _target_: shiftlab.systems.knn_ad.KnnAd
   head: ${recipe.labeler_head}

@@ -1,9 +1,11 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
   - _self_
 
 name: mmd
 revision: 1
+uses: [source, target]
 system:
   _target_: shiftlab.systems.mmd.MMD
   head: ${recipe.labeler_head}

@@ -1,5 +1,7 @@
+# @package method
 name: no_transfer
 revision: 1
+uses: [target, target_labels]
 mixed_precision: false
 steps: 0
 needs_labels: true

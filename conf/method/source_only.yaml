@@ -1,3 +1,4 @@
+# @package method
 # It sees no target row, not even for normalisation statistics.
 defaults:
   - shared/supervised@_here_
@@ -5,6 +6,7 @@ defaults:
 
 name: source_only
 revision: 1
+uses: [source]
 callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.LearningRateDrop

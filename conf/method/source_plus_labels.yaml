@@ -1,3 +1,4 @@
+# @package method
 # source_only, with a few labelled target rows added to each batch.
 defaults:
   - source_only
@@ -5,6 +6,7 @@ defaults:
 
 name: source_plus_labels
 revision: 1
+uses: [source, target, target_labels]
 needs_labels: true
 datamodule:
   batches:

@@ -1,3 +1,4 @@
+# @package method
 # The labelled upper bound: source_only on the target's training rows, without the validation rows.
 defaults:
   - source_only
@@ -5,6 +6,7 @@ defaults:
 
 name: target_only
 revision: 1
+uses: [target]
 oracle: target_labels
 datamodule:
   batches:

@@ -1,9 +1,11 @@
+# @package method
 defaults:
   - /teacher@teacher: mlp
   - _self_
 
 name: teacher_only
 revision: 1
+uses: [target, teachers]
 mixed_precision: false
 steps: 0
 system:

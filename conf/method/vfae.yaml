@@ -1,9 +1,12 @@
+# @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/vfae@_global_.recipe: ${kind}_${budget}
   - _self_
 
 name: vfae
 revision: 1
+uses: [source, target]
 kinds: [counts]
 system:
   _target_: shiftlab.systems.vfae.VFAE

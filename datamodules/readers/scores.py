@@ -8,7 +8,7 @@ import numpy as np
 from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.readers.tables import read_table, table_chunks
 from shiftlab.datamodules.rows import DataError, Rows
-from shiftlab.datamodules.table import Table, folded, listed
+from shiftlab.datamodules.tables.table import Table, folded, listed
 
 PREFIXES = ("probability_", "score_", "")
 """The first two are those of predictions.csv, which is therefore a score file."""

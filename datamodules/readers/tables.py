@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.table import Table, folded, trimmed
+from shiftlab.datamodules.tables.table import Table, folded, trimmed
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".parquet", ".pq")
 DELIMITERS = ",;\t|"

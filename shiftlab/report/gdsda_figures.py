@@ -1,8 +1,8 @@
 """The GDSDA paper's Figures 3 and 4. Its numbers get panels of their own, since its features are not ours."""
 
 import io
+import logging
 import statistics
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,8 +40,8 @@ def gdsda_figures(runs: Sequence[Run]) -> dict[str, bytes]:
     )
     backbones = {run.settings["scenario.backbone"] for run in usable}
     if len(backbones) > 1 or any(len({run.record["hash"] for run in cell}) > 1 for cell in cells.values()):
-        print(
-            "GDSDA's figures are left out, since their runs differ in settings; see --where", file=sys.stderr
+        logging.getLogger(__name__).warning(
+            "GDSDA's figures are left out, since their runs differ in settings; see --where"
         )
         return {}
     figures = {}

@@ -1,10 +1,10 @@
 """Naming a table's rows by the settings that differ, so that unlike runs never share a cell."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+from shiftlab.config.values import show
 from shiftlab.report.runs import Run
 
 T = TypeVar("T")
@@ -80,12 +80,6 @@ def row_labels(runs: Sequence[Run]) -> list[RowLabel]:
                 method_settings=(*label.method_settings, f"hash={run.record['hash']}")
             )
     return labels
-
-
-def show(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(show, value))}]"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _varying(runs: Sequence[Run]) -> set[str]:

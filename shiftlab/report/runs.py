@@ -3,14 +3,14 @@
 import math
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from shiftlab.config.values import flatten
 from shiftlab.files import read_json
-from shiftlab.run_folder import RunFolder
+from shiftlab.runs.folder import RunFolder
 
 FIELDS = {"scenario": str, "method": str, "seed": int, "hash": str, "oracle": bool, "settings": dict}
 
@@ -27,7 +27,7 @@ class Run:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """With dotted keys."""
-        flat = dict(_flatten(self.record["settings"], ""))
+        flat = dict(flatten(self.record["settings"]))
         if "teachers" in flat and flat["teachers"] != ["sources"]:
             named = zip(self.record.get("teachers", []), flat["teachers"], strict=False)
             flat["teachers"] = [
@@ -92,13 +92,3 @@ def _checked(record: Any) -> dict[str, Any]:
         if not isinstance(record, dict) or not isinstance(record.get(name), kind):
             raise ValueError(f"'{name}' is missing")
     return record
-
-
-def _flatten(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            value = dict(enumerate(value))
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

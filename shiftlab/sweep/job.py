@@ -1,19 +1,20 @@
 """What a launcher's worker does with one cell."""
 
+import logging
 import shutil
-import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 
-from shiftlab.cell import Cell
+from shiftlab.config.composer import allow_imports_from
 from shiftlab.files import read_json, write_atomically
-from shiftlab.run_folder import RunFolder
-from shiftlab.sweep.composer import allow_imports_from
+from shiftlab.runs.cell import Cell
+from shiftlab.runs.folder import RunFolder
 
 EXPECTED_ERRORS = (ValueError, OSError, FloatingPointError)
 
@@ -43,12 +44,12 @@ def result_stamp(folder: RunFolder) -> str:
     return str(folder.result.stat().st_mtime_ns) if folder.result.is_file() else "unfinished"
 
 
-def run_job_file(sweep_dir: Path, config: Any) -> None:
+def run_job_file(sweep_dir: Path, around: Callable[[], AbstractContextManager[Any]], config: Any) -> None:
     """The launcher's task. The job comes from a file, so editing a config cannot change a running sweep."""
     path = sweep_dir / f"{config.job}.json"
     fields = read_json(path)
     job = Job(**fields | {"cell": Cell(**fields["cell"])})
-    allow_imports_from(job.cell.config["config_dir"])
+    allow_imports_from(job.cell.spec.config_dir)
     lock = job.cell.folder.lock()
     try:
         lock.acquire(blocking=False)
@@ -57,7 +58,9 @@ def run_job_file(sweep_dir: Path, config: Any) -> None:
         return
     try:
         path.with_suffix(".started").touch()
-        if failure := _run(job):
+        with around():
+            failure = _run(job)
+        if failure:
             path.with_suffix(".failed").write_text(failure, encoding="utf-8")
     finally:
         lock.release()
@@ -72,7 +75,7 @@ def _run(job: Job) -> str | None:
     if job.replace is not None and work.error.is_file():
         shutil.rmtree(work.path)
     try:
-        from shiftlab.experiment import run_cell
+        from shiftlab.training.experiment import run_cell
 
         work.error.unlink(missing_ok=True)
         result = run_cell(job.cell, work, job.workers)
@@ -80,7 +83,9 @@ def _run(job: Job) -> str | None:
         return _record_failure(job, work, error)
     folder.adopt_rerun()
     if not job.alone:
-        print(f"{job.cell.title}: finished in {result['seconds']:.0f} s", file=sys.stderr, flush=True)
+        logging.getLogger("shiftlab.progress").info(
+            f"{job.cell.title}: finished in {result['seconds']:.0f} s"
+        )
     return None
 
 

@@ -1,31 +1,41 @@
 """Running cells through a Hydra launcher until each has finished or failed."""
 
+import logging
 import shutil
-import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from itertools import count
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, read_write
 
-from shiftlab.cell import Cell
+from shiftlab.config.composer import Composer, quote
+from shiftlab.config.values import absolute
 from shiftlab.files import write_atomically, write_json
-from shiftlab.sweep.composer import Composer, quote
+from shiftlab.runs.cell import Cell
 from shiftlab.sweep.job import Job, result_stamp, run_job_file
-from shiftlab.wiring import absolute
 
 
 class Launcher:
-    def __init__(self, composer: Composer, config: DictConfig, alone: bool) -> None:
+    """Each job runs inside `around`, in whatever process, so that a command can show its messages."""
+
+    def __init__(
+        self,
+        composer: Composer,
+        config: DictConfig,
+        alone: bool,
+        around: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    ) -> None:
+        self.around = around
         self.config = config
         self.alone = alone
         self.context = HydraContext(composer.loader, Callbacks(config))
@@ -59,7 +69,7 @@ class Launcher:
         for job, file in zip(jobs, files, strict=True):
             write_json(file, asdict(job))
         launcher = Plugins.instance().instantiate_launcher(
-            self.context, partial(run_job_file, sweep_dir), self.config
+            self.context, partial(run_job_file, sweep_dir, self.around), self.config
         )
         crash: Exception | None = None
         raised: dict[int, object] = {}
@@ -80,7 +90,9 @@ class Launcher:
         suspects: list[Job] = []
         for index, (job, file) in enumerate(zip(jobs, files, strict=True)):
             if file.with_suffix(".busy").exists() and not job.is_done():
-                print(f"{job.cell.title}: waiting for another sweep that is running it", file=sys.stderr)
+                logging.getLogger(__name__).warning(
+                    f"{job.cell.title}: waiting for another sweep that is running it"
+                )
                 job.cell.folder.lock().acquire().lock.release()
                 again.append(job)
             elif job.is_done():

@@ -1,11 +1,16 @@
 """Which of a command's cells still need to run."""
 
+import logging
+
 import yaml
 
-from shiftlab.cell import Cell
+from shiftlab.config.specs import EVIDENCE_LEVELS
 from shiftlab.datamodules.store import digest
 from shiftlab.files import read_json
+from shiftlab.runs.cell import Cell
 from shiftlab.sweep.job import is_finished
+
+log = logging.getLogger(__name__)
 
 
 def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
@@ -16,11 +21,13 @@ def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cel
     forced = changed if force == "changed" else begun if force else []
     kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
     if kept:
-        print(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
+        log.info(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
     if changed and not force:
-        print(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
+        log.info(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
     if not force and (bare := sum(map(_lacks_diagnostics, finished))):
-        print(f"{bare} of them ran without these diagnostics or this evidence, which only a rerun can add.")
+        log.info(
+            f"{bare} of them ran without these diagnostics or this evidence, which only a rerun can add."
+        )
     taken = {cell.folder for cell in (*finished, *forced)}
     return [cell for cell in cells if cell.folder not in taken], forced
 
@@ -31,11 +38,11 @@ def code_differs(cell: Cell) -> bool:
 
 def _lacks_diagnostics(cell: Cell) -> bool:
     """Neither setting is in the hash, so a finished run may have been made without them."""
-    wanted, levels = cell.config, [False, True, "all"]
+    wanted = cell.spec
     if (
-        set(wanted["diagnostics"]) <= {"evaluation"} and not wanted["evidence"]
+        set(wanted.diagnostics) <= {"evaluation"} and not wanted.evidence
     ) or not cell.folder.config.is_file():
         return False
     had = yaml.safe_load(cell.folder.config.read_bytes())
-    more_evidence = levels.index(wanted["evidence"]) > levels.index(had["evidence"])
-    return more_evidence or not set(wanted["diagnostics"]) <= set(had["diagnostics"])
+    more_evidence = EVIDENCE_LEVELS.index(wanted.evidence) > EVIDENCE_LEVELS.index(had["evidence"])
+    return more_evidence or not set(wanted.diagnostics) <= set(had["diagnostics"])

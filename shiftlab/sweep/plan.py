@@ -1,6 +1,6 @@
 """The cells that a command asks for, and those that it cannot have."""
 
-import copy
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,20 +9,36 @@ from typing import Any
 import yaml
 from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from shiftlab import wiring
-from shiftlab.cell import Cell, make_cell, missing_files
+from shiftlab.config.composer import Composer, allow_imports_from, plain
+from shiftlab.config.layers import Composed, compose_cell
+from shiftlab.config.reach import Reach
+from shiftlab.config.scenarios import missing_files
+from shiftlab.config.specs import RunSpec
+from shiftlab.config.typed import review
+from shiftlab.config.values import Config, absolute, top_key
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.store import DataFile
+from shiftlab.datamodules.store import DataFile, Store
 from shiftlab.files import read_json
-from shiftlab.run_folder import RunFolder
-from shiftlab.sweep.automatic import compose_cell
-from shiftlab.sweep.composer import Composer, allow_imports_from, plain, top_key
-from shiftlab.wiring import Config, absolute
+from shiftlab.runs.cell import Cell, make_cell
+from shiftlab.runs.folder import RunFolder
+
+log = logging.getLogger(__name__)
 
 # These say where and how a run is carried out, not what it is.
-ONE_FOR_ALL = ("dry_run", "prepare", "force", "repeat", "tune", "compare", "sweep", "hydra", "output_dir")
+ONE_FOR_ALL = (
+    "dry_run",
+    "explain",
+    "prepare",
+    "force",
+    "repeat",
+    "tune",
+    "compare",
+    "sweep",
+    "hydra",
+    "output_dir",
+)
 LOGGING = ("diagnostics", "evidence", "wandb")
 OPTIONS = (
     "seed",
@@ -51,14 +67,15 @@ class Plan:
     def add_grid(self, overrides: Sequence[Override], extra: Config | None = None) -> list[Cell]:
         """Composing is slow, so the seeds of one setting share a composition."""
         added = []
-        for combination in self.composer.expand([each for each in overrides if each.key_or_group != "seed"]):
+        for combination in combinations(self.composer, overrides):
             composed = compose_cell(self.composer, combination)
-            config = self.composer.resolve(composed) | (extra or {})
-            choices = composed.hydra.runtime.choices
-            typed = [each for each in combination if top_key(each) not in OPTIONS]
-            named = [f"{group}={choices[group]}" for group in ("scenario", "method")]
+            config = composed.config | (extra or {})
+            typed = [
+                each for each in combination if top_key(each) not in OPTIONS and each not in composed.unknown
+            ]
+            named = [f"{group}={composed.choices[group]}" for group in ("scenario", "method")]
             named += [each for each in typed if each not in named]
-            if reason := unsuitable(config, composed):
+            if reason := unsuitable(composed):
                 self.skipped[" ".join(named)] = reason
             else:
                 added += self._add(config, named, seeds(overrides, config["seed"]))
@@ -87,12 +104,15 @@ class Plan:
             if changed := [
                 key for key, value in recorded["settings"].items() if cell.settings.get(key) != value
             ]:
-                print(
+                log.info(
                     f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run."
                 )
 
     def _add(self, config: Config, overrides: list[str], chosen_seeds: list[Any]) -> list[Cell]:
-        if problems := [problem for file in missing_files(config) if (problem := self._fetch(config, file))]:
+        spec = RunSpec.parse(config)
+        if problems := [
+            problem for file in missing_files(spec) if (problem := self._fetch(spec.store, file))
+        ]:
             self.lacking |= {f"{' '.join(overrides)} seed={seed}": problems[0] for seed in chosen_seeds}
             return []
         first = make_cell(config, overrides)
@@ -101,15 +121,27 @@ class Plan:
             self.cells.setdefault(cell.folder.path, cell)
         return cells
 
-    def _fetch(self, config: Config, file: DataFile) -> str | None:
+    def _fetch(self, store: Store, file: DataFile) -> str | None:
         if not self.download:
             return f"{file.path} {'must be fetched by hand' if file.by_hand else 'will be downloaded'}"
         if file not in self._fetch_errors:
             try:
-                wiring.build_store(config).fetch(file)
+                store.fetch(file)
             except DataError as error:
                 self._fetch_errors[file] = str(error)
         return self._fetch_errors.get(file)
+
+
+def combinations(composer: Composer, grid: Sequence[Override]) -> list[list[str]]:
+    """The grid's points, without their seeds."""
+    return composer.expand([each for each in grid if each.key_or_group != "seed"])
+
+
+def vet(composer: Composer, grids: Sequence[Sequence[Override]]) -> None:
+    """Refuses what no cell can use, before anything is fetched or trained, and warns of what some ignore."""
+    cells = [compose_cell(composer, each) for grid in grids for each in combinations(composer, grid)]
+    for warning in review(cells, [cell for cell in cells if not unsuitable(cell)]):
+        log.info(f"Warning: {warning}")
 
 
 def compose_options(composer: Composer, overrides: Sequence[Override]) -> DictConfig:
@@ -123,21 +155,18 @@ def compose_options(composer: Composer, overrides: Sequence[Override]) -> DictCo
     return composer.compose(composer.expand(options)[0], RunMode.MULTIRUN)
 
 
-def unsuitable(config: Config, composed: DictConfig) -> str | None:
-    scenario, method, setting = config["scenario"], config["method"], config["ablation"]["setting"]
-    if scenario["kind"] not in method["kinds"]:
-        kinds = ", ".join(method["kinds"])
-        return f"{method['name']} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
+def unsuitable(composed: Composed) -> str | None:
+    scenario, method = composed.spec.scenario, composed.spec.method
+    if scenario["kind"] not in method.kinds:
+        kinds = ", ".join(method.kinds)
+        return f"{method.name} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
     ways = [key for key in ("shots", "use_target_labels", "labeled", "labeled_rows") if key in scenario][:3]
-    if method["needs_labels"] and not any(scenario[key] for key in ways):
-        return f"{method['name']} needs labelled target rows; set scenario.{' or scenario.'.join(ways)}"
-    if method["oracle"] and scenario.get("test", True) is None:
-        return f"{method['name']} is an oracle, which needs labels to be scored on; set scenario.test"
-    if setting is not None:
-        probe = copy.deepcopy(composed)
-        OmegaConf.update(probe, setting, "a value that shows wherever it is used")
-        if plain(probe.method) == method:
-            return f"{method['name']} has no {setting} to ablate; choose ablation=none or another method"
+    if method.needs_labels and not any(scenario[key] for key in ways):
+        return f"{method.name} needs labelled target rows; set scenario.{' or scenario.'.join(ways)}"
+    if method.oracle and scenario.get("test", True) is None:
+        return f"{method.name} is an oracle, which needs labels to be scored on; set scenario.test"
+    if (setting := composed.config["ablation"]["setting"]) is not None and setting not in Reach(composed):
+        return f"{method.name} has no {setting} to ablate; choose ablation=none or another method"
     return None
 
 

@@ -7,13 +7,13 @@ import pytest
 import torch
 from lightning import Callback
 
-from shiftlab import experiment
 from shiftlab.callbacks.domain_gap import proxy_a_distance
-from shiftlab.callbacks.evaluation import classification_report
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
 from shiftlab.callbacks.record import AtomicCheckpointIO
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits
+from shiftlab.models.metrics import classification_report
 from shiftlab.saved_model import load_model
+from shiftlab.training import lightning_learner
 from tests.support import same_weights
 
 
@@ -24,7 +24,7 @@ def watch(monkeypatch):
     def install(function):
         watcher = Callback()
         watcher.on_train_epoch_end = function
-        monkeypatch.setattr(experiment, "Progress", lambda title: watcher)
+        monkeypatch.setattr(lightning_learner, "Progress", lambda title: watcher)
 
     return install
 

@@ -1,7 +1,7 @@
 import pytest
 
 from shiftlab.callbacks.clean_finish import CleanFinish
-from shiftlab.fitting import fit
+from shiftlab.training.lightning_learner import fit
 from tests.support import Batches
 from tests.systems.test_atda import make_system, part
 

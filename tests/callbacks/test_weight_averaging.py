@@ -7,9 +7,9 @@ from lightning import Callback
 from shiftlab.callbacks.learning_rate import LinearDecay
 from shiftlab.callbacks.weight_averaging import WeightAveraging
 from shiftlab.datamodules.contract import Part
-from shiftlab.fitting import fit
 from shiftlab.models import networks
 from shiftlab.systems.supervised import Supervised
+from shiftlab.training.lightning_learner import fit
 from tests.support import Batches
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from shiftlab.datamodules.device_rows import DeviceRows
 from shiftlab.datamodules.in_memory import InMemoryDataModule
 from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.split import TrainingData
+from shiftlab.datamodules.splitting.split import TrainingData
 
 
 def datamodule(pools, rows=8, seed=0, iterations=6, **options):

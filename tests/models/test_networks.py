@@ -6,10 +6,10 @@ import torch
 from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
-from shiftlab.sweep.composer import Composer
 
 
 class OwnEncoder(nn.Module):
@@ -46,7 +46,7 @@ def test_the_papers_other_networks(scenario, sides, width, hidden, normalized):
     config = composer.resolve(composer.compose([f"scenario={scenario}", "budget=paper"]))
     shape, found = config["scenario"]["image_shape"], []
     with torch.device("meta"):
-        system = wiring.instantiate(config["method"]["system"], input_shape=shape, class_count=10)
+        system = instantiate(config["method"]["system"], input_shape=shape, class_count=10)
         for layer in system.encoder:
             if isinstance(layer, nn.Conv2d):
                 layer.register_forward_hook(lambda _, __, output: found.append(output.shape[2]))

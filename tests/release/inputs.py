@@ -1,4 +1,4 @@
-"""Made-up inputs for the released fixtures. They use no random numbers, so every machine writes the same bytes."""
+"""Made-up inputs for the fixtures. With no random numbers, every machine writes the same bytes."""
 
 import numpy as np
 import torch
@@ -73,5 +73,5 @@ def write_stand_in_files(files, data_dir):
 
 
 def name_as_checksum(domain, store):
-    """For the sets that are drawn from another library's fonts or pixels, which may change with its version."""
+    """For the sets that are drawn from another library's fonts or pixels, which may change."""
     return {domain.name: domain.name}

@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 import timm
 
-from shiftlab import predict
-from shiftlab.cell import make_cell, missing_files
+from shiftlab.commands import predict
+from shiftlab.commands.report import main as report
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
+from shiftlab.config.scenarios import missing_files
 from shiftlab.datamodules.readers.font_digits import FontDigits
 from shiftlab.datamodules.readers.small_digits import EmbeddedDigits
 from shiftlab.models.backbones import load_backbone
-from shiftlab.report.cli import main as report
-from shiftlab.sweep.automatic import compose_cell
-from shiftlab.sweep.composer import Composer
+from shiftlab.runs.cell import make_cell
 from tests.release import inputs
 from tests.support import read
 
@@ -66,12 +67,9 @@ def assert_same_predictions(first, second, tolerance=1e-3):
 def test_a_command_keeps_its_hash(command, monkeypatch):
     for domain in (EmbeddedDigits, FontDigits):
         monkeypatch.setattr(domain, "checksums", inputs.name_as_checksum)
-    composer = Composer()
-    config = composer.resolve(
-        compose_cell(composer, [*command.split(), "precision=32-true", "data_dir=data"])
-    )
-    inputs.write_stand_in_files(missing_files(config), Path("data"))
-    assert make_cell(config, []).describe()["hash"] == HASHES[command]["hash"]
+    composed = compose_cell(Composer(), [*command.split(), "precision=32-true", "data_dir=data"])
+    inputs.write_stand_in_files(missing_files(composed.spec), Path("data"))
+    assert make_cell(composed.config, []).describe()["hash"] == HASHES[command]["hash"]
 
 
 @pytest.mark.parametrize("name", TARGETS)

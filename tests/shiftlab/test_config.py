@@ -1,9 +1,11 @@
 import pytest
 from omegaconf import OmegaConf
 
-from shiftlab import wiring
-from shiftlab.cell import make_cell
-from shiftlab.sweep.composer import Composer
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
+from shiftlab.config.scenarios import build_scenario
+from shiftlab.config.specs import RunSpec
+from shiftlab.runs.cell import make_cell
 from tests.support import METHODS, ROOT, SCENARIOS
 
 
@@ -24,14 +26,14 @@ def test_every_scenario_composes_with_every_method(scenario):
         ["method=atda", "budget=paper"],
     ):
         config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
-        assert wiring.build_scenario(config).name == scenario
+        assert build_scenario(RunSpec.parse(config)).name == scenario
         assert overrides[0] == f"method={config['method']['name']}"
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/recipe/tuned/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/recipe/*/for/*.yaml")), ids=lambda path: path.stem)
 def test_a_tuned_recipe_reaches_its_own_method_alone(path):
-    method = next(name for name in METHODS if path.stem.startswith(f"{name}_"))
-    scenario, _, budget = path.stem.removeprefix(f"{method}_").rpartition("_")
+    method = path.parts[-3]
+    scenario, _, budget = path.stem.rpartition("_")
     for name in (method, "source_only"):
         recipe = Composer().compose([f"scenario={scenario}", f"method={name}", f"budget={budget}"]).recipe
         assert (OmegaConf.merge(recipe, OmegaConf.load(path)) == recipe) == (name == method)
@@ -158,6 +160,4 @@ def test_an_ablation_changes_its_one_setting(ablation, setting, value):
 def test_no_bn_removes_every_normalisation(method):
     for ablation, expected in (("none", True), ("no_bn", False)):
         node = cell(f"method={method}", f"ablation={ablation}").config["method"]["system"]
-        assert (
-            "BatchNorm" in repr(wiring.instantiate(node, input_shape=[8, 8, 1], class_count=10))
-        ) == expected
+        assert ("BatchNorm" in repr(instantiate(node, input_shape=[8, 8, 1], class_count=10))) == expected

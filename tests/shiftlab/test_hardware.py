@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 import torch
 
-from shiftlab import hardware
+from shiftlab.runs import hardware
 
 
 @pytest.fixture

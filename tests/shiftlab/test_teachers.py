@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab import teachers
+from shiftlab.systems.supervised import Supervised
+from shiftlab.training import lightning_learner
 from tests.support import Command, same_weights, weights, write_digits
 
 GDSDA = ("method=gdsda", "scenario.shots=1", "method.teacher.datamodule.iterations=30")
@@ -19,8 +20,13 @@ def atda_run(tmp_path_factory):
 
 
 def test_a_teacher_is_trained_once_for_all_draws_and_methods(shiftlab, tmp_path, monkeypatch):
-    fits, fit = [], teachers.fit
-    monkeypatch.setattr(teachers, "fit", lambda *arguments: fits.append(fit(*arguments)))
+    fits, fit = [], lightning_learner.fit
+
+    def counting(system, *arguments):
+        fits.extend([system] * isinstance(system, Supervised))
+        fit(system, *arguments)
+
+    monkeypatch.setattr(lightning_learner, "fit", counting)
     cache = f"cache_dir={tmp_path / 'cache'}"
     shiftlab("-m", *GDSDA, "method=gdsda,teacher_only", "seed=0,1", cache)
     assert len(fits) == 1

@@ -6,7 +6,8 @@ import pytest
 import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
-from shiftlab import dashboard
+from shiftlab.commands import dashboard
+from shiftlab.runs.dashboard import build_workspace
 from tests.support import FAULTS, Command
 
 BLOCK = 32768
@@ -68,7 +69,7 @@ def test_each_job_is_its_own_run_in_the_sweeps_group(sweep):
 
 def test_every_panel_shows_something_that_a_run_logged(sweep):
     logged = {name for folder in sweep.folders() for row in history(folder) for name in row}
-    workspace = dashboard.build_workspace("team", "project")
+    workspace = build_workspace("team", "project")
     workspace._to_model()  # what saving validates
     for panel in (panel for section in workspace.sections for panel in section.panels):
         shown = (

@@ -6,9 +6,9 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from shiftlab.datamodules.contract import Part
-from shiftlab.fitting import fit
 from shiftlab.models import networks
 from shiftlab.systems.atda import ATDA, agreed_labels
+from shiftlab.training.lightning_learner import fit
 from tests.support import Batches
 
 

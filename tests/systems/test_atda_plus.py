@@ -4,10 +4,10 @@ import pytest
 import torch
 import yaml
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.contract import Part
-from shiftlab.fitting import fit
-from shiftlab.sweep.composer import Composer
+from shiftlab.training.lightning_learner import fit
 from tests.models.test_selection import EVEN, logits
 from tests.support import ROOT, Batches
 from tests.systems.test_atda import make_system, part, plain_updates
@@ -73,7 +73,7 @@ def test_the_baseline_has_the_same_network_augmentation_and_schedule(scenario):
 def test_the_recipe_for_text_tells_drift_from_an_uneven_target(found, aligned):
     """Halfway through a run, an even review target looks like 60:40, and one of 10:1 like 66:34 or more."""
     labeler = method("method=atda_plus", "scenario=amazon_books_dvd")["callbacks"]["labeler"]
-    select, scores = wiring.instantiate(labeler["selector"]), logits((torch.arange(100) + found - 99.5) / 5)
+    select, scores = instantiate(labeler["selector"]), logits((torch.arange(100) + found - 99.5) / 5)
     assert (select(scores, scores, EVEN, 1) == 1).sum() == round(aligned * select.last_share)
 
 

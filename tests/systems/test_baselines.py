@@ -9,7 +9,6 @@ from torch.nn.functional import cross_entropy, softplus
 
 from shiftlab.callbacks.learning_rate import InverseDecay
 from shiftlab.datamodules.contract import Part
-from shiftlab.fitting import fit
 from shiftlab.models import networks
 from shiftlab.systems import vfae
 from shiftlab.systems.dann import DANN
@@ -17,6 +16,7 @@ from shiftlab.systems.drcn import DRCN
 from shiftlab.systems.dsn import DSN
 from shiftlab.systems.knn_ad import KnnAd
 from shiftlab.systems.mmd import MMD
+from shiftlab.training.lightning_learner import fit
 from tests.support import Batches
 
 SHAPE = [7, 9, 3]

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from shiftlab import wiring
+from shiftlab.config.scenarios import build_scenario
+from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.saved_model import load_model
 from tests.support import (
@@ -99,9 +100,9 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_di
 
 
 def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
-    config = yaml.safe_load((finished.folder() / "config.yaml").read_bytes())
-    model, domain = load_model(finished.folder()), wiring.build_scenario(config).target
-    train, test = (read(wiring.build_store(config)) for read in (domain.train, domain.test))
+    spec = RunSpec.parse(yaml.safe_load((finished.folder() / "config.yaml").read_bytes()))
+    model, domain = load_model(finished.folder()), build_scenario(spec).target
+    train, test = (read(spec.store) for read in (domain.train, domain.test))
     written = pd.read_csv(finished.folder() / "predictions.csv", dtype=str)
     assert model.predict(train.inputs) == written["prediction"].tolist()
     assert (

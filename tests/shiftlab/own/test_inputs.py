@@ -8,10 +8,11 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from shiftlab import wiring
+from shiftlab.config.composer import Composer
+from shiftlab.config.scenarios import build_scenario
+from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.readers import tables as table_reader
 from shiftlab.datamodules.rows import DataError, dense
-from shiftlab.sweep.composer import Composer
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +22,9 @@ def load():
 
     def read(source, target, **settings):
         paths = {"source": str(source), "target": str(target)}
-        scenario = wiring.build_scenario(config | {"scenario": config["scenario"] | paths | settings})
-        split = scenario.split(wiring.build_store(config), 0, True)
+        spec = RunSpec.parse(config | {"scenario": config["scenario"] | paths | settings})
+        scenario = build_scenario(spec)
+        split = scenario.split(spec.store, 0, True)
         return [
             (dense(rows.inputs).round(5).tolist(), [scenario.class_names[label] for label in rows.labels])
             for rows in (split.training.source, split.truth.test)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.evidence import collapse_warnings
-from shiftlab.report.verdict import judge, paired_interval
 from shiftlab.saved_model import load_model
+from shiftlab.selection.verdict import judge, paired_interval
+from shiftlab.training.evidence import collapse_warnings
 from tests.support import FAULTS, METHODS, kinds, read, same_weights, weights
 
 TEACHER = "++method.teacher.datamodule.iterations=60"

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from scipy import sparse
 
-from shiftlab import export, predict
+from shiftlab.commands import export, predict
 from shiftlab.datamodules.readers import features
 from shiftlab.datamodules.readers import tables as table_reader
 from shiftlab.models.backbones import load_backbone

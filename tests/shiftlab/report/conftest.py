@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from shiftlab.commands.report import main
 from shiftlab.datamodules.store import digest
-from shiftlab.report.cli import main
 
 
 @pytest.fixture

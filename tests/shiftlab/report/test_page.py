@@ -3,7 +3,7 @@ import shlex
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from shiftlab.report.cli import main
+from shiftlab.commands.report import main
 from tests.support import Command, write_decaf
 
 NAME = "<img src=x onerror=alert(1)>"

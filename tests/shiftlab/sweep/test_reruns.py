@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from shiftlab import files
-from shiftlab.run_folder import RunFolder
+from shiftlab.runs.folder import RunFolder
 from shiftlab.sweep.job import result_stamp
 from tests.support import FAULTS, ROOT, read, write_digits, write_reviews
 

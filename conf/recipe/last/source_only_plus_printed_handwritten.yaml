@@ -1,2 +1,0 @@
-defaults:
-  - /recipe/last/atda_plus_printed_handwritten@_here_

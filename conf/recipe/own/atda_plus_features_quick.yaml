@@ -1,2 +1,0 @@
-defaults:
-  - /recipe/plus/features@_here_

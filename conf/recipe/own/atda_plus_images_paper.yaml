@@ -1,2 +1,0 @@
-defaults:
-  - /recipe/plus/images_paper@_here_

@@ -1,2 +1,0 @@
-defaults:
-  - /recipe/plus/images@_here_

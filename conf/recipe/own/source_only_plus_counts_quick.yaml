@@ -1,2 +1,0 @@
-defaults:
-  - /recipe/plus/counts@_here_

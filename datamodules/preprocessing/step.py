@@ -1,0 +1,54 @@
+"""What every kind of preprocessing provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import Block, Inputs
+
+Embed = Callable[[dict[str, Any], Iterable[Any], int], np.ndarray]
+"""A pretrained network: the step's JSON, its images or sentences, and their number."""
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """Turns a user's file into rows. Its fields are plain values, and are its JSON (docs/formats.md).
+
+    Each kind also has a class method `fit`, which looks at no label.
+    """
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def apply(self, raw: Raw, embed: Embed) -> Inputs: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What the inputs are, for the user."""
+
+    def needed_columns(self) -> list[str]:
+        return []
+
+    def blocks(self, width: int) -> tuple[Block, ...]:
+        """What the numbers of a row mean; empty if the rows show that themselves."""
+        return ()
+
+    def row_names(self, raw: Raw) -> np.ndarray:
+        """Each row's number, from 1."""
+        return np.arange(raw.first_row, raw.first_row + len(raw))
+
+    def to_json(self) -> dict[str, Any]:
+        """Defaults are left out, so that a new field does not change what older models wrote."""
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        kept = {
+            field.name: value for field, value in values if field.default is MISSING or value != field.default
+        }
+        return {"step": self.kind, **kept}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        return cls(**{name: value for name, value in values.items() if name != "step"})

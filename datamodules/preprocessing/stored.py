@@ -1,0 +1,21 @@
+"""A step from the JSON of a saved model."""
+
+from typing import Any
+
+from shiftlab.datamodules.preprocessing.columns import Columns
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, Pixels
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
+from shiftlab.datamodules.rows import DataError
+
+STEPS: tuple[type[Step], ...] = (Pixels, BackboneFeatures, Sentences, TfIdf, Columns, Matrix)
+
+
+def read_step(values: dict[str, Any]) -> Step:
+    try:
+        return {each.kind: each for each in STEPS}[values["step"]].from_json(values)
+    except (KeyError, TypeError) as error:
+        raise DataError(
+            f"The preprocessing step '{values.get('step')}' is unknown; upgrade shiftlab"
+        ) from error

@@ -1,0 +1,1 @@
+"""Dividing a scenario's rows into training data and truth."""

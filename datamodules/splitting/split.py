@@ -1,0 +1,77 @@
+"""The two halves of a split. Systems get the first, and only evaluation gets the second."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftlab.datamodules.rows import UNLABELED, Block, Rows, plain_blocks
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    source: Rows | None
+    target: Rows
+    """Labelled only where the scenario grants it."""
+    teacher_scores: np.ndarray | None = None
+    """Logits (target rows, teachers, classes)."""
+    oracle: Rows | None = None
+    """Hidden labels that an oracle is handed openly."""
+    described: tuple[Block, ...] = ()
+    """What the preprocessing knows of a row's numbers."""
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return self.described or plain_blocks(self.target.inputs)
+
+    @property
+    def input_shape(self) -> list[int]:
+        return list(self.target.inputs.shape[1:])
+
+
+@dataclass(frozen=True)
+class Truth:
+    target_labels: np.ndarray
+    """One for each row of TrainingData.target."""
+    validation: np.ndarray
+    """Positions in TrainingData.target."""
+    test: Rows
+    source_validation: Rows | None
+    held_out: Rows | None = None
+    """Validation rows that are not in TrainingData.target, for a target whose rows come in groups."""
+
+
+@dataclass(frozen=True)
+class Split:
+    training: TrainingData
+    truth: Truth
+    target_file: Rows
+    """Every row of the target's training file, unlabelled: predictions and score files follow its order."""
+    target_positions: np.ndarray
+    """Where the rows of TrainingData.target lie in that file."""
+    test_positions: np.ndarray
+    """Where the test rows lie in their own file."""
+    test_in_target_file: bool
+    transductive: bool
+    """The test rows are the unlabelled training rows."""
+    subsets: list[str]
+    """A sentence for each set that is smaller than the official one."""
+
+    def validation_sets(self) -> dict[str, Rows]:
+        target = Rows(self.training.target.inputs, self.truth.target_labels).take(self.truth.validation)
+        sets = {
+            "target_validation": self.truth.held_out or target,
+            "source_validation": self.truth.source_validation,
+        }
+        return {name: rows for name, rows in sets.items() if rows is not None and len(rows)}
+
+    def labels_outside_the_test(self) -> np.ndarray:
+        """The target's true labels, less those of test rows, which nothing may show before the end."""
+        tested = self.test_in_target_file & np.isin(self.target_positions, self.test_positions)
+        return np.where(tested, UNLABELED, self.truth.target_labels)
+
+    def oracle_rows(self, oracle: str) -> Rows:
+        if oracle == "test_labels":
+            return self.truth.test
+        labels = self.truth.target_labels.copy()
+        labels[self.truth.validation] = UNLABELED
+        return Rows(self.training.target.inputs, labels).take(np.flatnonzero(labels != UNLABELED))

@@ -1,0 +1,1 @@
+"""A user's table in memory, and what its columns are."""

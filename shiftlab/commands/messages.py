@@ -1,0 +1,40 @@
+"""The rest of shiftlab logs. This shows its messages, and turns its errors into a line and a status."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class _Printer(logging.Handler):
+    """Notices go to standard output; warnings and progress go to standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        aside = record.levelno > logging.INFO or record.name == "shiftlab.progress"
+        print(record.getMessage(), file=sys.stderr if aside else sys.stdout, flush=True)
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    logger = logging.getLogger("shiftlab")
+    before = logger.handlers, logger.level, logger.propagate
+    logger.handlers, logger.propagate = [_Printer()], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.handlers, level, logger.propagate = before
+        logger.setLevel(level)
+
+
+@contextmanager
+def as_command(interrupted: str = "Interrupted.") -> Iterator[None]:
+    try:
+        with showing_messages():
+            yield
+    except (ValueError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print(interrupted, file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,129 @@
+"""`shiftlab report`: tables of the runs under a folder."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from shiftlab.commands.messages import as_command
+from shiftlab.commands.terminal import print_tables
+from shiftlab.config.values import show
+from shiftlab.files import write_atomically
+from shiftlab.report import formats
+from shiftlab.report.gdsda_figures import gdsda_figures
+from shiftlab.report.grids import problem_lines
+from shiftlab.report.page import to_html
+from shiftlab.report.runs import Run, find_runs
+from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+
+SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("shiftlab report", description="Tables of the runs under a folder.")
+    parser.add_argument("output_dir", type=Path)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also write a .html, .md, .csv or .tex file",
+    )
+    parser.add_argument(
+        "--format", choices=["terminal", *SUFFIXES.values()], default="terminal", help="what to print"
+    )
+    parser.add_argument(
+        "--figures", type=Path, metavar="DIR", help="write GDSDA's Figures 3 and 4 as PNG files"
+    )
+    parser.add_argument("--metric", default=DEFAULT_METRIC, help="a key of result.json's metrics, or seconds")
+    parser.add_argument(
+        "--baseline", metavar="ROW", help="add differences from this method or row, paired by seed"
+    )
+    parser.add_argument("--scenario", default="*", metavar="PATTERNS", help="such as 'amazon_*,mnist_usps'")
+    parser.add_argument("--method", default="*", metavar="PATTERNS")
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="KEY=VALUE", help="such as budget=quick or shots=1"
+    )
+    options = parser.parse_args(argv)
+    with as_command():
+        _report(options)
+
+
+def _report(options: argparse.Namespace) -> None:
+    for path in options.out:
+        if path.suffix.lower() not in SUFFIXES:
+            raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
+    runs = _select(find_runs(options.output_dir.expanduser()), options)
+    metrics = {
+        "seconds",
+        *(name for run in runs if run.state == "finished" for name in run.record["metrics"]),
+    }
+    if options.metric not in metrics | {DEFAULT_METRIC}:
+        raise ValueError(f"Unknown metric '{options.metric}'; choose from {', '.join(sorted(metrics))}")
+    tables = build_tables(runs, options.metric, options.baseline)
+    wanted = {options.format, *(SUFFIXES[path.suffix.lower()] for path in options.out)}
+    figures = gdsda_figures(runs) if options.figures or "html" in wanted else {}
+    if options.figures and not figures:
+        raise ValueError("There is no figure to draw; run sweep=gdsda_figure3 or sweep=gdsda_figure4")
+    if options.format == "terminal":
+        print_tables(tables)
+        print(*problem_lines(tables), sep="\n")
+    else:
+        sys.stdout.write(_render(options.format, tables, figures))
+    files = {path: _render(SUFFIXES[path.suffix.lower()], tables, figures).encode() for path in options.out}
+    files |= {options.figures / f"{name}.png": png for name, png in figures.items() if options.figures}
+    for path, content in files.items():
+        write_atomically(path, content)
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def _render(kind: str, tables: list[Table], figures: dict[str, bytes]) -> str:
+    if kind == "html":
+        return to_html(tables, figures)
+    return {"markdown": formats.to_markdown, "csv": formats.to_csv, "latex": formats.to_latex}[kind](tables)
+
+
+def _select(runs: list[Run], options: argparse.Namespace) -> list[Run]:
+    if not runs:
+        raise ValueError(f"{options.output_dir} holds no runs")
+    for key in ("scenario", "method"):
+        patterns, names = getattr(options, key).split(","), {run.record[key] for run in runs}
+        kept = {
+            name for name in names if name in patterns or any(fnmatchcase(name, each) for each in patterns)
+        }
+        if not kept:
+            raise ValueError(
+                f"No {key} matches '{getattr(options, key)}'; choose from {', '.join(sorted(names))}"
+            )
+        runs = [run for run in runs if run.record[key] in kept]
+    for condition in options.where:
+        key, _, value = condition.partition("=")
+        found = [_values(run, key.removeprefix("recipe.")) for run in runs]
+        if not any(_same(value, each) for values in found for each in values):
+            choices = ", ".join(sorted(set().union(*found)))
+            raise ValueError(
+                f"No run has {condition}" + (f"; choose from {choices}" if choices else ", nor that setting")
+            )
+        # A baseline that lacks the setting stays in the table.
+        runs = [
+            run
+            for run, values in zip(runs, found, strict=True)
+            if not values or any(_same(value, each) for each in values)
+        ]
+    return runs
+
+
+def _values(run: Run, key: str) -> set[str]:
+    """A key may be cut down to its last parts, as in the rows' names."""
+    if key == "seed":
+        return {str(run.record["seed"])}
+    return {show(value) for name, value in run.settings.items() if f".{name}".endswith(f".{key}")}
+
+
+def _same(typed: str, stored: str) -> bool:
+    try:
+        return float(typed) == float(stored)
+    except ValueError:
+        return typed == stored

@@ -1,0 +1,75 @@
+"""Tables on a terminal."""
+
+from collections.abc import Sequence
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from shiftlab.report.grids import Grid, grids
+from shiftlab.report.runs import Run
+from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+
+SIGNALS = {
+    "reverse_validation_accuracy": "reverse validation {:.1%}",
+    "labeler_agreement": "labellers agree on {:.1%}",
+    "labeler_coverage": "and are sure of {:.1%}",
+    "class_share_shift": "class shares moved by {:.1%}",
+    "a_distance": "A-distance {:.2f} of 2",
+}
+
+
+def print_outcome(runs: list[Run]) -> None:
+    """The end of a sweep: the table if there is a test set, the evidence without one, and any warnings."""
+    if scored := [run for run in runs if run.state != "finished" or run.metric(DEFAULT_METRIC) is not None]:
+        print_tables(build_tables(scored))
+    for run in runs:
+        name = f"{run.record['method']}, seed {run.record['seed']}"
+        if run.record.get("class_shares"):
+            found = [
+                text.format(value) for key, text in SIGNALS.items() if (value := run.metric(key)) is not None
+            ]
+            print(f"Evidence without target labels ({name}): {', '.join(found) or 'none'}")
+            print(f"  Predicted shares: {_shares(run)}")
+        for warning in run.record.get("warnings", []):
+            print(f"Warning ({name}): {warning}")
+
+
+def _shares(run: Run) -> str:
+    shares, names = run.record["class_shares"], run.record["class_names"]
+    largest = sorted(range(len(names)), key=lambda index: -shares["predicted"][index])[:8]
+    source = (
+        [f" (source {share:.0%})" for share in shares["source"]] if shares["source"] else [""] * len(names)
+    )
+    listed = ", ".join(f"{names[index]} {shares['predicted'][index]:.0%}{source[index]}" for index in largest)
+    return listed + ", ..." * (len(names) > len(largest))
+
+
+def print_settings(title: str, settings: Sequence[tuple[str, str, str]]) -> None:
+    lines = [("setting", "value", "set by"), *settings]
+    widths = [min(48, max(len(line[column]) for line in lines)) for column in (0, 1)]
+    print(
+        f"\n{title}",
+        *(f"{key:<{widths[0]}}  {value:<{widths[1]}}  {layer}" for key, value, layer in lines),
+        sep="\n",
+    )
+
+
+def print_tables(tables: list[Table]) -> None:
+    print_grids([grid.fitted() for table in tables for grid in grids(table)])
+
+
+def print_grids(shown_grids: list[Grid]) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 240
+    for grid in shown_grids:
+        console.print(Text(f"\n{grid.title}", "bold"), *(Text(note, "dim") for note in grid.notes), sep="\n")
+        heading, *lines = grid.lines
+        shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False)
+        for index, cell in enumerate(heading):
+            shown.add_column(Text(cell.text), justify="right" if index else "left", overflow="fold")
+        for line in lines:
+            shown.add_row(*(Text(cell.text, "dim" if cell.published else "") for cell in line))
+        console.print(shown)

@@ -1,0 +1,1 @@
+"""From what was typed to typed specs, and from those to objects."""

@@ -1,0 +1,117 @@
+"""The kind, network and schedule that suit a user's data, as config overrides."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from shiftlab.datamodules.custom import CustomScenario
+from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.preprocessing.columns import Columns
+from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.tables.table import folded, listed
+
+SMALLEST_CONVOLVED_SIDE = 16
+UNEVEN = 3
+
+
+def recipe_for(step: Step, source_counts: list[int], target_rows: int, plus: bool = False) -> dict[str, Any]:
+    """`source_counts` holds the source rows of each class, and is empty without a source.
+
+    The recipes of atda_plus (`plus`) size their image network and weigh the classes by themselves.
+    """
+    source_rows = sum(source_counts)
+    # Drawing classes equally would skew the predictions for a task whose classes are uneven.
+    even = max(source_counts, default=0) <= UNEVEN * min(source_counts, default=0)
+    chosen: dict[str, Any] = {} if plus else {"recipe.balanced": even}
+    if isinstance(step, Pixels) and plus:
+        return {
+            "kind": "images",
+            "recipe.pretrain_iterations": _passes(4, source_rows, 100, 600),
+            "recipe.iterations": _passes(0.5, max(source_rows, target_rows), 10, 50),
+        }
+    if isinstance(step, Pixels):
+        chosen |= {"kind": "images", "recipe.steps": 20, "recipe.threshold": 0.95, "recipe.final_steps": 2}
+        if min(step.shape[:2]) < SMALLEST_CONVOLVED_SIDE:
+            chosen |= {
+                "recipe.encoder.convolutions": [],
+                "recipe.encoder.units": [128],
+                "recipe.mixed_precision": False,
+            }
+        return chosen | {
+            "recipe.target_head.dropout": 0.5,
+            "recipe.pretrain_iterations": _passes(5, source_rows, 300, 1000),
+            "recipe.iterations": _passes(1, target_rows, 40, 300),
+        }
+    counts = isinstance(step, TfIdf) or (isinstance(step, Matrix) and step.counts)
+    chosen |= {"kind": "counts" if counts else "features"}
+    if counts and len(source_counts) > 2:
+        # The reviews' 50 sigmoid units and small steps are made for two classes.
+        chosen |= {
+            "recipe.encoder.units": [256],
+            "recipe.encoder.activation": "relu",
+            "recipe.encoder.input_dropout": 0.5,
+        }
+    if isinstance(step, Columns) or (isinstance(step, Matrix) and step.mean):
+        chosen |= {
+            "recipe.encoder.units": [128, 128],
+            "recipe.encoder.unit_length": False,
+            "recipe.encoder.input_dropout": 0.1,
+        }
+    return chosen | {
+        "recipe.pretrain_iterations": _passes(3, source_rows, 100 if counts else 300, 5000),
+        "recipe.iterations": _passes(0.45, target_rows, 15 if counts and not plus else 20, 500),
+    }
+
+
+def advise(scenario: Scenario, plus: bool = False) -> tuple[dict[str, Any], list[str]]:
+    """The overrides, and sentences that say what was found and chosen."""
+    assert isinstance(scenario, CustomScenario)
+    data, step = scenario.data, scenario.step
+    counts = Counter(
+        class_key(name) for path in scenario.source_paths for name in data.labels(path, complete=True)
+    )
+    target_rows = len(data.open(scenario.target_path))
+    chosen = recipe_for(step, list(counts.values()), target_rows, plus)
+    source = f"{counts.total():,} source rows" if counts else "no source"
+    lines = [
+        f"Data: {source}, {target_rows:,} target rows, "
+        f"{len(scenario.class_names)} classes ({listed(scenario.class_names)})",
+        f"Inputs: {step.describe()}",
+    ]
+    if ignored := [name for name in data.roles.ignored if name]:
+        lines.append(f"Columns left out: {listed(ignored)}")
+    lines += [
+        note
+        for path in (*scenario.source_paths, *scenario.target_paths.values())
+        for note in data.open(path).notes
+    ]
+    if rare := [name for name, count in counts.items() if count == 1]:
+        lines.append(
+            f"Warning: these classes have one source row, so they will hardly be learnt: {listed(rare)}"
+        )
+    spellings = Counter(map(folded, scenario.class_names))
+    if twins := [name for name in scenario.class_names if spellings[folded(name)] > 1]:
+        lines.append(f"Warning: these are separate classes, though they differ only in case: {listed(twins)}")
+    return chosen, lines
+
+
+def unused_settings(scenario: Scenario) -> tuple[str, ...]:
+    """The scenario's settings that are for other sorts of data."""
+    assert isinstance(scenario, CustomScenario)
+    step = scenario.step
+    applies = {
+        **dict.fromkeys(("text", "categorical", "ignore", "decimal"), scenario.data.lead.table is not None),
+        "backbone": isinstance(step, ImageStep),
+        "image_size": isinstance(step, Pixels),
+        "text_model": isinstance(step, TfIdf | Sentences),
+    }
+    return tuple(f"scenario.{key}" for key, used in applies.items() if not used)
+
+
+def _passes(passes: float, rows: int, least: int, most: int) -> int:
+    """Iterations of 64 rows."""
+    return min(most, max(least, math.ceil(passes * rows / 64)))

@@ -1,0 +1,155 @@
+"""A resolved config as typed, checked objects. The plain dict is what is hashed and stored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from platformdirs import user_cache_path
+
+from shiftlab.config.values import Config, absolute
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.store import Store
+
+USES = ("source", "target", "target_labels", "teachers")
+ORACLES = (None, "target_labels", "test_labels")
+EVIDENCE_LEVELS = (False, True, "all")
+LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    name: str
+    kinds: tuple[str, ...]
+    uses: frozenset[str]
+    """Among USES. `target` is the target's inputs, and `target_labels` those that the scenario grants."""
+    needs_labels: bool
+    oracle: str | None
+    mixed_precision: bool
+    steps: int
+    coded_columns: bool
+    """It takes a table's gaps and categories as such."""
+    teacher: "MethodSpec | None"
+    """What `teachers=[sources]` trains on each source."""
+    node: Config
+    """The plain values, whose other keys only the learner understands."""
+
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        """A teacher's node has only its learner's keys, so every other key has a default."""
+        declared = node.get("uses")
+        for use in declared if isinstance(declared, list) else [] if declared is None else [declared]:
+            require_choice("entry of method.uses", use, USES if isinstance(declared, list) else [f"[{use}]"])
+        require_choice("method.oracle", node.get("oracle"), ORACLES)
+        require_count("steps", node.get("steps", 0))
+        return cls(
+            name=node.get("name", "teacher"),
+            kinds=tuple(node.get("kinds", ())),
+            uses=_uses(node),
+            needs_labels=node.get("needs_labels", False),
+            oracle=node.get("oracle"),
+            mixed_precision=node.get("mixed_precision", False),
+            steps=node.get("steps", 0),
+            coded_columns=node.get("coded_columns", False),
+            teacher=cls.parse(node["teacher"]) if node.get("teacher") else None,
+            node=node,
+        )
+
+    @property
+    def learner(self) -> Config:
+        return self.node.get("learner", LIGHTNING_LEARNER)
+
+    @property
+    def identity(self) -> Config:
+        """What is hashed. A Lightning method's batches already say what it uses."""
+        return {key: value for key, value in self.node.items() if key != "uses" or "learner" in self.node}
+
+
+@dataclass(frozen=True)
+class WandbSpec:
+    mode: Literal["offline", "online", "disabled"]
+    project: str
+    entity: str | None
+    group: str
+    log_model: bool
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    scenario: Config
+    method: MethodSpec
+    seed: int
+    budget: str
+    ablation: str
+    teachers: tuple[str, ...]
+    """`sources`, run folders and score files; empty for a method that uses none."""
+    fold: Config | None
+    store: Store
+    output_dir: Path
+    config_dir: str | None
+    device: str
+    precision: Any
+    threads: int | Literal["auto"]
+    jobs_per_gpu: int
+    trust_code: bool
+    evidence: bool | str
+    diagnostics: Config
+    wandb: WandbSpec
+
+    @classmethod
+    def parse(cls, config: Config) -> Self:
+        method = MethodSpec.parse(config["method"])
+        for name in (config["scenario"]["name"], method.name):
+            if not isinstance(name, str) or not name or name.startswith(".") or set(name) & set("/\\"):
+                raise ValueError(
+                    f"The name {name!r} becomes a folder; choose one with no slash and no leading dot"
+                )
+        require_count("seed", config["seed"])
+        require_count("jobs_per_gpu", config["jobs_per_gpu"], 1)
+        require_choice("evidence", config["evidence"], EVIDENCE_LEVELS)
+        require_choice("trust_code", config["trust_code"], (False, True))
+        require_choice("wandb.mode", config["wandb"]["mode"], ("offline", "online", "disabled"))
+        if config["threads"] != "auto":
+            require_count("threads", config["threads"], 1)
+        listed = config["teachers"] if isinstance(config["teachers"], list) else [config["teachers"]]
+        teachers = tuple(str(each) for each in listed if each is not None and "teachers" in method.uses)
+        if "teachers" in method.uses and not teachers:
+            raise ValueError("teachers is empty; choose from sources, run folders and files of class scores")
+        cache_dir = absolute(config["cache_dir"] or user_cache_path("shiftlab"))
+        plain = ("scenario", "seed", "config_dir", "device", "precision", "threads", "jobs_per_gpu")
+        return cls(
+            method=method,
+            budget=config["budget"]["name"],
+            ablation=config["ablation"]["name"],
+            teachers=teachers,
+            fold=config.get("fold"),
+            store=Store(absolute(config["data_dir"] or cache_dir / "data"), cache_dir),
+            output_dir=absolute(config["output_dir"]),
+            wandb=WandbSpec(**{key: config["wandb"][key] for key in WandbSpec.__annotations__}),
+            **{key: config[key] for key in (*plain, "trust_code", "evidence", "diagnostics")},
+        )
+
+    @property
+    def own_data(self) -> bool:
+        """The data is named by paths, where a built-in scenario names `sources` and `target` domains."""
+        return "source" in self.scenario
+
+    @property
+    def opens_source(self) -> bool:
+        return "source" in self.method.uses or "sources" in self.teachers
+
+
+def _uses(node: Config) -> frozenset[str]:
+    """What is declared, and what the batches draw on: a method may inherit its declaration, or have none."""
+    datamodule = node.get("datamodule")
+    layouts = ((datamodule or {}).get(key) or {} for key in ("pretrain_batches", "batches"))
+    pools = {pool for layout in layouts for part in layout.values() for pool in part["pools"]}
+    # A DataModule of the user's own may have no `batches`; it is then given everything.
+    opaque = datamodule is not None and "batches" not in datamodule
+    unstated = "uses" not in node and pools != {"source"}
+    implied = {
+        "source": "source" in pools or opaque,
+        "target": bool(pools - {"source"}) or unstated or opaque,
+        "target_labels": "labeled" in pools or node.get("needs_labels") or unstated,
+        "teachers": node.get("teacher"),
+    }
+    return frozenset({*(node.get("uses") or ()), *(use for use, shown in implied.items() if shown)})

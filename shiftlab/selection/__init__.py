@@ -1,0 +1,1 @@
+"""Choosing among finished runs: comparison and tuning."""

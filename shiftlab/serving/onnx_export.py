@@ -1,0 +1,52 @@
+"""A saved model as one ONNX graph."""
+
+import json
+import logging
+import warnings
+from dataclasses import asdict
+from typing import Any
+
+import torch
+
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures
+from shiftlab.models.backbones import load_backbone
+from shiftlab.saved_model import SavedModel
+
+
+def to_onnx(model: SavedModel) -> Any:
+    """An image backbone and the class names go inside. What stays outside is described in the metadata."""
+    try:
+        import onnx
+        import onnxscript  # noqa: F401 - torch's exporter needs it
+    except ImportError as error:
+        raise ValueError("Export needs ONNX: pip install 'shiftlab[onnx]'") from error
+
+    layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
+    if isinstance(model.step, BackboneFeatures):
+        backbone, framing = load_backbone(model.step.name)
+        layers, shape = [backbone.cpu(), *layers], [framing.crop, framing.crop, 3]
+        outside = {"step": "frame", **asdict(framing)}
+    output = "probabilities" if model.outputs == "logits" else "scores"
+    network = torch.nn.Sequential(*layers, *[torch.nn.Softmax(1)] * (output == "probabilities")).eval()
+    example = torch.zeros(2, *shape, dtype=torch.uint8 if len(shape) == 3 else torch.float32)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        names: dict[str, Any] = {"input_names": ["inputs"], "output_names": [output]}
+        program = torch.onnx.export(
+            network, (example,), dynamic_shapes=({0: "rows"},), verbose=False, **names
+        )
+    assert program is not None
+    exported, helper, text = program.model_proto, onnx.helper, onnx.TensorProto.STRING
+    graph = exported.graph
+    classes: Any = model.class_names
+    for node in graph.node:
+        del node.metadata_props[:]  # stack traces, with this machine's paths
+    graph.initializer.append(helper.make_tensor("class_names", text, [len(classes)], classes))
+    graph.node.append(helper.make_node("ArgMax", [output], ["class_index"], axis=1, keepdims=0))
+    graph.node.append(helper.make_node("Gather", ["class_names", "class_index"], ["prediction"]))
+    graph.output.insert(0, helper.make_tensor_value_info("prediction", text, ["rows"]))
+    helper.set_model_props(
+        exported, {"class_names": json.dumps(model.class_names), "preprocessing": json.dumps(outside)}
+    )
+    onnx.checker.check_model(exported)
+    return exported

@@ -1,0 +1,108 @@
+"""One run, from its config to its result."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from shiftlab.config.instantiate import instantiate
+from shiftlab.config.scenarios import build_scenario
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.splitting.folds import hold_out_fold
+from shiftlab.datamodules.splitting.split import Split
+from shiftlab.datamodules.store import digest
+from shiftlab.files import write_atomically, write_json
+from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.runs.cell import Cell
+from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.hardware import claim_device, using_threads
+from shiftlab.runs.provenance import record_provenance
+from shiftlab.runs.tracking import WandbMirror
+from shiftlab.saved_model import SavedModel
+from shiftlab.training.evidence import Evidence, gather_evidence
+from shiftlab.training.learner import Journal, Task, build_learner
+from shiftlab.training.scoring import score_predictor, score_teachers
+from shiftlab.training.teachers import Teacher, load_teachers, stack_scores
+
+
+def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
+    """Trains or resumes in the folder, whose lock the caller holds. result.json comes last."""
+    spec = cell.spec
+    write_json(folder.cell, cell.describe())
+    write_atomically(folder.config, yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False))
+    with claim_device(spec.device, spec.jobs_per_gpu, spec.store.cache_dir / "gpu_slots") as device:
+        provenance = record_provenance(cell, folder, device, workers)
+        with using_threads(provenance["threads"]):
+            scenario = build_scenario(spec)
+            split = scenario.split(spec.store, spec.seed, "source" in spec.method.uses)
+            if spec.fold is not None:
+                split = hold_out_fold(split, spec.seed, **spec.fold)
+            teachers = load_teachers(spec, scenario, split)
+
+            def diagnostics() -> list[Any]:
+                offered = {"split": split, "figures_dir": folder.figures}
+                return [instantiate(node, **offered) for node in spec.diagnostics.values()]
+
+            with WandbMirror(cell, folder, provenance["id"]) as mirror:
+                journal = Journal(
+                    folder, diagnostics, mirror.log_curves, cell.title if workers == 1 else None
+                )
+                networks = [(teacher.name, teacher.network) for teacher in teachers]
+                task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal)
+                result = _train(cell, scenario, split, teachers, task, journal)
+                result["code"] = digest(provenance["code"])
+                # Before the mirror closes, so that nothing wandb does can lose the run.
+                write_json(folder.result, result)
+                mirror.log_result(result)
+    return result
+
+
+def _train(
+    cell: Cell, scenario: Scenario, split: Split, teachers: list[Teacher], task: Task, journal: Journal
+) -> dict[str, Any]:
+    method, folder = cell.spec.method, journal.folder
+    data = replace(
+        split.training,
+        teacher_scores=stack_scores(teachers, split.target_positions),
+        oracle=split.oracle_rows(method.oracle) if method.oracle else None,
+    )
+    learner = build_learner(method)
+    started = time.perf_counter()
+    fitted = learner.fit(data, task)
+    curves = fitted.curves or [{"step": 0, "seconds": round(time.perf_counter() - started, 3)}]
+    if not fitted.curves:
+        write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
+    journal.on_curves(curves)
+
+    predictor, steps = fitted.predictor, scenario.target.preprocessing()
+    scored = score_predictor(predictor, scenario.class_names, split, folder)
+    if isinstance(predictor, NetworkPredictor):
+        model = SavedModel(
+            predictor.network, scenario.class_names, data.input_shape, steps, predictor.outputs
+        )
+        model.save(folder.model)
+    evidence = Evidence()
+    if cell.spec.evidence:
+        predicted = scored.target_scores[split.target_positions].argmax(1)
+        evidence = gather_evidence(cell.spec, replace(task, journal=None), fitted, data, predicted, steps)
+    last_values = {name: value for name, value in curves[-1].items() if name not in ("step", "seconds")}
+    return {
+        **cell.describe(),
+        "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
+        "metrics": last_values | evidence.signals | scored.metrics | score_teachers(teachers, split),
+        "warnings": fitted.warnings + evidence.warnings + scored.warnings,
+        "class_shares": evidence.class_shares,
+        "details": fitted.details,
+        "rows": {
+            "source": len(data.source or ()),
+            "target": len(data.target),
+            "target_labeled": int((data.target.labels >= 0).sum()),
+            "target_validation": len(split.truth.held_out or split.truth.validation),
+            "target_test": len(split.truth.test),
+        },
+        "subsets": split.subsets,
+        "transductive": split.transductive,
+        "class_names": scenario.class_names,
+        "confusion_matrix": scored.confusion_matrix,
+    }

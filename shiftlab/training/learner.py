@@ -1,0 +1,66 @@
+"""What every method's training looks like from outside: a learner is fitted, and gives a predictor."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from torch import nn
+
+from shiftlab.config.instantiate import instantiate
+from shiftlab.config.specs import MethodSpec
+from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.models.predictor import Predictor
+from shiftlab.runs.folder import RunFolder
+
+Curves = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Where a run's fit keeps its checkpoint and curves. Other fits have none, and write no file."""
+
+    folder: RunFolder
+    diagnostics: Callable[[], list[Any]]
+    """Makes the Lightning callbacks that may see the truth."""
+    on_curves: Callable[[Curves], None]
+    progress_title: str | None
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a learner is told besides the rows."""
+
+    class_names: Sequence[str]
+    seed: int
+    device: str = "cpu"
+    precision: Any = "32-true"
+    teachers: Sequence[tuple[str, nn.Module | None]] = ()
+    """Each one's name, and its network if that takes the rows as they are."""
+    journal: Journal | None = None
+
+    @property
+    def class_count(self) -> int:
+        return len(self.class_names)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    predictor: Predictor
+    details: dict[str, Any] = field(default_factory=dict)
+    """Plain values that the fit found, for result.json."""
+    warnings: list[str] = field(default_factory=list)
+    curves: Curves = field(default_factory=list)
+    earlier_seconds: float = 0.0
+    """Spent before the fit was resumed."""
+    system: Any = None
+    """The LightningModule, if there is one."""
+
+
+class Learner(Protocol):
+    """A method's `learner` names one. Its constructor may ask for `method`, the MethodSpec."""
+
+    def fit(self, data: TrainingData, task: Task) -> Fitted: ...
+
+
+def build_learner(method: MethodSpec) -> Learner:
+    return instantiate(method.learner, method=method)

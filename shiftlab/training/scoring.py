@@ -1,0 +1,70 @@
+"""The final model's scores and predictions. It runs in float32, as the saved model does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.splitting.split import Split
+from shiftlab.files import replacing
+from shiftlab.models.metrics import accuracy, classification_report
+from shiftlab.models.predictor import Predictor
+from shiftlab.runs.folder import RunFolder
+from shiftlab.serving.prediction_table import prediction_table, write_csv
+from shiftlab.training.teachers import Teacher
+
+PIECE_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Scored:
+    target_scores: np.ndarray
+    """For every row of the target's file."""
+    metrics: dict[str, float]
+    confusion_matrix: list[list[int]] | None
+    warnings: list[str]
+
+
+def score_predictor(predictor: Predictor, class_names: list[str], split: Split, folder: RunFolder) -> Scored:
+    """Writes the predictions too."""
+
+    def write(name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray) -> str | None:
+        if not np.isfinite(scores).all():
+            raise FloatingPointError(
+                "The final model gives scores that are not finite; lower the learning rate"
+            )
+        names, size = positions + 1 if rows.names is None else rows.names, PIECE_CELLS // len(class_names)
+        pieces = (slice(start, start + size) for start in range(0, len(rows), size))
+        with replacing(folder.path / name) as file:
+            tables = (
+                prediction_table(scores[each], predictor.outputs, class_names, names[each]) for each in pieces
+            )
+            return write_csv(tables, file)[1]
+
+    target, test = split.target_file, split.truth.test
+    target_scores = predictor.scores(target.inputs)
+    warning = write("predictions.csv", target, np.arange(len(target)), target_scores)
+    metrics, confusion = {}, None
+    if len(test):
+        scores = (
+            target_scores[split.test_positions]
+            if split.test_in_target_file
+            else predictor.scores(test.inputs)
+        )
+        write("test_predictions.csv", test, split.test_positions, scores)
+        overall, macro, confusion = classification_report(scores, test.labels)
+        metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
+    for name, rows in split.validation_sets().items():
+        metrics[f"{name}_accuracy"] = accuracy(predictor.scores(rows.inputs), rows.labels)
+    return Scored(target_scores, metrics, confusion, [warning] if warning else [])
+
+
+def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float]:
+    """Nothing if a teacher is a score file and the test rows lie in another file."""
+    scores = [teacher.test_scores for teacher in teachers if teacher.test_scores is not None]
+    if not teachers or not len(split.truth.test) or len(scores) < len(teachers):
+        return {}
+    return {
+        "teacher_test_accuracy": float(np.mean([accuracy(each, split.truth.test.labels) for each in scores]))
+    }

@@ -1,0 +1,127 @@
+"""GDSDA's teachers: trained on each source and cached, or brought as a run folder or a file of scores."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from torch import Tensor, nn
+
+from shiftlab.config.specs import MethodSpec, RunSpec
+from shiftlab.config.values import Config
+from shiftlab.datamodules.custom import CustomScenario
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.images import conform
+from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.readers.scores import read_scores
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.splitting.split import Split, TrainingData
+from shiftlab.datamodules.store import Store, digest
+from shiftlab.models.layers import SelectClasses
+from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.runs.fingerprint import fingerprint, targets
+from shiftlab.runs.hardware import using_threads
+from shiftlab.saved_model import SavedModel, load_model
+from shiftlab.training.learner import Task, build_learner
+
+
+@dataclass(frozen=True)
+class Teacher:
+    name: str
+    target_scores: Tensor
+    """Logits for every row of the target's file."""
+    test_scores: Tensor | None
+    network: nn.Module | None
+    """None unless it takes the scenario's rows as they are."""
+
+
+def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teacher]:
+    teachers = []
+    for entry in spec.teachers:
+        path = Path(entry)
+        if entry == "sources":
+            if not scenario.sources or spec.method.teacher is None:
+                raise ValueError(
+                    f"{scenario.name} has no source to train a teacher on; "
+                    "set teachers to run folders or score files"
+                )
+            nodes = spec.scenario.get("sources") or [{}] * len(scenario.sources)
+            for source, node in zip(scenario.sources, nodes, strict=True):
+                model = source_teacher(spec.method.teacher, scenario, source, node, spec.store)
+                teachers.append(_from_model(source.name, model, scenario, split))
+        elif path.is_dir():
+            teachers.append(_from_model(entry, load_model(path, spec.trust_code), scenario, split))
+        else:
+            scores = torch.from_numpy(read_scores(path, scenario.class_names, split.target_file))
+            test_scores = scores[split.test_positions] if split.test_in_target_file else None
+            teachers.append(Teacher(entry, scores, test_scores, None))
+    return teachers
+
+
+def stack_scores(teachers: list[Teacher], positions: np.ndarray) -> np.ndarray | None:
+    return (
+        torch.stack([teacher.target_scores[positions] for teacher in teachers], 1).numpy()
+        if teachers
+        else None
+    )
+
+
+def source_teacher(
+    method: MethodSpec, scenario: Scenario, source: Domain, node: Config, store: Store
+) -> SavedModel:
+    """One seed, one thread and the CPU, so that the weights do not depend on which run came first."""
+    recipe = method.node
+    code = fingerprint([__name__, *targets([recipe, method.learner, node])])
+    inputs: list[object] = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
+    if isinstance(scenario, CustomScenario):
+        inputs += [scenario.data.label, scenario.data.decimal]
+    key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])
+    folder = store.cache_dir / "teachers" / key
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "model.json").is_file():
+            rows = scenario.source_rows(source, store)
+            data = TrainingData(rows, rows.take(np.arange(0)), described=scenario.blocks(rows))
+            with using_threads(1):
+                taught = build_learner(method).fit(data, Task(scenario.class_names, recipe["seed"])).predictor
+            if not isinstance(taught, NetworkPredictor):
+                raise ValueError(
+                    "This teacher cannot be stored; run it as a method, and teach with its predictions.csv"
+                )
+            steps = source.preprocessing()
+            SavedModel(taught.network, scenario.class_names, data.input_shape, steps, taught.outputs).save(
+                folder
+            )
+    return load_model(folder, trust_code=True)
+
+
+def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) -> Teacher:
+    known = [class_key(each) for each in model.class_names]
+    if set(known) != set(map(class_key, scenario.class_names)):
+        raise ValueError(
+            f"The teacher {name} has the classes {', '.join(model.class_names)}, "
+            f"but the target has {', '.join(scenario.class_names)}"
+        )
+    order = [known.index(class_key(each)) for each in scenario.class_names]
+    same_steps = model.preprocessing == scenario.target.preprocessing()
+
+    def scores(rows: Rows, role: str) -> Tensor:
+        if isinstance(scenario, CustomScenario) and not same_steps:
+            return torch.from_numpy(np.concatenate([model.score_raw(raw) for raw in scenario.raw(role)]))[
+                :, order
+            ]
+        if rows.inputs.ndim == 4 and len(model.input_shape) == 3:
+            return torch.from_numpy(model.scores(conform(rows.inputs, model.input_shape)))[:, order]
+        if not same_steps:
+            raise ValueError("It was trained on inputs that are prepared in another way")
+        return torch.from_numpy(model.scores(rows.inputs))[:, order]
+
+    try:
+        target = scores(split.target_file, "target")
+        test = target[split.test_positions] if split.test_in_target_file else scores(split.truth.test, "test")
+    except ValueError as error:
+        raise ValueError(f"The teacher {name} cannot score the target. {error}") from error
+    fits = same_steps and model.input_shape == list(split.target_file.inputs.shape[1:])
+    return Teacher(name, target, test, nn.Sequential(model.network, SelectClasses(order)) if fits else None)
