@@ -7,6 +7,15 @@ from torch import Tensor, nn
 
 
 class Part(NamedTuple):
+    """One named part of a batch.
+
+    Example::
+
+        def training_step(self, batch: Batch) -> Tensor:
+            source = batch["source"]
+            return cross_entropy(self.network(source.inputs), source.labels)
+    """
+
     inputs: Tensor
     """uint8 images (N, H, W, C), or float32 rows (N, D); a sparse tensor only with `sparse_batches`."""
     labels: Tensor
@@ -33,7 +42,8 @@ class System(Protocol):
 
 @runtime_checkable
 class HasEncoder(Protocol):
-    def encode(self, inputs: Tensor) -> Tensor: ...
+    def encode(self, inputs: Tensor) -> Tensor:
+        """The features (N, width) that the diagnostics compare between the domains."""
 
 
 @runtime_checkable

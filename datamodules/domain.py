@@ -11,7 +11,18 @@ DIGITS = tuple("0123456789")
 
 
 class Domain(ABC):
-    """One data set. Building it opens no file; `train` and `test` do."""
+    """One data set. Building it opens no file; `train` and `test` do.
+
+    Example:
+        >>> import numpy as np
+        >>> class Line(Domain):
+        ...     name, class_names = "line", ("left", "right")
+        ...
+        ...     def train(self, store):
+        ...         return Rows(np.array([[-1.0], [1.0]]), np.array([0, 1]))
+        >>> len(Line().train(None))
+        2
+    """
 
     name: str
     class_names: Sequence[str]
@@ -20,13 +31,15 @@ class Domain(ABC):
     """Training and test rows of the official set, so that a result on a subset says so."""
 
     @abstractmethod
-    def train(self, store: Store) -> Rows: ...
+    def train(self, store: Store) -> Rows:
+        """The training rows, with their true labels. The scenario hides those that a method may not see."""
 
     def test(self, store: Store) -> Rows | None:
         """None if the set has no test part; the split then holds out the rows that it does not draw."""
         return None
 
     def checksums(self, store: Store) -> dict[str, str]:
+        """Part of a run's hash, so that other data makes another run."""
         return {file.path: store.checksum(file) for file in self.files}
 
     def preprocessing(self) -> list[dict[str, Any]]:

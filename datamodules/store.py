@@ -19,6 +19,13 @@ from shiftlab.datamodules.rows import DataError
 
 @dataclass(frozen=True)
 class DataFile:
+    """A file that a data set needs, and where to get it.
+
+    Example:
+        >>> DataFile("moons/train.csv", "https://example.org/train.csv").by_hand
+        False
+    """
+
     path: str
     """Relative to the data folder."""
     url: str
@@ -30,6 +37,16 @@ class DataFile:
 
 @dataclass(frozen=True)
 class Store:
+    """What a `Domain` is handed to find its files and to cache what it derives from them.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     store = Store(Path(folder), Path(folder))
+        ...     store.cached("squares", 3, lambda: {"values": np.arange(3) ** 2})["values"].tolist()
+        [0, 1, 4]
+    """
+
     data_dir: Path
     cache_dir: Path
 
@@ -37,6 +54,7 @@ class Store:
         return (self.data_dir / file.path).is_file()
 
     def fetch(self, file: DataFile) -> Path:
+        """The file's path, after downloading it if it is missing."""
         path = self.data_dir / file.path
         if path.is_file():
             return path

@@ -56,6 +56,10 @@ def encoder(
 
     Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
     `global_pool` keeps only each last filter's strongest response.
+
+    Example:
+        >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
+        torch.Size([2, 16])
     """
     nonlinearity = _choose("activation", activation, ACTIVATIONS)
     normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
@@ -106,12 +110,24 @@ def encoder(
 def head(
     width: int, class_count: int, units: Sequence[int] = (), batch_norm: bool = False, dropout: float = 0.0
 ) -> nn.Sequential:
+    """Hidden layers of `units`, then a score for each class.
+
+    Example:
+        >>> head(16, class_count=3)(torch.zeros(2, 16)).shape
+        torch.Size([2, 3])
+    """
     hidden = _dense(width, units, nn.ReLU, batch_norm, dropout)
     return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count))
 
 
 def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[nn.Module, int]:
-    """The encoder and the width of its output."""
+    """The encoder, in a form that can be saved, and the width of its output.
+
+    Example:
+        >>> from functools import partial
+        >>> build_encoder(partial(encoder, units=[16]), input_shape=[5])[1]
+        16
+    """
     module = build(factory, input_shape=list(input_shape))
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d):
@@ -123,6 +139,12 @@ def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[
 
 
 def build_head(factory: HeadFactory, width: int, class_count: int) -> nn.Module:
+    """The head, in a form that can be saved.
+
+    Example:
+        >>> build_head(head, width=16, class_count=3)[-1].out_features
+        3
+    """
     return build(factory, width=width, class_count=class_count)
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -21,7 +22,9 @@ def isolated_machine(tmp_path_factory):
         for name in ("SHIFTLAB_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR", "NETRC"):
             patch.setenv(name, str(home / name.lower()))
         patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setattr(os, "fsync", lambda descriptor: None)  # no test cuts the power
         torch.set_num_threads(1)
+        gc.set_threshold(100_000)
         yield
 
 

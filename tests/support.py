@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -11,23 +12,26 @@ import tarfile
 import time
 import zipfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import safetensors.torch
 import torch
-import yaml
 from lightning import LightningDataModule
 from PIL import Image
 
 from shiftlab.commands.main import main
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.in_memory import Loader
 
 ROOT = Path(__file__).parent.parent
 FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))
 SHORT = ("recipe.steps=2", "recipe.pretrain_iterations=20", "recipe.iterations=4", "recipe.threshold=0.3")
-QUIET = ("wandb.mode=disabled", "threads=1", "device=cpu")
+DEVICE = os.environ.get("TEST_DEVICE", "cpu")
+QUIET = ("wandb.mode=disabled", "threads=1", f"device={DEVICE}")
 METHODS = sorted(path.stem for path in (ROOT / "conf" / "method").glob("*.yaml"))
 SCENARIOS = sorted(path.stem for path in (ROOT / "conf" / "scenario").glob("*.yaml"))
 
@@ -97,9 +101,13 @@ class Batches(LightningDataModule):
         return Loader(len(self.batches), self.batches.__getitem__)
 
 
+@cache
+def spec(method):
+    return compose_cell(Composer(), [f"method={method}"]).spec.method
+
+
 def kinds(method):
-    config = yaml.safe_load((ROOT / "conf" / "method" / f"{method}.yaml").read_bytes())
-    return config.get("kinds", ["images", "counts", "features"])
+    return spec(method).kinds
 
 
 def read(path):

@@ -1,4 +1,6 @@
 import ast
+import doctest
+import importlib
 import os
 import shutil
 import subprocess
@@ -10,12 +12,21 @@ import pytest
 from tests.support import ROOT, read
 
 CONTRACT = ("datamodules.contract", "datamodules.ranges", "datamodules.rows")
+BASE = ("files", "datamodules", "models", "saved_model")
 ALLOWED = {
     "models": ("models",),
     "datamodules": ("datamodules",),
     "systems": ("systems", "models", *CONTRACT),
-    "callbacks": ("callbacks", "models.inference", "datamodules.split", *CONTRACT),
+    "callbacks": ("callbacks", "models", "datamodules.splitting.split", *CONTRACT),
+    "shiftlab/serving": ("serving", *BASE),
+    "shiftlab/config": ("config", *BASE),
+    "shiftlab/runs": ("runs", "config", *BASE),
+    "shiftlab/report": ("report", "runs.folder", "config.values", "files"),
+    "shiftlab/training": ("training", "runs", "config", "serving", "callbacks", *BASE),
+    "shiftlab/sweep": ("sweep", "training.experiment", "runs", "config", *BASE),
+    "shiftlab/selection": ("selection", "sweep", "report", "runs", "config", *BASE),
 }
+KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
 
 
 def imports(path):
@@ -34,20 +45,41 @@ def python(*arguments, **options):
 @pytest.mark.parametrize("folder", ALLOWED)
 def test_imports_run_one_way(folder):
     names = {name for path in (ROOT / folder).rglob("*.py") for name in imports(path)}
-    own = {name.removeprefix("shiftlab.") for name in names if name.startswith("shiftlab")}
+    own = {name.removeprefix("shiftlab.") for name in names if name.startswith("shiftlab.")}
     assert own
     assert not [name for name in own if not name.startswith(ALLOWED[folder])]
-    assert not [name for name in names if name.startswith(("hydra", "omegaconf"))]
+    assert folder in KNOWS_HYDRA or not [name for name in names if name.startswith(("hydra", "omegaconf"))]
+
+
+def test_only_the_commands_print_or_exit():
+    paths = [path for folder in ALLOWED for path in (ROOT / folder).rglob("*.py")]
+    for path in (*paths, *(ROOT / "shiftlab").glob("*.py")):
+        calls = {
+            ast.unparse(node.func)
+            for node in ast.walk(ast.parse(path.read_bytes()))
+            if isinstance(node, ast.Call)
+        }
+        assert not calls & {"print", "sys.exit", "sys.stdout.write", "sys.stderr.write"}, path
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"),
-    [("cli", "torch"), ("report.cli", "torch"), ("dashboard", "wandb"), ("saved_model", "lightning")],
+    "module", ["estimators", "datamodules.rows", "datamodules.domain", "datamodules.store", "models.networks"]
 )
-def test_light_modules_stay_light(module, heavy):
-    assert (
-        python("-c", f"import sys, shiftlab.{module}; print('{heavy}' in sys.modules)", cwd=ROOT) == "False\n"
-    )
+def test_the_examples_in_the_docstrings_run(module):
+    failed, tried = doctest.testmod(importlib.import_module(f"shiftlab.{module}"))
+    assert (failed, tried > 0) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        ("cli commands.report commands.dashboard commands.predict commands.sweep", ["torch", "wandb"]),
+        ("serving.prediction_files training.experiment training.scikit_learner", ["lightning"]),
+    ],
+)
+def test_light_modules_stay_light(modules, heavy):
+    names = ", ".join(f"shiftlab.{name}" for name in modules.split())
+    assert python("-c", f"import sys, {names}; print(sys.modules.keys() & {heavy})", cwd=ROOT) == "set()\n"
 
 
 def test_help_lists_the_choices():
@@ -61,7 +93,7 @@ def test_the_examples_run_against_the_installed_wheel(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     packed = set(zipfile.ZipFile(wheel).namelist())
     assert {name.partition("/")[0] for name in packed if ".dist-info" not in name} == {"shiftlab"}
-    for folder in (*ALLOWED, "conf", "shiftlab"):
+    for folder in ("models", "datamodules", "systems", "callbacks", "conf", "shiftlab"):
         for path in (source / folder).rglob("*.*"):
             assert "shiftlab/" + path.relative_to(source).as_posix().removeprefix("shiftlab/") in packed
 

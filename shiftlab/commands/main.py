@@ -1,5 +1,6 @@
 """The `shiftlab` command and its sub-commands. Heavy imports wait, so that `--help` answers at once."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -11,6 +12,7 @@ SUB_COMMANDS = ("predict", "report", "export", "dashboard")
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing torch makes a million objects, none of them garbage
     signal.signal(signal.SIGTERM, _terminate)
     if len(sys.argv) > 1 and sys.argv[1] in SUB_COMMANDS:
         importlib.import_module(f"shiftlab.commands.{sys.argv[1]}").main(sys.argv[2:])

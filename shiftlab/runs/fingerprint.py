@@ -27,9 +27,13 @@ def fingerprint(names: Iterable[str]) -> dict[str, str]:
     """
     found: dict[str, str] = {}
     pending = [(name, True) for name in names]
+    seen = set()
     while pending:
-        name, named_directly = pending.pop()
-        module, path = _locate(name)
+        name, named_directly = entry = pending.pop()
+        if entry in seen:
+            continue
+        seen.add(entry)
+        module, path = (_locate_own if name.startswith("shiftlab.") else _locate)(name)
         if path is None or module in found:
             continue
         own = module.partition(".")[0] == "shiftlab" or not _is_installed(path)
@@ -65,6 +69,9 @@ def _locate(name: str) -> tuple[str, Path | None]:
             break
         module, path = f"{module}.{part}", file
     return module, path
+
+
+_locate_own = cache(_locate)  # the user's own files may come and go
 
 
 @cache

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from functools import partial
 from itertools import count
 from pathlib import Path
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import Any, Self
 
 from hydra._internal.callbacks import Callbacks
@@ -68,16 +68,10 @@ class Launcher:
         files = [sweep_dir / f"{next(self.numbers)}.json" for _ in jobs]
         for job, file in zip(jobs, files, strict=True):
             write_json(file, asdict(job))
-        launcher = Plugins.instance().instantiate_launcher(
-            self.context, partial(run_job_file, sweep_dir, self.around), self.config
-        )
         crash: Exception | None = None
         raised: dict[int, object] = {}
         try:
-            returns = launcher.launch(
-                [[f"+job={file.stem}"] for file in files], initial_job_idx=int(files[0].stem)
-            )
-            raised = {index: each._return_value for index, each in enumerate(returns)}
+            raised = self._hand_over(sweep_dir, [file.stem for file in files])
         except BrokenProcessPool as error:
             crash = error
         except Exception as error:
@@ -106,6 +100,18 @@ class Launcher:
         if crash is not None and not suspects and len(again) == len(jobs):
             raise ValueError(f"The launcher's workers died before any job began: {crash}")
         return self._retry_alone(suspects, len(jobs) == 1) + [job for job in again if not job.is_done()]
+
+    def _hand_over(self, sweep_dir: Path, names: list[str]) -> dict[int, object]:
+        """What each job returned or raised, by its position."""
+        task, hydra = partial(run_job_file, sweep_dir, self.around), self.config.hydra
+        if hydra.launcher._target_.endswith(".BasicLauncher") and not (hydra.callbacks or hydra.job.env_set):
+            # That launcher would only compose a config for each job, which takes longer than a small run.
+            for name in names:
+                task(SimpleNamespace(job=name))
+            return {}
+        launcher = Plugins.instance().instantiate_launcher(self.context, task, self.config)
+        returns = launcher.launch([[f"+job={name}"] for name in names], initial_job_idx=int(names[0]))
+        return {index: each._return_value for index, each in enumerate(returns)}
 
     def _retry_alone(self, suspects: list[Job], was_alone: bool) -> list[Job]:
         """One dead worker takes joblib's whole pool with it. Alone, only the job at fault dies again."""

@@ -17,9 +17,10 @@ def cell(*overrides):
 @pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"custom"}))
 def test_every_scenario_composes_with_every_method(scenario):
     composer = Composer()
-    # The pairs of reviews and of Office differ only in their domains, so one of each meets every method.
-    is_twin = scenario.startswith(("amazon_", "office_")) and not scenario.endswith(
-        ("books_dvd", "multi_amazon")
+    # Scenarios with one recipe differ only in their domains, so one of them meets every method.
+    is_twin = scenario not in (
+        *("amazon_books_dvd", "office_multi_amazon", "printed_handwritten", "mnist_mnistm_built"),
+        *("svhn_mnist", "mnist_svhn", "fontdigits_svhn", "drawnsigns_gtsrb", "usps_mnist"),
     )
     for overrides in (
         *([f"method={method}"] for method in METHODS if not is_twin),
@@ -57,6 +58,7 @@ def test_every_preset_composes(path):
         ("budget=long", "Unknown budget 'long'; choose from paper, quick"),
         ("ablation=none_at_all", "choose from no_bn, no_weight_constraint, none, "),
         ("sweep=table9", "Unknown sweep 'table9'; choose from "),
+        ("scenario=custom scenario.target=a +scenario.absent_classes=1", "is for the built-in scenarios"),
         ("recipe.treshold=0.5", "Unknown setting 'recipe.treshold'; choose from "),
         (
             "method=source_only ablation=stop_target_gradient",

@@ -128,7 +128,13 @@ def test_the_curves_show_nothing_of_the_test_labels(shiftlab, tmp_path, validati
 
 
 def test_explain_names_the_layer_behind_each_value(shiftlab):
-    arguments = ("scenario=svhn_mnist", "method=atda_plus", "ablation=no_bn", "recipe.steps=7", "explain=true")
+    arguments = (
+        "scenario=svhn_mnist",
+        "method=atda_plus",
+        "ablation=no_bn",
+        "recipe.steps=7",
+        "explain=true",
+    )
     lines = shiftlab(*arguments, short=False).out.splitlines()
     shown = {line.split()[0]: " ".join(line.split()[1:]) for line in lines if line}
     assert shown["recipe.steps"] == "7 typed"
@@ -154,14 +160,23 @@ def outside(tmp_path):
 
 
 @pytest.mark.parametrize("parent", ["atda_plus", "dann"])
-@pytest.mark.parametrize("where", ["scenario=printed_handwritten", "scenario=amazon_books_dvd", "budget=paper"])
+@pytest.mark.parametrize(
+    "where", ["scenario=printed_handwritten", "scenario=amazon_books_dvd", "budget=paper"]
+)
 def test_a_method_from_outside_inherits_its_parents_recipe(outside, parent, where):
     outside.write("method/mine.yaml", f"defaults: [{parent}, _self_]\nname: mine\n")
-    assert outside.method("method=mine", where) == outside.method(f"method={parent}", where) | {"name": "mine"}
+    assert outside.method("method=mine", where) == outside.method(f"method={parent}", where) | {
+        "name": "mine"
+    }
 
 
 def test_a_method_keeps_its_own_defaults_in_its_own_file(outside):
-    lines = ("# @package _global_", "defaults: [atda_plus, _self_]", "method: {name: mine}", "recipe: {steps: 3}")
+    lines = (
+        "# @package _global_",
+        "defaults: [atda_plus, _self_]",
+        "method: {name: mine}",
+        "recipe: {steps: 3}",
+    )
     outside.write("method/mine.yaml", "\n".join(lines))
     method = outside.method("method=mine", "scenario=amazon_books_dvd")
     assert (method["name"], method["steps"], method["system"]["encoder"]["tf_idf"]) == ("mine", 3, True)
@@ -169,7 +184,9 @@ def test_a_method_keeps_its_own_defaults_in_its_own_file(outside):
 
 def test_recipes_written_for_0_2_still_apply(outside):
     outside.write("method/mine.yaml", "defaults: [atda_plus, _self_]\nname: mine\n")
-    outside.write("recipe/own/mine_counts_quick.yaml", "defaults: [/recipe/plus/counts@_here_, _self_]\nsteps: 3")
+    outside.write(
+        "recipe/own/mine_counts_quick.yaml", "defaults: [/recipe/plus/counts@_here_, _self_]\nsteps: 3"
+    )
     outside.write("recipe/tuned/mine_amazon_books_dvd_quick.yaml", "iterations: 5")
     method = outside.method("method=mine", "scenario=amazon_books_dvd")
     assert (method["steps"], method["datamodule"]["iterations"]) == (3, 5)
@@ -183,4 +200,8 @@ def test_a_method_declares_all_that_it_uses(name):
 
 def test_a_method_that_declares_nothing_is_taken_to_use_the_labels_that_it_can_see():
     batches = {"source": {"pools": ["source"]}, "target": {"pools": ["target"]}}
-    assert MethodSpec.parse({"datamodule": {"batches": batches}}).uses == {"source", "target", "target_labels"}
+    assert MethodSpec.parse({"datamodule": {"batches": batches}}).uses == {
+        "source",
+        "target",
+        "target_labels",
+    }

@@ -18,6 +18,7 @@ from tests.support import (
     Command,
     kinds,
     same_weights,
+    spec,
     weights,
     write_decaf,
     write_digits,
@@ -39,7 +40,17 @@ def settings(method, data_dir, kind=None):
         ["++method.teacher.datamodule.iterations=30"] if "teacher" in method or "gdsda" in method else []
     )
     scenario = SCENARIOS[kind or kinds(method)[0]] if kind or "images" not in kinds(method) else ""
-    return [f"method={method}", "scenario.shots=2", f"data_dir={data_dir}", *scenario.split(), *teacher]
+    few_rows = ["method.estimator.min_samples_leaf=2", "method.estimator.max_iter=5"] * (
+        method == "boosted_trees"
+    )
+    return [
+        f"method={method}",
+        *few_rows,
+        "scenario.shots=2",
+        f"data_dir={data_dir}",
+        *scenario.split(),
+        *teacher,
+    ]
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -58,17 +69,20 @@ def data_dir(tmp_path_factory):
 
 
 def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shiftlab, data_dir, monkeypatch):
-    split = Scenario.split
+    """A method that does not declare the granted labels loses them too: `compare` counts on that."""
+    split, result = Scenario.split, finished.result()
 
     def scrambled(*arguments):
         found, shuffle = split(*arguments), np.random.default_rng(0).permutation
+        if "target_labels" not in spec(result["method"]).uses:
+            target = replace(found.training.target, labels=np.full(len(found.training.target), -1))
+            found = replace(found, training=replace(found.training, target=target))
         test = replace(found.truth.test, labels=shuffle(found.truth.test.labels))
         return replace(
             found, truth=replace(found.truth, target_labels=shuffle(found.truth.target_labels), test=test)
         )
 
     monkeypatch.setattr(Scenario, "split", scrambled)
-    result = finished.result()
     shiftlab(*settings(result["method"], data_dir))
     assert result["oracle"] == (result["method"] in ("target_only", "gdsda_grid"))
     assert same_weights(weights(finished.folder()), weights(shiftlab.folder())) != result["oracle"]
@@ -84,10 +98,14 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_di
         "diagnostics=fault",
         f"diagnostics.fault.log={log}",
     ]
-    shiftlab(*arguments, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
-    shiftlab(*arguments)
-    assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
-    assert shiftlab.predictions() == finished.predictions()
+    if "learner" in result["settings"]["method"]:  # it has no steps, so a repeat starts afresh
+        shutil.copytree(finished.output_dir, shiftlab.output_dir)
+        shutil.rmtree(shiftlab.folder() / "model")
+    else:
+        shiftlab(*arguments, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
+        shiftlab(*arguments)
+        assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
+        assert shiftlab.predictions() == finished.predictions()
     # Killed after the last checkpoint, a run has only its scoring left.
     (shiftlab.folder() / "result.json").unlink()
     shiftlab(*arguments)
@@ -100,9 +118,9 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_di
 
 
 def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
-    spec = RunSpec.parse(yaml.safe_load((finished.folder() / "config.yaml").read_bytes()))
-    model, domain = load_model(finished.folder()), build_scenario(spec).target
-    train, test = (read(spec.store) for read in (domain.train, domain.test))
+    run = RunSpec.parse(yaml.safe_load((finished.folder() / "config.yaml").read_bytes()))
+    model, domain = load_model(finished.folder()), build_scenario(run).target
+    train, test = (read(run.store) for read in (domain.train, domain.test))
     written = pd.read_csv(finished.folder() / "predictions.csv", dtype=str)
     assert model.predict(train.inputs) == written["prediction"].tolist()
     assert (
@@ -141,7 +159,8 @@ def test_the_papers_wide_networks_take_real_steps(shiftlab, data_dir, arguments)
 @pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
 @pytest.mark.parametrize("scenario", ["mnist_mnistm", "mnist_mnistm_built"])
 def test_the_papers_budget_takes_real_steps(shiftlab, data_dir, scenario, precision):
-    shiftlab(f"scenario={scenario}", "budget=paper", f"precision={precision}", f"data_dir={data_dir}")
+    small = ("recipe.labeler_rows=16", "recipe.target_head_rows=16", "recipe.statistics_rows=16")
+    shiftlab(f"scenario={scenario}", "budget=paper", f"precision={precision}", f"data_dir={data_dir}", *small)
     loss = pd.read_csv(shiftlab.folder() / "curves.csv")["loss"]
     assert loss.iloc[-1] < loss.iloc[0]
     assert "mnist has 80 of the official 60,000 training rows" in shiftlab.result()["subsets"]

@@ -19,6 +19,7 @@ def predictions(command):
 @pytest.mark.parametrize("method", [method for method in METHODS if "features" in kinds(method)])
 def test_every_method_works_on_a_table(custom, shiftlab, tables, method):
     more = [TEACHER] if "gdsda" in method or "teacher" in method else []
+    more += ["method.estimator.min_samples_leaf=2"] * (method == "boosted_trees")
     custom(*tables, f"method={method}", "scenario.test=target", "scenario.shots=3", "evidence=true", *more)
     result = shiftlab.result()
     assert result["transductive"]
@@ -141,6 +142,16 @@ def test_comparing_never_scores_a_row_whose_label_was_trained_on(custom, shiftla
     )
     assert shiftlab.result()["rows"]["target_labeled"] == 30
     assert str(shiftlab.folder()) in outcome.out
+
+
+def test_the_compared_model_is_the_shipped_one(custom, shiftlab, tables):
+    custom(*tables, "scenario.use_target_labels=true", "compare.folds=2", "compare.methods=[atda_plus,atda]")
+    folds = {
+        name: sorted(shiftlab.output_dir.glob(f".folds/*/{name}/*/seed0")) for name in ("atda", "atda_plus")
+    }
+    assert [read(fold / "result.json")["rows"]["target_labeled"] for fold in folds["atda_plus"]] == [15, 15]
+    custom(*tables, "scenario.use_target_labels=true", "method=atda")
+    assert same_weights(weights(*folds["atda"]), weights(shiftlab.folder("atda")))
 
 
 def test_the_paired_interval_worked_by_hand():

@@ -23,13 +23,17 @@ def probabilities(folder):
 
 @pytest.fixture
 def gappy(tmp_path):
-    """The class follows from which of 40 shops, and from whether `size` is given. `age` has gaps in the target."""
+    """The class follows from the shop and from whether `size` is given. Only the target lacks ages."""
     frames = []
     for seed, name in enumerate(("source", "target")):
         random = np.random.default_rng(seed)
         shop, gap = random.integers(40 + seed, size=900), random.random(900) < 0.3
-        frame = pd.DataFrame({"age": random.normal(size=900).round(2), "size": random.normal(size=900).round(2)})
-        frame = frame.assign(shop=[f"s{each:02}" for each in shop], label=(shop % 3 + gap + (frame["age"] > 1)) % 3)
+        frame = pd.DataFrame(
+            {"age": random.normal(size=900).round(2), "size": random.normal(size=900).round(2)}
+        )
+        frame = frame.assign(
+            shop=[f"s{each:02}" for each in shop], label=(shop % 3 + gap + (frame["age"] > 1)) % 3
+        )
         frame.loc[gap, "size"] = np.nan
         frame.loc[: 50 * seed - 1, "age"] = np.nan
         frame.to_csv(tmp_path / f"{name}.csv", index=False)
@@ -39,9 +43,14 @@ def gappy(tmp_path):
 
 def test_trees_get_gaps_and_categories_as_such(custom, shiftlab, gappy, tmp_path):
     (source, target), paths = gappy
-    custom(*paths, "method=boosted_trees", "method.estimator.max_leaf_nodes=None", "method.estimator.max_iter=20")
+    custom(
+        *paths, "method=boosted_trees", "method.estimator.max_leaf_nodes=None", "method.estimator.max_iter=20"
+    )
     shops = pd.CategoricalDtype(sorted(set(source["shop"])))
-    inputs = [each.drop(columns="label").assign(shop=each["shop"].where(each["shop"] != "s40").astype(shops)) for each in (source, target)]
+    inputs = [
+        each.drop(columns="label").assign(shop=each["shop"].where(each["shop"] != "s40").astype(shops))
+        for each in (source, target)
+    ]
     direct = HistGradientBoostingClassifier(max_leaf_nodes=None, max_iter=20).fit(inputs[0], source["label"])
     # A value that lies midway between two of the source's may round to either side once it is standardised.
     agree = np.isclose(probabilities(shiftlab.folder()), direct.predict_proba(inputs[1]), atol=1e-4).all(1)
@@ -55,7 +64,9 @@ def test_trees_get_gaps_and_categories_as_such(custom, shiftlab, gappy, tmp_path
 
 def test_logistic_is_scikit_learns(custom, shiftlab, frames, tables):
     custom(*tables, "method=logistic", "scenario.ignore=[weight,colour]")
-    source, target = ((each[["size"]] - frames[0]["size"].mean()) / frames[0]["size"].std(ddof=0) for each in frames)
+    source, target = (
+        (each[["size"]] - frames[0]["size"].mean()) / frames[0]["size"].std(ddof=0) for each in frames
+    )
     expected = LogisticRegression().fit(source, frames[0]["label"]).predict_proba(target)
     np.testing.assert_allclose(probabilities(shiftlab.folder()), expected, atol=1e-3)
 
@@ -66,7 +77,14 @@ def test_a_run_predicts_and_teaches(custom, shiftlab, tables, tmp_path, method):
     predict.main([str(shiftlab.folder()), str(tables[1]), "--out", str(tmp_path / "out.csv")])
     assert (tmp_path / "out.csv").read_bytes() == (shiftlab.folder() / "predictions.csv").read_bytes()
     student = shiftlab.elsewhere("student")
-    custom(None, tables[1], "method=gdsda_plus", "scenario.test=target", f"teachers={shiftlab.folder()}", command=student)
+    custom(
+        None,
+        tables[1],
+        "method=gdsda_plus",
+        "scenario.test=target",
+        f"teachers={shiftlab.folder()}",
+        command=student,
+    )
     taught = student.result()["metrics"]["teacher_test_accuracy"]
     assert taught == shiftlab.result()["metrics"]["target_test_accuracy"] > 0.6
 
@@ -95,12 +113,16 @@ def test_the_stored_arrays_answer_as_the_estimator_does(name, outputs, seen):
     stored = fit_estimator(estimator, input_layers((Block("numbers", 3),), False), rows, 3).predictor
     assert (type(stored), stored.outputs) == (NetworkPredictor, outputs)
     if outputs == "logits":
-        np.testing.assert_allclose(softmax(stored.scores(new), 1)[:, seen], estimator.predict_proba(new), atol=1e-4)
+        np.testing.assert_allclose(
+            softmax(stored.scores(new), 1)[:, seen], estimator.predict_proba(new), atol=1e-4
+        )
     else:
         np.testing.assert_array_equal(stored.scores(new).argmax(1), estimator.predict(new))
 
 
-def test_a_classifier_that_cannot_be_stored_says_so_and_gives_its_results(custom, shiftlab, tables, tmp_path, capsys):
+def test_a_classifier_that_cannot_be_stored_says_so_and_gives_its_results(
+    custom, shiftlab, tables, tmp_path, capsys
+):
     (tmp_path / "method").mkdir()
     (tmp_path / "method" / "neighbours.yaml").write_text(
         "defaults: [shared/scikit_learn@_here_, _self_]\nname: neighbours\nrevision: 1\n"
