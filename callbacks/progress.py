@@ -1,40 +1,31 @@
-"""One progress bar for the whole fit."""
+"""Progress over the whole fit."""
 
 from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
-from tqdm import tqdm
+
+from shiftlab.datamodules.contract import progress
+from shiftlab.models.progress import ProgressBar
 
 
 class Progress(Callback):
-    """Shows only on a terminal."""
-
     def __init__(self, title: str) -> None:
         self.title = title
-        self.bar: tqdm | None = None
+        self.shown: ProgressBar | None = None
 
     def on_train_start(self, trainer: Trainer, system: LightningModule) -> None:
-        layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-        self.bar = tqdm(
-            None,
-            self.title,
-            trainer.max_epochs,
-            False,
-            initial=trainer.current_epoch,
-            disable=None,
-            bar_format=layout,
-        )
+        self.shown = ProgressBar(self.title, 1, trainer.current_epoch / (trainer.max_epochs or 1))
 
     def on_train_batch_end(
         self, trainer: Trainer, system: LightningModule, outputs: Any, batch: Any, index: int
     ) -> None:
-        if self.bar is not None and not self.bar.disable:
-            self.bar.update(trainer.current_epoch + (index + 1) / trainer.num_training_batches - self.bar.n)
+        if self.shown is not None:
+            self.shown.reach(progress(trainer, index + 1))
 
     def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
         accuracy = trainer.callback_metrics.get("target_validation_accuracy")
-        if self.bar is not None and accuracy is not None:
-            self.bar.set_postfix_str(f"validation {accuracy:.1%}", refresh=False)
+        if self.shown is not None and accuracy is not None:
+            self.shown.bar.set_postfix_str(f"validation {accuracy:.1%}", refresh=False)
 
     def on_train_end(self, trainer: Trainer, system: LightningModule) -> None:
         self._close()
@@ -43,5 +34,5 @@ class Progress(Callback):
         self._close()
 
     def _close(self) -> None:
-        if self.bar is not None:
-            self.bar.close()
+        if self.shown is not None:
+            self.shown.bar.close()

@@ -31,6 +31,10 @@ assume: # what augmentation may take for granted about the task's images; a scen
   recolor: false # colours say nothing of the class
   neighbors: false # other objects may stand at the left and right edges
   mirror: false # left and right may be swapped
+goal: # what you know or want of the target's classes
+  objective: accuracy # or balanced: each class counts equally, however rare
+  classes: null # those that can occur
+  shares: null # one for each of those classes, if known
 evidence: false # true: judge the run without target labels; all: the doubtful signals too
 
 data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder

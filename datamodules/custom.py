@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.labels import encode_labels, find_classes
 from shiftlab.datamodules.own_data import OwnData
 from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep
+from shiftlab.datamodules.preprocessing.images import ImageStep
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
@@ -82,6 +83,8 @@ class CustomScenario(Scenario):
         shots: int,
         validation_rows: int,
         flag_every_gap: bool = False,
+        whole_texts: bool = False,
+        id: Any = None,
         **settings: Any,
     ) -> None:
         if target is None:
@@ -106,14 +109,15 @@ class CustomScenario(Scenario):
         roles = {"target": self.target_path, "labeled": self.labeled_path, "test": self.test_path}
         self.target_paths = {role: path for role, path in roles.items() if path is not None}
         self.target = OwnDomain(self, self.target_paths)
+        self.id_column = None if id is None else str(id)
         lead = (*self.source_paths, self.target_path)[0]
         columns = (_listed(text), _listed(categorical), _listed(ignore))
-        self.data = OwnData(lead, None if label is None else str(label), *columns, decimal)
+        self.data = OwnData(lead, None if label is None else str(label), *columns, decimal, self.id_column)
         self.use_target_labels = use_target_labels
         self.backbone, self.image_size, self.text_model, self.embed = backbone, image_size, text_model, embed
         self.sees_target = sees_target or not self.sources
         self.teacher_classes = teacher_classes
-        self.flag_every_gap = flag_every_gap
+        self.flag_every_gap, self.whole_texts = flag_every_gap, whole_texts
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
@@ -142,7 +146,11 @@ class CustomScenario(Scenario):
         if self.data.lead.table is None:
             return Matrix.fit(seen, training)
         if text := self.data.roles.text:
-            return TfIdf.fit(seen, text) if self.text_model == "tfidf" else Sentences(self.text_model, text)
+            return (
+                TfIdf.fit(seen, text)
+                if self.text_model == "tfidf"
+                else Sentences.fit(self.text_model, text, self.whole_texts)
+            )
         return Columns.fit(seen, self.data.roles, self.flag_every_gap)
 
     def blocks(self, rows: Rows) -> tuple[Block, ...]:
@@ -158,12 +166,7 @@ class CustomScenario(Scenario):
         labels = np.full(len(raw), UNLABELED)
         if with_labels:
             labels = encode_labels(self.data.labels(path, complete), self.class_names, raw.place)
-        if isinstance(self.step, BackboneFeatures | Sentences):
-            key = [self.data.checksum(path), self.step.to_json()]
-            inputs = store.cached("own", key, lambda: {"inputs": self.step.apply(raw, self.embed)})["inputs"]
-        else:
-            inputs = self.step.apply(raw, self.embed)
-        return Rows(inputs, labels, self.step.row_names(raw))
+        return Rows(self.step.apply_cached(raw, self.embed, store), labels, self.step.row_names(raw))
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return source.train(store)
@@ -220,6 +223,15 @@ class CustomScenario(Scenario):
             test_in_target_file=self.test_path is None,
             transductive=self.transductive,
             subsets=[],
+            ids=self._ids(),
+        )
+
+    def _ids(self) -> pd.Series | None:
+        if self.id_column is None:
+            return None
+        tables = [raw.require_table() for raw in self.raw("target")]
+        return pd.concat([table.text(table.require(self.id_column)) for table in tables]).rename(
+            self.id_column
         )
 
     @property

@@ -26,6 +26,7 @@ class OwnData:
     categorical: Sequence[str]
     ignore: Sequence[str]
     decimal: str
+    id_column: str | None = None
 
     def __post_init__(self) -> None:
         self._opened: dict[Path, Raw] = {}
@@ -48,7 +49,11 @@ class OwnData:
         table = self.lead.table
         if table is None:
             return Roles()
-        return find_roles(table, label_column(table, self.label), self.text, self.categorical, self.ignore)
+        # The source need not have the column that names the target's rows.
+        ids = [name for name in [self.id_column] if name is not None and table.column(name) is not None]
+        return find_roles(
+            table, label_column(table, self.label), self.text, self.categorical, [*self.ignore, *ids]
+        )
 
     @property
     def has_images(self) -> bool:
@@ -72,6 +77,14 @@ class OwnData:
             advice = "put it in its class's folder" if raw.images else "label or remove it"
             raise DataError(f"{raw.place(blank[0])} has no label ({len(blank)} rows have none); {advice}")
         return labels
+
+    def has_labels(self, path: Path) -> bool:
+        raw = self.open(path)
+        return (
+            raw.labels is not None
+            if raw.table is None
+            else label_column(raw.table, self._label_name) is not None
+        )
 
     def checksum(self, path: Path) -> str:
         raw = self.open(path)

@@ -91,6 +91,12 @@ def spread(row_count: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(row_count)[:most]
 
 
+def piece_rows(cells: int, width: int) -> int:
+    """Whole batches of the network where they fit, so that a streamed file rounds as the whole one does."""
+    rows = max(1, cells // width)
+    return rows - rows % 256 or rows
+
+
 def dense(inputs: Inputs) -> np.ndarray:
     return inputs.toarray() if sparse.issparse(inputs) else inputs
 

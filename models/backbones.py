@@ -1,6 +1,6 @@
 """Features of photographs from a pretrained network."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -8,9 +8,15 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
+
+from shiftlab.models.progress import ProgressBar
 
 BATCH_ROWS = 8
+# timm has the same weights.
+HUGGING_FACE_NAMES = {
+    f"facebook/dinov2-{size}": f"timm/vit_{size}_patch14_dinov2.lvd142m"
+    for size in ("small", "base", "large", "giant")
+}
 
 
 @dataclass(frozen=True)
@@ -30,29 +36,45 @@ class Framing:
 
 
 class Backbone:
-    """`timm/<model>` or `alexnet` (torchvision's, up to FC7). Weights load at the first call."""
+    """`timm/<model>`, `facebook/dinov2-<size>` or `alexnet` (torchvision's, up to FC7).
 
-    def __init__(self, name: str) -> None:
-        if name not in ("alexnet", "decaf") and not str(name).startswith("timm/"):
-            raise ValueError(f"Unknown backbone '{name}'; choose from timm/<model>, alexnet, decaf")
+    Weights load at the first call. A backbone with a `size` in pixels also runs in bfloat16 where that is
+    faster; one without is the model at its own size, in float32, as models of release 0.2 need it.
+    """
+
+    def __init__(self, name: str, size: int | None = None) -> None:
+        if name not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not str(name).startswith("timm/"):
+            raise ValueError(
+                f"Unknown backbone '{name}'; choose from timm/<model>, alexnet, decaf, facebook/dinov2-small"
+            )
         self.name = name
+        self.size = size
 
     def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray:
+        return np.concatenate(list(self.batches(images, count)))
+
+    def batches(self, images: Iterable[Image.Image], count: int) -> Iterator[np.ndarray]:
         import torch
 
-        network, framing = load_backbone(self.name)
+        from shiftlab.models.precision import computes_in_bfloat16
+
+        network, framing = load_backbone(self.name, self.size)
         device = "cuda" if torch.cuda.is_available() else "cpu"
         network.to(device)
-        remaining = iter(tqdm(images, f"Features by {self.name}", count, False, unit="image", disable=None))
-        features = []
-        with torch.no_grad():
+        narrow = self.size is not None and computes_in_bfloat16(device)
+        remaining, done = iter(images), 0
+        with ProgressBar(f"Reading {count:,} images", count) as progress:
             while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
-                features.append(network(torch.as_tensor(np.stack(batch), device=device)).cpu().numpy())
-        return np.concatenate(features)
+                # Batches of one size round alike, so that an image's features do not depend on its company.
+                pixels = np.stack(batch + batch[:1] * (BATCH_ROWS - len(batch)) * (self.size is not None))
+                with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=narrow):
+                    features = network(torch.as_tensor(pixels, device=device))[: len(batch)]
+                progress.reach(done := done + len(batch))
+                yield features.float().cpu().numpy()
 
 
 @lru_cache(maxsize=1)
-def load_backbone(name: str) -> tuple[Any, Framing]:
+def load_backbone(name: str, size: int | None = None) -> tuple[Any, Framing]:
     """A module from framed uint8 images (N, H, W, 3) to features."""
     import torch
 
@@ -73,9 +95,9 @@ def load_backbone(name: str) -> tuple[Any, Framing]:
                 framing = Framing(preset.resize_size[0], preset.crop_size[0], preset.interpolation.value)
                 channels = StandardChannels(preset.mean, preset.std)
             else:
-                network = timm.create_model(name.removeprefix("timm/"), pretrained=True, num_classes=0)
+                network = _timm_model(HUGGING_FACE_NAMES.get(name, name).removeprefix("timm/"), size)
                 config = timm.data.resolve_model_data_config(network)
-                side = config["input_size"][-1]
+                side = size or config["input_size"][-1]
                 framing = Framing(int(side / config["crop_pct"]), side, config["interpolation"])
                 channels = StandardChannels(config["mean"], config["std"])
         except (OSError, RuntimeError) as error:
@@ -84,3 +106,12 @@ def load_backbone(name: str) -> tuple[Any, Framing]:
                 "Check the name, or add prepare=true on a machine with a network"
             ) from error
     return torch.nn.Sequential(Pixels(), channels, network).eval(), framing
+
+
+def _timm_model(name: str, size: int | None) -> Any:
+    """A transformer must be told the size of its images; a convolutional network takes any."""
+    import timm
+
+    config = timm.get_pretrained_cfg(name) if size is not None and timm.is_model(name) else None
+    options = {"img_size": size} if config is not None and config.fixed_input_size else {}
+    return timm.create_model(name, pretrained=True, num_classes=0, **options)

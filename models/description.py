@@ -11,10 +11,10 @@ from typing import Any
 
 from torch import nn
 
-from shiftlab.models import layers, tabular
+from shiftlab.models import layers, tabular, voting
 
-CONTAINERS = (nn.Sequential, layers.Ensemble)
-LIBRARIES = {"torch.nn": nn, "shiftlab.models.layers": layers, "shiftlab.models.tabular": tabular}
+CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members)
+LIBRARIES = {"torch.nn": nn} | {each.__name__: each for each in (layers, tabular, voting)}
 
 
 def build(factory: Callable[..., nn.Module], **sizes: Any) -> nn.Module:

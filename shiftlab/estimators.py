@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from shiftlab.config.choices import recipe_for
 from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_values
+from shiftlab.config.layers import Composed, compose_values
 from shiftlab.config.specs import MethodSpec
 from shiftlab.config.typed import review
 from shiftlab.config.values import show
@@ -87,13 +87,13 @@ class _Adapter(ClassifierMixin, BaseEstimator):
 
     def _method(self, name: str, source: Rows, target: Rows) -> MethodSpec:
         counts = np.unique(source.labels, return_counts=True)[1].tolist()
-        advice = recipe_for(self.step_, counts, len(target), plus=name == "atda_plus")
-        typed = {"scenario": "custom", "method": name} | (self.settings or {})
-        lines = ([f"{key}={show(value)}" for key, value in each.items()] for each in (advice, typed))
-        method, idle = _composed(*map(tuple, lines))
+        given = {"scenario": "custom", "method": name} | (self.settings or {})
+        typed = tuple(f"{key}={show(value)}" for key, value in given.items())
+        advice = recipe_for(self.step_, counts, len(target), _composed((), typed)[0])
+        composed, idle = _composed(tuple(f"{key}={show(value)}" for key, value in advice.items()), typed)
         for warning in idle:
             warnings.warn(warning, stacklevel=3)
-        return method
+        return composed.spec.method
 
     def _train(self, method: MethodSpec, data: TrainingData, seed: int, teacher_count: int = 0) -> Fitted:
         names, device = list(map(str, self.classes_)), resolve_device(self.device)
@@ -230,6 +230,6 @@ def _raw(X: Any) -> Raw:
 
 
 @lru_cache(maxsize=64)
-def _composed(chosen: tuple[str, ...], typed: tuple[str, ...]) -> tuple[MethodSpec, list[str]]:
+def _composed(chosen: tuple[str, ...], typed: tuple[str, ...]) -> tuple[Composed, list[str]]:
     composed = compose_values(Composer(), list(chosen), list(typed))
-    return composed.spec.method, review([composed], [composed])
+    return composed, review([composed], [composed])

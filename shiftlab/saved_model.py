@@ -34,6 +34,8 @@ class SavedModel:
     """The steps that turn a raw input into such a row."""
     outputs: str
     """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
+    id_column: str | None = None
+    """A column that predictions carry along, if the inputs have it."""
 
     def scores(self, inputs: Any) -> np.ndarray:
         """(rows, classes), for a NumPy or SciPy array of rows."""
@@ -72,7 +74,9 @@ class SavedModel:
             for name, tensor in self.network.state_dict().items()
         }
         write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
-        description = {name: value for name, value in vars(self).items() if name != "network"}
+        description = {
+            name: value for name, value in vars(self).items() if name != "network" and value is not None
+        }
         write_json(
             folder / "model.json", {"format": FORMAT, **description, "network": describe(self.network)}
         )
@@ -99,7 +103,7 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
             network = rebuild(description["network"], trust_code)
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
         fields = (description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs"))
-        return SavedModel(network.eval(), *fields)
+        return SavedModel(network.eval(), *fields, description.get("id_column"))
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 

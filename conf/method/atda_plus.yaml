@@ -7,7 +7,7 @@ defaults:
   - override /family@_global_.family: plus
 
 name: atda_plus
-revision: 1
+revision: ${recipe.revision}
 uses: [source, target, target_labels]
 datamodule:
   pretrain_batches:

@@ -16,7 +16,7 @@ system:
   rounds: 10
   student_weight: 1.0
   labeled_share: 0.3 # the labelled rows' total weight, as a share of the unlabelled rows'
-  prior: null # equal classes, or a list of the classes' shares
+  prior: null # equal classes; or `estimated`, as for own data; or a list of the classes' shares
   prior_strength: 0.75 # 1 if the prior is certain, 0 to ignore it
 datamodule:
   batches:

@@ -31,6 +31,7 @@ pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
 statistics_rows: 2000
 balanced: false
+follow_target: false # first move the source towards the target, allowing for other class shares
 
 threshold: 0.9
 weight_constraint: 0.01

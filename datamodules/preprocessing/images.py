@@ -1,6 +1,6 @@
 """Images as pixels, or as a pretrained network's features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +9,14 @@ import numpy as np
 from shiftlab.datamodules.images import image_format, open_user_image, to_array
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.row_cache import cached_rows
 from shiftlab.datamodules.rows import Block, DataError, spread
+from shiftlab.datamodules.store import Store, digest, file_checksum
 from shiftlab.datamodules.tables.roles import holds_images
 from shiftlab.datamodules.tables.table import Table
 
 DEFAULT_BACKBONE = "timm/resnet50.a1_in1k"
+DINOV2_SIDE = 224
 LARGEST_SMALL_IMAGE = 64
 LARGEST_SCRATCH_SIDE = 32
 
@@ -23,7 +26,9 @@ class ImageStep(Step):
     def fit(raws: Sequence[Raw], backbone: str, side: int | None) -> "ImageStep":
         """Small images train a network from scratch, and larger ones go through a pretrained one."""
         if backbone not in ("auto", "none"):
-            return BackboneFeatures(backbone)
+            return BackboneFeatures(
+                backbone, side or (DINOV2_SIDE if backbone.startswith("facebook/") else None)
+            )
         paths = [path for raw in raws for path in image_paths(raw)]
         sides, coloured = zip(*(image_format(paths[index]) for index in spread(len(paths), 200)), strict=True)
         usual = int(np.median(sides))
@@ -57,9 +62,22 @@ class Pixels(ImageStep):
 class BackboneFeatures(ImageStep):
     kind = "backbone"
     name: str
+    size: int | None = None
 
     def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        return embed(self.to_json(), map(open_user_image, image_paths(raw)), len(raw))
+        return np.concatenate(list(self._features(image_paths(raw), embed)))
+
+    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> np.ndarray:
+        paths = image_paths(raw)
+
+        def build(positions: list[int]) -> Iterator[np.ndarray]:
+            return self._features([paths[position] for position in positions], embed)
+
+        folder = store.cache_dir / "image_features" / digest(self.to_json())
+        return cached_rows(folder, list(map(file_checksum, paths)), build)
+
+    def _features(self, paths: list[Path], embed: Embed) -> Iterator[np.ndarray]:
+        return embed(self.to_json(), (open_user_image(path, self.size) for path in paths), len(paths))
 
     def blocks(self, width: int) -> tuple[Block, ...]:
         return (Block("embedding", width),)

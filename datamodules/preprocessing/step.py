@@ -1,7 +1,7 @@
 """What every kind of preprocessing provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.store import Store
 
-Embed = Callable[[dict[str, Any], Iterable[Any], int], np.ndarray]
-"""A pretrained network: the step's JSON, its images or sentences, and their number."""
+Embed = Callable[[dict[str, Any], Iterable[Any], int], Iterator[np.ndarray]]
+"""A pretrained network: the step's JSON, its images or sentences, and their number. Rows come in pieces."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Step(ABC):
 
     @abstractmethod
     def apply(self, raw: Raw, embed: Embed) -> Inputs: ...
+
+    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
+        """The same rows, by way of the cache if they are costly."""
+        return self.apply(raw, embed)
 
     @abstractmethod
     def describe(self) -> str:

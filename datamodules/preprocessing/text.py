@@ -1,5 +1,6 @@
 """Text as weighted word counts, or as a pretrained network's embeddings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,6 +11,7 @@ from scipy import sparse
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import Block, DataError, Inputs
+from shiftlab.datamodules.store import Store
 from shiftlab.datamodules.tables.table import listed
 
 VOCABULARY = 5000
@@ -56,9 +58,21 @@ class Sentences(Step):
     kind = "sentences"
     name: str
     columns: list[str]
+    prompt: str = ""
+    pool_long: bool = False
+
+    @classmethod
+    def fit(cls, name: str, columns: list[str], whole_texts: bool) -> Self:
+        """The E5 models were trained with a prompt, which their files do not state."""
+        is_e5 = re.search(r"(^|[/-])e5-", name) is not None and "instruct" not in name
+        return cls(name, columns, "query: " if is_e5 and whole_texts else "", whole_texts)
 
     def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        return embed(self.to_json(), texts(raw, self.columns), len(raw))
+        return np.concatenate(list(embed(self.to_json(), texts(raw, self.columns), len(raw))))
+
+    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> np.ndarray:
+        key = [texts(raw, self.columns), self.to_json()]
+        return store.cached("own", key, lambda: {"inputs": self.apply(raw, embed)})["inputs"]
 
     def needed_columns(self) -> list[str]:
         return self.columns

@@ -12,14 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import DataError, dense
+from shiftlab.datamodules.rows import DataError, dense, piece_rows
 
 SVMLIGHT = (".svmlight", ".libsvm", ".svm")
 SUFFIXES = (".npz", ".npy", ".mat", *SVMLIGHT)
 MATRIX_NAMES = ("x", "features", "fts", "feas", "data")
 LABEL_NAMES = ("y", "labels", "label", "target")
 CHUNK_CELLS = 500_000
-CHUNK_LINES = 5000
+CHUNK_LINES = 5120
 MOST_FEATURES = 1_000_000
 
 
@@ -89,7 +89,7 @@ def _stream(file: IO[bytes], whole: bool) -> Iterator[np.ndarray]:
         yield formats.read_array(file, allow_pickle=False)
         return
     width = int(np.prod(shape[1:]))
-    step = max(1, CHUNK_CELLS // width)
+    step = piece_rows(CHUNK_CELLS, width)
     for start in range(0, shape[0], step):
         count = min(step, shape[0] - start)
         yield np.frombuffer(file.read(count * width * dtype.itemsize), dtype).reshape(count, *shape[1:])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.rows import DataError, piece_rows
 from shiftlab.datamodules.tables.table import Table, folded, trimmed
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".parquet", ".pq")
@@ -118,7 +118,7 @@ def _parquet(path: Path, wanted: set[str]) -> Iterator[Table]:
 
     with ParquetFile(path) as file:
         header, start = _checked_header(path, file.schema_arrow.names), 1
-        for batch in file.iter_batches(max(1, CHUNK_CELLS // len(header))):
+        for batch in file.iter_batches(piece_rows(CHUNK_CELLS, len(header))):
             frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
             frame.columns, frame.index = pd.RangeIndex(len(header)), pd.RangeIndex(start, start + len(frame))
             start += len(frame)
@@ -156,7 +156,7 @@ def _tabulate(
         return
     header = _checked_header(path, first[1])
     width = len(header)
-    while chunk := list(islice(records, max(1, CHUNK_CELLS // width))):
+    while chunk := list(islice(records, piece_rows(CHUNK_CELLS, width))):
         for number, cells in chunk:
             if len(cells) != width:
                 if any(map(str.strip, cells[width:])) or (not pad and any(header[len(cells) :])):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from shiftlab.datamodules.rows import UNLABELED, Block, Rows, plain_blocks
 
@@ -55,6 +56,8 @@ class Split:
     """The test rows are the unlabelled training rows."""
     subsets: list[str]
     """A sentence for each set that is smaller than the official one."""
+    ids: pd.Series | None = None
+    """The user's own name for each row of the target's file, under its column's name."""
 
     def validation_sets(self) -> dict[str, Rows]:
         target = Rows(self.training.target.inputs, self.truth.target_labels).take(self.truth.validation)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from typing import Any
 
+from shiftlab.config.layers import Composed
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.preprocessing.columns import Columns
@@ -15,14 +16,25 @@ from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.tables.table import folded, listed
 
 SMALLEST_CONVOLVED_SIDE = 16
-UNEVEN = 3
+UNEVEN = 1.5
 
 
-def recipe_for(step: Step, source_counts: list[int], target_rows: int, plus: bool = False) -> dict[str, Any]:
-    """`source_counts` holds the source rows of each class, and is empty without a source.
+def recipe_for(step: Step, source_counts: list[int], target_rows: int, composed: Composed) -> dict[str, Any]:
+    """`source_counts` holds the source rows of each class, and is empty without a source."""
+    chosen = _network(step, source_counts, target_rows, plus="selector" in composed.config["recipe"])
+    is_table = isinstance(step, Columns) or (isinstance(step, Matrix) and step.mean is not None)
+    method = composed.config["method"]
+    if "follow_target" in method and chosen["kind"] == "features":
+        chosen |= {"recipe.follow_target": True, "recipe.balanced": False}
+        # A table's source is moved instead, so the network needs no statistics of the target.
+        chosen |= {"recipe.batch_norm": False} if is_table else {}
+    if "prior" in method.get("system", {}):
+        chosen |= {"method.system.prior": "estimated"} | ({"++method.system.lift": 1024} if is_table else {})
+    return chosen
 
-    The recipes of atda_plus (`plus`) size their image network and weigh the classes by themselves.
-    """
+
+def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool) -> dict[str, Any]:
+    """The recipes of atda_plus (`plus`) size their image network and weigh the classes by themselves."""
     source_rows = sum(source_counts)
     # Drawing classes equally would skew the predictions for a task whose classes are uneven.
     even = max(source_counts, default=0) <= UNEVEN * min(source_counts, default=0)
@@ -67,7 +79,7 @@ def recipe_for(step: Step, source_counts: list[int], target_rows: int, plus: boo
     }
 
 
-def advise(scenario: Scenario, plus: bool = False) -> tuple[dict[str, Any], list[str]]:
+def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list[str]]:
     """The overrides, and sentences that say what was found and chosen."""
     assert isinstance(scenario, CustomScenario)
     data, step = scenario.data, scenario.step
@@ -75,7 +87,7 @@ def advise(scenario: Scenario, plus: bool = False) -> tuple[dict[str, Any], list
         class_key(name) for path in scenario.source_paths for name in data.labels(path, complete=True)
     )
     target_rows = len(data.open(scenario.target_path))
-    chosen = recipe_for(step, list(counts.values()), target_rows, plus)
+    chosen = recipe_for(step, list(counts.values()), target_rows, composed)
     source = f"{counts.total():,} source rows" if counts else "no source"
     lines = [
         f"Data: {source}, {target_rows:,} target rows, "

@@ -52,7 +52,6 @@ class Composer:
                 "command-line", f"file://{self.config_dir}", SearchPathQuery(provider="schema")
             )
             allow_imports_from(self.config_dir)
-        self.said: set[str] = set()
         self.cells: dict[tuple[str, ...], Any] = {}
         self._merged = _package_configs if self.config_dir is None else {}
         self.config_name = config_name or "config"

@@ -1,6 +1,5 @@
 """One cell's config: the YAML layers, then what its data calls for, then what was typed."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +10,6 @@ from shiftlab.config.composer import Composer, UnknownSettingError, plain
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import RunSpec
 from shiftlab.config.values import Config, key_of, show
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ class Composed:
     """The others, which name no setting of this method, each with a message."""
     unused_by_data: tuple[str, ...] = ()
     """The scenario's settings for other sorts of data than the user's."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what was found in that data."""
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -44,8 +43,7 @@ def compose_cell(composer: Composer, combination: Sequence[str]) -> Composed:
     if key not in composer.cells:
         composed = compose_values(composer, [], combination)
         if "source" in composed.config["scenario"]:
-            chosen, unused = _advice(composer, composed, combination)
-            composed = replace(compose_values(composer, chosen, combination), unused_by_data=unused)
+            composed = _suited_to_data(composer, composed, combination)
         composer.cells[key] = composed
     return composer.cells[key]
 
@@ -82,21 +80,12 @@ def _unresolved(config: DictConfig, key: str) -> object:
     return OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()  # type: ignore[union-attr]
 
 
-def _advice(
-    composer: Composer, composed: Composed, combination: Sequence[str]
-) -> tuple[list[str], tuple[str, ...]]:
+def _suited_to_data(composer: Composer, composed: Composed, combination: Sequence[str]) -> Composed:
     """What the user typed wins over what is chosen for them."""
     from shiftlab.config.choices import advise, unused_settings
 
-    spec = composed.spec
-    scenario = build_scenario(spec)
-    settings, lines = advise(scenario, plus="selector" in composed.config["recipe"])
-    typed = set(map(key_of, combination))
-    chosen = [f"{key}={show(value)}" for key, value in settings.items() if key not in typed]
-    if "source" in spec.method.uses and "learner" not in spec.method.node:
-        lines.append(f"Chosen for this data: {' '.join(chosen)}")
-    for line in lines:
-        if line not in composer.said:
-            composer.said.add(line)
-            log.info(line)
-    return chosen, unused_settings(scenario)
+    scenario, typed = build_scenario(composed.spec), set(map(key_of, combination))
+    settings, notes = advise(scenario, composed)
+    chosen = [f"{key}={show(value)}" for key, value in settings.items() if key_of(key) not in typed]
+    suited = compose_values(composer, chosen, combination)
+    return replace(suited, unused_by_data=unused_settings(scenario), notes=tuple(notes))

@@ -13,7 +13,17 @@ from shiftlab.datamodules.splitting.draw import Draw
 INNERMOST_REFERENCE = re.compile(r"\$\{(?:oc\.\w+: *)?([\w.-]+)[^${}]*\}")
 METHOD_KEYS = (
     *("name", "revision", "kinds", "uses", "oracle", "needs_labels", "mixed_precision", "steps"),
-    *("coded_columns", "teacher", "learner", "estimator", "system", "datamodule", "callbacks"),
+    *(
+        "coded_columns",
+        "follow_target",
+        "member",
+        "teacher",
+        "learner",
+        "estimator",
+        "system",
+        "datamodule",
+        "callbacks",
+    ),
 )
 
 

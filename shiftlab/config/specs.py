@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from platformdirs import user_cache_path
 
 from shiftlab.config.values import Config, absolute
-from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.ranges import require_choice, require_count, require_number
 from shiftlab.datamodules.store import Store
 
 USES = ("source", "target", "target_labels", "teachers")
@@ -28,6 +28,8 @@ class MethodSpec:
     steps: int
     coded_columns: bool
     """It takes a table's gaps and categories as such."""
+    follow_target: bool
+    """Its source is first moved towards the target; see training/follow_target.py."""
     teacher: "MethodSpec | None"
     """What `teachers=[sources]` trains on each source."""
     node: Config
@@ -40,6 +42,7 @@ class MethodSpec:
         for use in declared if isinstance(declared, list) else [] if declared is None else [declared]:
             require_choice("entry of method.uses", use, USES if isinstance(declared, list) else [f"[{use}]"])
         require_choice("method.oracle", node.get("oracle"), ORACLES)
+        require_choice("follow_target", node.get("follow_target", False), (False, True))
         require_count("steps", node.get("steps", 0))
         return cls(
             name=node.get("name", "teacher"),
@@ -50,6 +53,7 @@ class MethodSpec:
             mixed_precision=node.get("mixed_precision", False),
             steps=node.get("steps", 0),
             coded_columns=node.get("coded_columns", False),
+            follow_target=node.get("follow_target", False),
             teacher=cls.parse(node["teacher"]) if node.get("teacher") else None,
             node=node,
         )
@@ -60,8 +64,29 @@ class MethodSpec:
 
     @property
     def identity(self) -> Config:
-        """What is hashed. A Lightning method's batches already say what it uses."""
-        return {key: value for key, value in self.node.items() if key != "uses" or "learner" in self.node}
+        """What is hashed. Batches already say what a method uses, and a newer key counts only if it is set."""
+        silent = {"uses": "learner" not in self.node, "follow_target": not self.follow_target}
+        return {key: value for key, value in self.node.items() if not silent.get(key)}
+
+
+@dataclass(frozen=True)
+class GoalSpec:
+    objective: str = "accuracy"
+    classes: list[str] | None = None
+    shares: list[float] | None = None
+
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        require_choice("objective", node["objective"], ("accuracy", "balanced"))
+        classes, shares = node["classes"], node["shares"]
+        for name, value in (("classes", classes), ("shares", shares)):
+            if value is not None and not (isinstance(value, list) and value):
+                raise ValueError(f"goal.{name} is {value!r}; choose a list")
+        for share in shares or ():
+            require_number("A share", share)
+        if shares is not None and not sum(shares):
+            raise ValueError("Every share is 0; at least one class must occur")
+        return cls(node["objective"], classes and list(map(str, classes)), shares)
 
 
 @dataclass(frozen=True)
@@ -82,6 +107,7 @@ class RunSpec:
     ablation: str
     teachers: tuple[str, ...]
     """`sources`, run folders and score files; empty for a method that uses none."""
+    goal: GoalSpec
     fold: Config | None
     store: Store
     output_dir: Path
@@ -121,6 +147,7 @@ class RunSpec:
             budget=config["budget"]["name"],
             ablation=config["ablation"]["name"],
             teachers=teachers,
+            goal=GoalSpec.parse(config["goal"]) if "goal" in config else GoalSpec(),
             fold=config.get("fold"),
             store=Store(absolute(config["data_dir"] or cache_dir / "data"), cache_dir),
             output_dir=absolute(config["output_dir"]),

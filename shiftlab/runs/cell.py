@@ -1,13 +1,13 @@
 """One scenario, method, set of settings and seed, and its identity."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from shiftlab.config.scenarios import PATH_SETTINGS, domains, with_absolute_paths
-from shiftlab.config.specs import RunSpec
+from shiftlab.config.specs import GoalSpec, RunSpec
 from shiftlab.config.values import Config, absolute
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.store import digest, file_checksum
@@ -103,6 +103,8 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         ]
         settings["teachers"] = [_teacher_checksum(entry) for entry in config["teachers"]]
     settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
+    if spec.goal != GoalSpec():
+        settings["goal"] = asdict(spec.goal)
     named = targets([spec.scenario, spec.method.node, spec.method.learner])
     return Cell(config, settings, fingerprint(["shiftlab.training.experiment", *named]), overrides)
 

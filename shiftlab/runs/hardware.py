@@ -32,14 +32,9 @@ def resolve_precision(precision: object, device: str, mixed_precision_helps: boo
         return precision
     if not mixed_precision_helps:
         return "32-true"
-    import torch
+    from shiftlab.models.precision import computes_in_bfloat16
 
-    device = resolve_device(device)
-    if device.startswith("cuda"):
-        native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return "bf16-mixed" if native else "32-true"
+    return "bf16-mixed" if computes_in_bfloat16(resolve_device(device)) else "32-true"
 
 
 def fair_threads(workers: int) -> int:

@@ -23,7 +23,7 @@ def to_onnx(model: SavedModel) -> Any:
 
     layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
     if isinstance(model.step, BackboneFeatures):
-        backbone, framing = load_backbone(model.step.name)
+        backbone, framing = load_backbone(model.step.name, model.step.size)
         layers, shape = [backbone.cpu(), *layers], [framing.crop, framing.crop, 3]
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import pandas as pd
 
+from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers.own import raw_chunks
 from shiftlab.files import replacing
 from shiftlab.saved_model import SavedModel
@@ -21,7 +22,14 @@ def predictions(model: SavedModel, inputs: Path, decimal: str = "auto") -> Itera
     for raw in raw_chunks(inputs, step.needed_columns(), decimal):
         for note in raw.notes:
             log.warning(note)
-        yield prediction_table(model.score_raw(raw), model.outputs, model.class_names, step.row_names(raw))
+        scores, names = model.score_raw(raw), step.row_names(raw)
+        yield prediction_table(scores, model.outputs, model.class_names, names, _ids(raw, model.id_column))
+
+
+def _ids(raw: Raw, name: str | None) -> pd.Series | None:
+    if raw.table is None or name is None or (column := raw.table.column(name)) is None:
+        return None
+    return raw.table.text(column).rename(name)
 
 
 def write_predictions(tables: Iterator[pd.DataFrame], out: Path) -> int:

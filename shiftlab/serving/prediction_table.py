@@ -12,12 +12,15 @@ FORMULA = r"\s*([=@]|[+-](\D|[\d.]+[^\d.]))"
 
 
 def prediction_table(
-    scores: np.ndarray, outputs: str, class_names: list[str], names: np.ndarray
+    scores: np.ndarray, outputs: str, class_names: list[str], names: np.ndarray, ids: pd.Series | None = None
 ) -> pd.DataFrame:
     """An SVM's outputs are not calibrated, so they are called scores."""
     prefix, values = ("probability", softmax(scores, axis=1)) if outputs == "logits" else ("score", scores)
     table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in class_names])
     table.insert(0, "prediction", np.array(class_names, dtype=object)[scores.argmax(1)])
+    if ids is not None:
+        taken = str(ids.name).casefold() == "row" or ids.name in table
+        table.insert(0, f"id_{ids.name}" if taken else ids.name, ids.to_numpy(object))
     table.insert(0, "row", names)
     return table
 
@@ -34,15 +37,11 @@ def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> tuple[int, str
 
 def formula_warning(table: pd.DataFrame) -> str | None:
     """A CSV keeps names exact, for programs; a spreadsheet would run some of them."""
-    texts = [
-        table[column].astype("str")
-        for column in ("prediction", "row")
-        if table[column].dtype.kind not in "iu"
-    ]
+    texts = [table[column].astype("str") for column in table if table[column].dtype.kind not in "iuf"]
     for names in texts:
         if len(risky := names[names.str.match(FORMULA)]):
             return (
                 f"A spreadsheet would take the name '{risky.iloc[0]}' in this CSV for a formula; "
-                "for one, use shiftlab-predict with --out predictions.xlsx"
+                "for one, use shiftlab predict with --out predictions.xlsx"
             )
     return None

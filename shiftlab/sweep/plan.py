@@ -140,6 +140,15 @@ def combinations(composer: Composer, grid: Sequence[Override]) -> list[list[str]
 def vet(composer: Composer, grids: Sequence[Sequence[Override]]) -> None:
     """Refuses what no cell can use, before anything is fetched or trained, and warns of what some ignore."""
     cells = [compose_cell(composer, each) for grid in grids for each in combinations(composer, grid)]
+    notes = []
+    for cell in cells:
+        trains_a_network = "source" in cell.spec.method.uses and "learner" not in cell.config["method"]
+        notes += [
+            *cell.notes,
+            *[f"Chosen for this data: {' '.join(cell.chosen)}"] * bool(cell.chosen and trains_a_network),
+        ]
+    for note in dict.fromkeys(notes):
+        log.info(note)
     for warning in review(cells, [cell for cell in cells if not unsuitable(cell)]):
         log.info(f"Warning: {warning}")
 

@@ -21,6 +21,7 @@ from shiftlab.runs.provenance import record_provenance
 from shiftlab.runs.tracking import WandbMirror
 from shiftlab.saved_model import SavedModel
 from shiftlab.training.evidence import Evidence, gather_evidence
+from shiftlab.training.goal import Goal
 from shiftlab.training.learner import Journal, Task, build_learner
 from shiftlab.training.scoring import score_predictor, score_teachers
 from shiftlab.training.teachers import Teacher, load_teachers, stack_scores
@@ -38,6 +39,7 @@ def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
             split = scenario.split(spec.store, spec.seed, "source" in spec.method.uses)
             if spec.fold is not None:
                 split = hold_out_fold(split, spec.seed, **spec.fold)
+            goal = Goal.of(spec.goal, scenario.class_names)
             teachers = load_teachers(spec, scenario, split)
 
             def diagnostics() -> list[Any]:
@@ -49,7 +51,7 @@ def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
                     folder, diagnostics, mirror.log_curves, cell.title if workers == 1 else None
                 )
                 networks = [(teacher.name, teacher.network) for teacher in teachers]
-                task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal)
+                task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal, goal)
                 result = _train(cell, scenario, split, teachers, task, journal)
                 result["code"] = digest(provenance["code"])
                 # Before the mirror closes, so that nothing wandb does can lose the run.
@@ -67,6 +69,7 @@ def _train(
         teacher_scores=stack_scores(teachers, split.target_positions),
         oracle=split.oracle_rows(method.oracle) if method.oracle else None,
     )
+    data = task.goal.narrow(data, scenario.class_names)
     learner = build_learner(method)
     started = time.perf_counter()
     fitted = learner.fit(data, task)
@@ -75,12 +78,11 @@ def _train(
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
     journal.on_curves(curves)
 
-    predictor, steps = fitted.predictor, scenario.target.preprocessing()
+    predictor, steps = task.goal.aim(fitted.predictor, data), scenario.target.preprocessing()
     scored = score_predictor(predictor, scenario.class_names, split, folder)
     if isinstance(predictor, NetworkPredictor):
-        model = SavedModel(
-            predictor.network, scenario.class_names, data.input_shape, steps, predictor.outputs
-        )
+        described = (scenario.class_names, data.input_shape, steps, predictor.outputs)
+        model = SavedModel(predictor.network, *described, None if split.ids is None else str(split.ids.name))
         model.save(folder.model)
     evidence = Evidence()
     if cell.spec.evidence:

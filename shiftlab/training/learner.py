@@ -11,6 +11,7 @@ from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.predictor import Predictor
 from shiftlab.runs.folder import RunFolder
+from shiftlab.training.goal import Goal
 
 Curves = list[dict[str, float]]
 
@@ -37,6 +38,7 @@ class Task:
     teachers: Sequence[tuple[str, nn.Module | None]] = ()
     """Each one's name, and its network if that takes the rows as they are."""
     journal: Journal | None = None
+    goal: Goal = field(default_factory=Goal)
 
     @property
     def class_count(self) -> int:

@@ -31,6 +31,10 @@ class LightningLearner:
 
     def fit(self, data: TrainingData, task: Task) -> Fitted:
         node, journal, record = self.method.node, task.journal, None
+        if self.method.follow_target:
+            from shiftlab.training.follow_target import following
+
+            data = following(data, task, "target_labels" in self.method.uses)
         torch.manual_seed(task.seed)
         system = instantiate(
             node["system"],

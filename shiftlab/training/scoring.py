@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import Split
@@ -29,22 +30,25 @@ class Scored:
 def score_predictor(predictor: Predictor, class_names: list[str], split: Split, folder: RunFolder) -> Scored:
     """Writes the predictions too."""
 
-    def write(name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray) -> str | None:
+    def write(
+        name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray, ids: pd.Series | None
+    ) -> str | None:
         if not np.isfinite(scores).all():
             raise FloatingPointError(
                 "The final model gives scores that are not finite; lower the learning rate"
             )
         names, size = positions + 1 if rows.names is None else rows.names, PIECE_CELLS // len(class_names)
-        pieces = (slice(start, start + size) for start in range(0, len(rows), size))
+
+        def table(piece: slice) -> pd.DataFrame:
+            own = None if ids is None else ids.iloc[positions[piece]]
+            return prediction_table(scores[piece], predictor.outputs, class_names, names[piece], own)
+
         with replacing(folder.path / name) as file:
-            tables = (
-                prediction_table(scores[each], predictor.outputs, class_names, names[each]) for each in pieces
-            )
-            return write_csv(tables, file)[1]
+            return write_csv((table(slice(at, at + size)) for at in range(0, len(rows), size)), file)[1]
 
     target, test = split.target_file, split.truth.test
     target_scores = predictor.scores(target.inputs)
-    warning = write("predictions.csv", target, np.arange(len(target)), target_scores)
+    warning = write("predictions.csv", target, np.arange(len(target)), target_scores, split.ids)
     metrics, confusion = {}, None
     if len(test):
         scores = (
@@ -52,7 +56,13 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
             if split.test_in_target_file
             else predictor.scores(test.inputs)
         )
-        write("test_predictions.csv", test, split.test_positions, scores)
+        write(
+            "test_predictions.csv",
+            test,
+            split.test_positions,
+            scores,
+            split.ids if split.test_in_target_file else None,
+        )
         overall, macro, confusion = classification_report(scores, test.labels)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
     for name, rows in split.validation_sets().items():

@@ -1,4 +1,5 @@
 # What atda and atda_plus share: the system and its batches.
+follow_target: ${recipe.follow_target}
 system:
   _target_: shiftlab.systems.atda.ATDA
   encoder: ${recipe.encoder}

@@ -1,0 +1,19 @@
+# @package method
+# Members that guess differently, over views of the target; see docs/committee.md.
+defaults:
+  - atda_plus@member # it sits only for word counts and small images
+  - _self_
+
+name: committee
+revision: 1
+uses: [source, target, target_labels]
+datamodule: null
+steps: 0
+learner:
+  _target_: shiftlab.training.committee.learner.CommitteeLearner
+  trees: 60 # in each forest
+  target_rows: 6000
+member:
+  steps: ${recipe.steps}
+  datamodule:
+    _target_: shiftlab.datamodules.in_memory.InMemoryDataModule

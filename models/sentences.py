@@ -1,0 +1,73 @@
+"""Embeddings of texts from a pretrained sentence model."""
+
+import logging
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from shiftlab.models.progress import ProgressBar
+
+PIECE_TEXTS = 256
+SPARE_TOKENS = 16
+"""Of a model's limit, for its prompt and its own marks."""
+
+
+def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bool = False) -> np.ndarray:
+    """With `pool_long`, a text that the model cannot read at once is the mean of its parts."""
+    model = load_sentence_model(name)
+    parts = [_parts(model, text) for text in texts]
+    if not pool_long:
+        if cut := sum(len(each) > 1 for each in parts):
+            logging.getLogger(__name__).warning(
+                f"Warning: {name} reads only the first {model.max_seq_length} tokens of {cut:,} long texts"
+            )
+        parts = [[text] for text in texts]
+    flat = [prompt + part for each in parts for part in each]
+    # Texts of like length share a batch, which then needs little padding.
+    order, pieces = np.argsort([-len(text) for text in flat], kind="stable"), []
+    with ProgressBar(f"Reading {len(texts):,} texts", sum(map(len, flat))) as progress:
+        done = 0
+        for start in range(0, len(flat), PIECE_TEXTS):
+            piece = [flat[index] for index in order[start : start + PIECE_TEXTS]]
+            pieces.append(model.encode(piece, show_progress_bar=False).astype(np.float32))
+            progress.reach(done := done + sum(map(len, piece)))
+    rows = np.concatenate(pieces)[np.argsort(order)]
+    if len(flat) == len(texts):
+        return rows
+    weights = np.array([len(text) + 1 for text in flat], np.float32)[:, None]
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    return np.add.reduceat(rows * weights, starts) / np.add.reduceat(weights, starts)
+
+
+@lru_cache(maxsize=1)
+def load_sentence_model(name: str) -> Any:
+    import torch
+
+    try:
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils.logging import disable_progress_bar
+    except ImportError as error:
+        raise ValueError("A text model needs sentence-transformers: pip install 'shiftlab[text]'") from error
+    disable_progress_bar()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            return SentenceTransformer(name)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise ValueError(
+            f"The text model {name} could not be loaded ({cause}); choose tfidf, a model's name or a folder"
+        ) from error
+
+
+def _parts(model: Any, text: str) -> list[str]:
+    """Equal stretches of the text, each short enough for the model."""
+    limit, tokenizer = getattr(model, "max_seq_length", None), getattr(model[0], "tokenizer", None)
+    if not limit or len(text.encode()) < limit - SPARE_TOKENS or not getattr(tokenizer, "is_fast", False):
+        return [text]
+    found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+    starts = [start for start, _ in found["offset_mapping"]]
+    count = -(-len(starts) // max(1, limit - SPARE_TOKENS))
+    cuts = [0, *(starts[len(starts) * index // count] for index in range(1, count)), len(text)]
+    return [text[cuts[index] : cuts[index + 1]] for index in range(len(cuts) - 1)]

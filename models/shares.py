@@ -1,0 +1,34 @@
+"""Class shares: counting them, and moving probabilities towards them."""
+
+import numpy as np
+
+TINY = 1e-12
+
+
+def class_shares(labels: np.ndarray, class_count: int) -> np.ndarray:
+    return np.bincount(labels, minlength=class_count) / max(1, len(labels))
+
+
+def normalized(weights: np.ndarray) -> np.ndarray:
+    """Along the last axis. Where all are zero, all become equal."""
+    weights = weights.astype(np.float64) + TINY
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def share_factors(probabilities: np.ndarray, shares: np.ndarray, iterations: int = 30) -> np.ndarray:
+    """A factor for each class under which the mean probabilities are the shares (Sinkhorn's iteration)."""
+    factors = np.ones(len(shares))
+    for _ in range(iterations):
+        factors = factors * shares / normalized(probabilities * factors).mean(0)
+        factors /= factors.max()
+    return factors
+
+
+def balanced(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return normalized(probabilities * share_factors(probabilities, shares))
+
+
+def row_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Weights with a mean of 1, under which the rows' classes have these shares as far as they occur."""
+    weights = (shares + TINY)[labels] / class_shares(labels, len(shares))[labels]
+    return weights / weights.mean() if len(labels) else weights

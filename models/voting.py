@@ -1,0 +1,78 @@
+"""Layers that make one model of a committee. Saved models name them and their arguments."""
+
+import torch
+from torch import Tensor, nn
+
+from shiftlab.models.tabular import SMALLEST_PROBABILITY
+
+
+class Views(nn.Module):
+    """Each row once for each view, as (rows * views, width). A view scales and shifts each column.
+
+    `gaps` pairs a column with its flag: a number that is missing stays as it is.
+    """
+
+    scale: Tensor
+    shift: Tensor
+    flags: Tensor
+    flagged: Tensor
+
+    def __init__(self, views: int, width: int, gaps: list[list[int]]) -> None:
+        super().__init__()
+        self.views, self.width, self.gaps = views, width, gaps
+        self.register_buffer("scale", torch.ones(views, width))
+        self.register_buffer("shift", torch.zeros(views, width))
+        flags, flagged = torch.zeros(width, dtype=torch.int64), torch.zeros(width, dtype=torch.bool)
+        for column, flag in gaps:
+            flags[column], flagged[column] = flag, True
+        self.register_buffer("flags", flags, persistent=False)
+        self.register_buffer("flagged", flagged, persistent=False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        viewed = rows[:, None] * self.scale + self.shift
+        if self.gaps:
+            viewed = torch.where((self.flagged & (rows[:, self.flags] > 0.5))[:, None], rows[:, None], viewed)
+        return viewed.reshape(-1, self.width)
+
+
+class Members(nn.ModuleList):
+    """Each member's probabilities, as (rows, members, classes)."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return torch.stack([member(rows).softmax(1) for member in self], 1)
+
+
+class Vote(nn.Module):
+    """The logarithm of a weighted mean of probabilities. The voters are each view's members in turn."""
+
+    weights: Tensor
+
+    def __init__(self, voters: int, class_count: int) -> None:
+        super().__init__()
+        self.voters, self.class_count = voters, class_count
+        self.register_buffer("weights", torch.ones(voters) / voters)
+
+    def forward(self, probabilities: Tensor) -> Tensor:
+        votes = probabilities.reshape(-1, self.voters, self.class_count) * self.weights[:, None]
+        return votes.sum(1).clamp_min(SMALLEST_PROBABILITY).log()
+
+
+class Offset(nn.Module):
+    """Adds a number to each class's score, which is how a class is made more or less likely."""
+
+    offset: Tensor
+
+    def __init__(self, class_count: int) -> None:
+        super().__init__()
+        self.class_count = class_count
+        self.register_buffer("offset", torch.zeros(class_count))
+
+    def forward(self, scores: Tensor) -> Tensor:
+        return scores + self.offset
+
+
+def holding(layer: nn.Module, **arrays: object) -> nn.Module:
+    """The layer, with these values in its buffers."""
+    for name, values in arrays.items():
+        layer.get_buffer(name).copy_(torch.as_tensor(values))
+    return layer

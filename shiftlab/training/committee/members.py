@@ -1,0 +1,69 @@
+"""The committee's learners, each as a network of plain arrays."""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from torch import nn
+
+from shiftlab.datamodules.rows import Inputs
+from shiftlab.models import inference
+from shiftlab.models.from_scikit_learn import as_layers, linear
+from shiftlab.models.tabular import AllClasses
+from shiftlab.models.voting import Members, Vote, holding
+
+MOST_TREE_ROWS = 20_000
+MOST_LEAF_NUMBERS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A fitted committee."""
+
+    network: nn.Module
+    members: dict[str, float]
+    """Each one's share of the vote."""
+    views: dict[str, float] = field(default_factory=dict)
+
+
+def logistic(cost: float = 1.0, balanced: bool = False) -> Any:
+    return LogisticRegression(C=cost, max_iter=300, class_weight="balanced" if balanced else None)
+
+
+def forest(kind: Any, trees: int, rows: int, class_count: int, seed: int) -> Any:
+    """Its leaves grow with the data, so that the saved model stays within about 20 MB."""
+    used = min(rows, MOST_TREE_ROWS)
+    leaf = max(2, -(-used * trees * class_count // (2 * MOST_LEAF_NUMBERS)))
+    sampling = {"bootstrap": True, "max_samples": used} if used < rows else {}
+    return kind(trees, min_samples_leaf=leaf, max_depth=24, random_state=seed, **sampling)
+
+
+def trained(
+    estimators: list[Any], inputs: Inputs, labels: np.ndarray, weights: np.ndarray | None, class_count: int
+) -> list[nn.Module]:
+    """Side by side, on the run's threads: scikit-learn's trees release the interpreter's lock."""
+    seen = np.unique(labels).tolist()
+
+    def train(estimator: Any) -> nn.Module:
+        layers: Any = [linear(np.zeros((1, inputs.shape[1])), 0)]
+        if len(seen) > 1:
+            layers = as_layers(estimator.fit(inputs, labels, sample_weight=weights))
+        return nn.Sequential(*layers, AllClasses(seen, class_count))
+
+    with warnings.catch_warnings(), ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return list(pool.map(train, estimators))
+
+
+def voting(members: list[nn.Module], weights: np.ndarray, class_count: int) -> list[nn.Module]:
+    return [Members(members), holding(Vote(len(weights), class_count), weights=weights)]
+
+
+def probabilities(network: nn.Module, inputs: Inputs) -> np.ndarray:
+    return inference.scores(network, inputs).softmax(1).double().numpy()

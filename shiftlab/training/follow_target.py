@@ -1,0 +1,63 @@
+"""`follow_target`: the source is moved towards the target before a network trains on both.
+
+A network that normalises with the target's statistics takes a change of class shares for a shift. Here the
+shares are estimated first, in the committee's way, and only what they do not explain is treated as a shift.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from torch import nn
+
+from shiftlab.datamodules.rows import Rows, spread
+from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.models.shares import class_shares, row_weights
+from shiftlab.training.committee.embeddings import MOST_SOURCE_ROWS, Space
+from shiftlab.training.committee.learner import sample_of
+from shiftlab.training.committee.members import forest, logistic, probabilities, trained, voting
+from shiftlab.training.committee.views import Numbers, View, find_views
+from shiftlab.training.learner import Task
+
+TARGET_ROWS, TREES = 5000, 30
+SMALLEST_SHARE_OF_OWN = 0.03
+"""A class that seems absent keeps this much of its source share, in case it is only rare."""
+
+
+def following(data: TrainingData, task: Task, uses_labels: bool) -> TrainingData:
+    kinds = {block.kind for block in data.blocks}
+    if data.source is None or not len(data.target) or kinds & {"pixels", "counts"}:
+        return data
+    hidden = replace(data.target, labels=np.full(len(data.target), -1))
+    target = sample_of(data.target if uses_labels else hidden, TARGET_ROWS)
+    if kinds == {"embedding"}:
+        return replace(data, source=_redrawn(data.source, target, task))
+    return replace(data, source=_moved(data.source, target, Numbers.of(data.blocks), task))
+
+
+def _redrawn(source: Rows, target: Rows, task: Task) -> Rows:
+    """The source with the target's class shares, so that the two domains' statistics can be matched."""
+    shares = task.goal.shares
+    if shares is None:
+        space = Space(source.take(spread(len(source), MOST_SOURCE_ROWS)), target, task.class_count, None)
+        shares = class_shares(space.votes(target.labels)[:, -1].argmax(1), task.class_count)
+    shares = np.maximum(shares, SMALLEST_SHARE_OF_OWN * class_shares(source.labels, task.class_count))
+    # Systematic resampling, which leaves out as few rows as it can.
+    order = np.argsort(source.labels, kind="stable")
+    reached = row_weights(source.labels, shares)[order].cumsum()
+    return source.take(order[np.searchsorted(reached, np.arange(0.25, reached[-1], 0.5))])
+
+
+def _moved(source: Rows, target: Rows, numbers: Numbers, task: Task) -> Rows:
+    """The source on the target's scale, as far as the committee's views would go."""
+    sample = source.take(spread(len(source), MOST_SOURCE_ROWS))
+    estimators = [logistic(), forest(ExtraTreesClassifier, TREES, len(sample), task.class_count, task.seed)]
+    members = trained(estimators, sample.inputs, sample.labels, None, task.class_count)
+    probe = nn.Sequential(*voting(members, np.full(2, 0.5), task.class_count))
+    views = find_views(
+        numbers, sample, target.inputs, lambda rows: probabilities(probe, rows), task.goal.shares
+    )
+    scale = sum(weight * view.scale for view, weight in views.values())
+    shift = sum(weight * view.shift for view, weight in views.values())
+    back = View(np.reciprocal(scale), -np.divide(shift, scale))
+    return replace(source, inputs=numbers.seen_through(back, source.inputs))
