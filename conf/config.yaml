@@ -106,7 +106,12 @@ hydra:
   help:
     app_name: shiftlab
     template: |
-      Domain adaptation experiments. Every setting is a Hydra override.
+      Make a classifier that was trained on one kind of data work on another.
+
+        shiftlab adapt SOURCE TARGET --out DIR                    from your data to a model
+        shiftlab predict | report | export | dashboard            each has its own --help
+
+      In experiments, every setting is a Hydra override.
 
         shiftlab scenario=amazon_books_dvd method=atda seed=0     one run
         shiftlab -m method=source_only,atda 'seed=range(3)'       a sweep; repeat it to resume
@@ -116,6 +121,5 @@ hydra:
         shiftlab repeat=RUN_DIR output_dir=DIR                    a run again, from its folder
         shiftlab ... explain=true                                 every setting, and what set it
         shiftlab --config-dir DIR ...                             with your own methods and data
-        shiftlab predict | report | export | dashboard            each has its own --help
 
       $APP_CONFIG_GROUPS

@@ -23,7 +23,8 @@ def cached_rows(
     """
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        known, wanted = {}, set(keys)
+        known: dict[str, np.ndarray] = {}
+        wanted = set(keys)
         for shard in folder.glob("*.npz"):
             # A damaged shard's rows are made again.
             with (

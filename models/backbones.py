@@ -113,5 +113,5 @@ def _timm_model(name: str, size: int | None) -> Any:
     import timm
 
     config = timm.get_pretrained_cfg(name) if size is not None and timm.is_model(name) else None
-    options = {"img_size": size} if config is not None and config.fixed_input_size else {}
+    options: Any = {"img_size": size} if config is not None and config.fixed_input_size else {}
     return timm.create_model(name, pretrained=True, num_classes=0, **options)

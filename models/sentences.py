@@ -63,7 +63,8 @@ def load_sentence_model(name: str) -> Any:
 
 def _parts(model: Any, text: str) -> list[str]:
     """Equal stretches of the text, each short enough for the model."""
-    limit, tokenizer = getattr(model, "max_seq_length", None), getattr(model[0], "tokenizer", None)
+    limit = getattr(model, "max_seq_length", None)
+    tokenizer: Any = getattr(model[0], "tokenizer", None)
     if not limit or len(text.encode()) < limit - SPARE_TOKENS or not getattr(tokenizer, "is_fast", False):
         return [text]
     found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)

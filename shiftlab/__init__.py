@@ -1,9 +1,10 @@
 """Domain adaptation experiments on PyTorch Lightning."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # In a checkout, conf/, models/ and the others lie beside this folder; in a wheel they lie inside it.
 _checkout = Path(__file__).resolve().parent.parent
@@ -12,9 +13,9 @@ if (_checkout / "run.py").is_file() and (_checkout / "conf" / "config.yaml").is_
 
 
 def __getattr__(name: str) -> Any:
-    """The estimators load on first use, since they import torch."""
-    if name not in ("ATDAClassifier", "GDSDAClassifier"):
-        raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")
-    from shiftlab import estimators
-
-    return getattr(estimators, name)
+    """These load on first use, since they import torch."""
+    if name in ("adapt", "Outcome"):
+        return getattr(import_module("shiftlab.api"), name)
+    if name in ("ATDAClassifier", "GDSDAClassifier"):
+        return getattr(import_module("shiftlab.estimators"), name)
+    raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")

@@ -102,8 +102,10 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
-        fields = (description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs"))
-        return SavedModel(network.eval(), *fields, description.get("id_column"))
+        fields = {
+            name: description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs")
+        }
+        return SavedModel(network.eval(), **fields, id_column=description.get("id_column"))
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 

@@ -23,8 +23,8 @@ class GDSDAPlus(LinearStudent):
     """Labelled rows keep their label. The others get the teachers' opinion, mixed in each round with the
     student's leave-one-out prediction, which a row's own label cannot confirm, and balanced over the classes.
 
-    `prior="estimated"` takes the classes' shares from the teachers. `lift` adds so many random features, since
-    a linear student cannot separate many classes in a table's few columns.
+    `prior="estimated"` takes the classes' shares from the teachers. `lift` adds so many random features,
+    since a linear student cannot separate many classes in a table's few columns.
     """
 
     prior: Tensor
@@ -121,9 +121,9 @@ class GDSDAPlus(LinearStudent):
 
 def _likely_prior(taught: Tensor) -> Tensor:
     """The teachers' own shares. Classes that are close to an even share are taken to have equal ones."""
-    shares = taught.argmax(1).bincount(minlength=taught.shape[1]).double().add(0.5)
-    shares /= shares.sum()
-    near = (shares * len(shares)).log().abs() < math.log(NEARLY_EVEN)
+    counts = taught.argmax(1).bincount(minlength=taught.shape[1])
+    near = (counts * len(counts) / len(taught)).log().abs() < math.log(NEARLY_EVEN)
+    shares = taught.softmax(1).mean(0).clamp_min(1e-12)
     return torch.where(near, shares[near].mean(), shares)
 
 

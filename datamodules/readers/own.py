@@ -3,20 +3,32 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers import features, folders, tables
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import file_checksum
+from shiftlab.datamodules.tables.table import Table
 
 CHUNK_IMAGES = 256
 
 
 def read_raw(path: Path, expected: Sequence[str], label: str | None, decimal: str) -> Raw:
     if _is_table(path):
-        return Raw(path, table=tables.read_table(path, expected, decimal))
+        return Raw(path, table=_table(path, file_checksum(path), tuple(expected), decimal))
     return _images(path) if _is_images(path) else next(features.feature_chunks(path, label, whole=True))
+
+
+@lru_cache(maxsize=4)
+def _table(path: Path, checksum: str, expected: tuple[str, ...], decimal: str) -> Table:
+    """Planning a run and training it both open its tables, which are parsed only once."""
+    return tables.read_table(path, expected, decimal)
+
+
+def forget_tables() -> None:
+    _table.cache_clear()
 
 
 def raw_chunks(path: Path, expected: Sequence[str], decimal: str) -> Iterator[Raw]:

@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,20 @@ GROUPED = r"[+-]?[1-9]\d{{0,2}}([{group} \xa0']\d{{3}})+([{mark}]\d*)?"
 PLAIN = r"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
 OTHER_MARK = {".": ",", ",": "."}
 SAMPLE_ROWS = 2000
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _remembered(method: Method) -> Method:
+    """A column is looked at several times before a run starts. Callers must not change what they get."""
+
+    @wraps(method)
+    def remembering(table: "Table", *arguments: Any, **options: Any) -> Any:
+        found, key = table.__dict__.setdefault("_found", {}), (method.__name__, *arguments, *options.items())
+        if key not in found:
+            found[key] = method(table, *arguments, **options)
+        return found[key]
+
+    return cast(Method, remembering)
 
 
 @dataclass(frozen=True)
@@ -51,14 +67,17 @@ class Table:
         where = f"{self.path}, {self.unit} {self.frame.index[row]}"
         return where if column is None else f"{where}, column '{self.header[column]}'"
 
+    @_remembered
     def text(self, column: int) -> pd.Series:
         return self.frame[column].astype("str").fillna("").str.strip()
 
+    @_remembered
     def numeric_share(self, column: int) -> float:
         """Of the cells that are not missing, in a sample; NaN if they all are."""
         cells = self.sample(column).str.replace("−", "-")
         return float((_fits(cells, ".") | _fits(cells, ",") | cells.str.fullmatch(INFINITE)).mean())
 
+    @_remembered
     def numbers(self, column: int, allow_missing: bool = True) -> np.ndarray:
         """float64, with NaN where a value is missing."""
         if self.frame[column].dtype.kind in "iuf":
@@ -80,6 +99,7 @@ class Table:
             )
         return values
 
+    @_remembered
     def sample(self, column: int) -> pd.Series:
         """Evenly spaced cells that are not missing."""
         cells = self.text(column)

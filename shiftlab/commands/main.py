@@ -8,7 +8,7 @@ from types import FrameType
 
 from shiftlab.commands.messages import as_command
 
-SUB_COMMANDS = ("predict", "report", "export", "dashboard")
+SUB_COMMANDS = ("adapt", "predict", "report", "export", "dashboard")
 
 
 def main() -> None:

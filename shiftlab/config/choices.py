@@ -17,6 +17,8 @@ from shiftlab.datamodules.tables.table import folded, listed
 
 SMALLEST_CONVOLVED_SIDE = 16
 UNEVEN = 1.5
+# A table's classes overlap, so the student stays close to its teachers.
+STUDENT_FOR_TABLES = {"lift": 1024, "temperature": 1, "cost": 5, "student_weight": 0.3, "labeled_share": 0.1}
 
 
 def recipe_for(step: Step, source_counts: list[int], target_rows: int, composed: Composed) -> dict[str, Any]:
@@ -29,7 +31,8 @@ def recipe_for(step: Step, source_counts: list[int], target_rows: int, composed:
         # A table's source is moved instead, so the network needs no statistics of the target.
         chosen |= {"recipe.batch_norm": False} if is_table else {}
     if "prior" in method.get("system", {}):
-        chosen |= {"method.system.prior": "estimated"} | ({"++method.system.lift": 1024} if is_table else {})
+        student = {"prior": "estimated"} | (STUDENT_FOR_TABLES if is_table else {})
+        chosen |= {f"{'++' * (key == 'lift')}method.system.{key}": value for key, value in student.items()}
     return chosen
 
 

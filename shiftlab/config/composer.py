@@ -22,7 +22,7 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from shiftlab.config.values import Config
+from shiftlab.config.values import Config, show
 
 PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current")
 LIST_KEYS = ("teachers", "scenario.source", "scenario.target", "scenario.test", "scenario.labeled")
@@ -155,6 +155,15 @@ def plain(node: Any) -> Any:
 
 def quote(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
+
+
+def literal(value: Any) -> str:
+    """A value as an override that stands for exactly it: text is never a number, a list or a `${...}`."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(literal, value))}]"
+    if isinstance(value, str | Path):
+        return quote(re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value)))
+    return show(value.item() if hasattr(value, "item") else value)
 
 
 def allow_imports_from(config_dir: str | None) -> None:

@@ -64,7 +64,7 @@ class MethodSpec:
 
     @property
     def identity(self) -> Config:
-        """What is hashed. Batches already say what a method uses, and a newer key counts only if it is set."""
+        """What is hashed. Batches already say what a method uses, and a newer key counts only if set."""
         silent = {"uses": "learner" not in self.node, "follow_target": not self.follow_target}
         return {key: value for key, value in self.node.items() if not silent.get(key)}
 

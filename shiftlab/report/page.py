@@ -9,7 +9,7 @@ import jinja2
 
 from shiftlab.report.curves import charts
 from shiftlab.report.grids import grids, summary
-from shiftlab.report.runs import Run
+from shiftlab.report.runs import Run, is_run_path
 from shiftlab.report.tables import Entry, Table
 
 
@@ -37,8 +37,9 @@ def rerun_command(runs: list[Run]) -> str:
     first = next((run for run in runs if run.folder.config.is_file()), None)
     folder = (first or runs[0]).folder.path
     what = [f"repeat={folder}"] if first else runs[0].record.get("overrides", [])
-    if not what or len(folder.parents) < 4:
-        return ""
+    if not what or len(folder.parents) < 4 or not is_run_path(folder):
+        # The folder is not one of a sweep's, so a rerun goes elsewhere.
+        return shlex.join(["shiftlab", *what]) if what else ""
     seeds = ",".join(str(seed) for seed in sorted(run.record["seed"] for run in runs))
     return shlex.join(
         ["shiftlab", "-m", *what, f"seed={seeds}", f"output_dir={folder.parents[3]}", "force=true"]

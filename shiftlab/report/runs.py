@@ -47,7 +47,7 @@ def find_runs(root: Path) -> list[Run]:
         raise ValueError(f"{root} is not a folder")
     runs = []
     for path, folders, files in os.walk(root.absolute()):
-        if {"cell.json", "result.json"} & set(files) or _is_run_path(Path(path)):
+        if {"cell.json", "result.json"} & set(files) or is_run_path(Path(path)):
             runs.append(read_run(RunFolder(Path(path))))
             folders.clear()
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -83,7 +83,7 @@ def read_run(folder: RunFolder) -> Run:
         )
 
 
-def _is_run_path(path: Path) -> bool:
+def is_run_path(path: Path) -> bool:
     return bool(re.fullmatch(r"seed\d+", path.name) and re.fullmatch(r"[0-9a-f]{12}", path.parent.name))
 
 

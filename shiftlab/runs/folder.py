@@ -45,6 +45,10 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    @property
     def error(self) -> Path:
         return self.path / "error.txt"
 

@@ -78,7 +78,7 @@ def _run(job: Job) -> str | None:
         from shiftlab.training.experiment import run_cell
 
         work.error.unlink(missing_ok=True)
-        result = run_cell(job.cell, work, job.workers)
+        result = run_cell(job.cell, work, job.workers, job.cell.title if job.workers == 1 else None)
     except Exception as error:
         return _record_failure(job, work, error)
     folder.adopt_rerun()

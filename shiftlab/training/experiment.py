@@ -1,6 +1,7 @@
 """One run, from its config to its result."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -27,8 +28,17 @@ from shiftlab.training.scoring import score_predictor, score_teachers
 from shiftlab.training.teachers import Teacher, load_teachers, stack_scores
 
 
-def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
-    """Trains or resumes in the folder, whose lock the caller holds. result.json comes last."""
+def run_cell(
+    cell: Cell,
+    folder: RunFolder,
+    workers: int = 1,
+    title: str | None = None,
+    finish: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> dict[str, Any]:
+    """Trains or resumes in the folder, whose lock the caller holds. Progress shows if there is a `title`.
+
+    result.json comes last, after `finish` has added to it.
+    """
     spec = cell.spec
     write_json(folder.cell, cell.describe())
     write_atomically(folder.config, yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False))
@@ -47,13 +57,12 @@ def run_cell(cell: Cell, folder: RunFolder, workers: int = 1) -> dict[str, Any]:
                 return [instantiate(node, **offered) for node in spec.diagnostics.values()]
 
             with WandbMirror(cell, folder, provenance["id"]) as mirror:
-                journal = Journal(
-                    folder, diagnostics, mirror.log_curves, cell.title if workers == 1 else None
-                )
+                journal = Journal(folder, diagnostics, mirror.log_curves, title)
                 networks = [(teacher.name, teacher.network) for teacher in teachers]
                 task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal, goal)
                 result = _train(cell, scenario, split, teachers, task, journal)
                 result["code"] = digest(provenance["code"])
+                result = finish(result)
                 # Before the mirror closes, so that nothing wandb does can lose the run.
                 write_json(folder.result, result)
                 mirror.log_result(result)

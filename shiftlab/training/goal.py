@@ -18,6 +18,8 @@ from shiftlab.models.voting import Offset, holding
 
 SAMPLE_ROWS = 20_000
 RULED_OUT = -1000.0
+GUESSED_SHARE_POWER = 0.6
+"""Dividing by guessed shares in full overshoots, since the probabilities are not calibrated."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,8 @@ class Goal:
         allowed, shares = np.isin(np.arange(len(class_names)), named), None
         if spec.shares is not None:
             if len(spec.shares) != len(named) or len(set(named)) < len(named):
-                raise ValueError(
-                    f"Give one share for each of the classes {listed([class_names[each] for each in dict.fromkeys(named)])}"
-                )
+                names = listed([class_names[each] for each in dict.fromkeys(named)])
+                raise ValueError(f"Give one share for each of the classes {names}")
             shares = np.zeros(len(class_names))
             shares[list(named)] = np.array(spec.shares) / sum(spec.shares)
             allowed = shares > 0
@@ -78,8 +79,9 @@ class Goal:
             offset += np.log(share_factors(probabilities, self.shares, 200) + TINY)
         if self.balanced:
             # Bayes' rule for balanced accuracy divides each probability by the share that it assumes.
+            known = self.shares is not None
             assumed = self.shares if self.shares is not None else _assumed_shares(probabilities, data)
-            offset -= np.log(np.where(assumed > TINY, assumed, 1))
+            offset -= (1 if known else GUESSED_SHARE_POWER) * np.log(np.where(assumed > TINY, assumed, 1))
         layer: Any = holding(Offset(len(offset)), offset=offset)
         return replace(predictor, network=nn.Sequential(predictor.network, layer))
 
@@ -87,7 +89,7 @@ class Goal:
 def _assumed_shares(probabilities: np.ndarray, data: TrainingData) -> np.ndarray:
     """The source's shares are mixed in, so that a class that the target lacks is not blown up."""
     found = probabilities.mean(0)
-    return found if data.source is None else (found + class_shares(data.source.labels, len(found))) / 2
+    return found if data.source is None else 0.8 * found + 0.2 * class_shares(data.source.labels, len(found))
 
 
 def _position(name: str, class_names: list[str]) -> int:

@@ -20,9 +20,10 @@ WEIGHTS = {
     "self-training with the source's class shares": 0.25,
     "self-training under estimated shares": 0.4,
 }
-WIDTH, NEIGHBORS, REACH = 128, 10, 0.9
+KEEPS_SOURCE_SHARES = (True, False, True, False)
+WIDTH, NEIGHBORS, REACH = 256, 10, 0.8
 KEPT_SHARES = np.linspace(0.42, 0.9, 5)
-PROBE_COST, STUDENT_COST, SHARPNESS = 10.0, 30.0, 10.0
+PROBE_COST, STUDENT_COST, SHARPNESS = 30.0, 30.0, 10.0
 SOURCE_WEIGHT = 0.1
 FEWEST_ROWS_A_CLASS = 3
 MOST_SOURCE_ROWS = 50_000
@@ -35,9 +36,15 @@ def fit_embeddings(source: Rows, target: Rows, task: Task) -> Verdict:
     with ProgressBar("Training the committee", 3) as progress:
         space = Space(source, target, task.class_count, task.goal.shares)
         votes = space.votes(np.full(len(target), UNLABELED))
+        if task.goal.shares is None:
+            # Members that keep the source's shares lose their say as the estimated ones depart from those.
+            found = class_shares(votes[:, -1].argmax(1), task.class_count)
+            overlap = np.minimum(found, space.source_shares).sum()
+            weights = normalized(weights * np.where(KEEPS_SOURCE_SHARES, overlap**3, 1))
         progress.reach(1)
         if len(known):
-            weights = few.reweighted(weights, votes[known], target.labels[known])
+            guess = np.einsum("m,nmk->k", weights, votes) / len(votes)
+            weights = few.reweighted(weights, votes[known], target.labels[known], guess)
             votes = space.votes(target.labels)
         progress.reach(2)
         network = _student(source, target, np.einsum("m,nmk->nk", weights, votes), task.class_count)

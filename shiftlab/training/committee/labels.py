@@ -7,16 +7,20 @@ from shiftlab.models.shares import class_shares, normalized, row_weights
 TRUST = 0.7
 """A voter's weight grows by e to this power with each labelled row that it gets right."""
 MOST_TRUSTED_ROWS = 30
-SHARE_OF_SOURCE = 0.25
+SHARE_OF_SOURCE = 0.15
+HEAVIEST_ROW = 30
 ROWS_OF_A_GUESS = 20
 
 
-def reweighted(weights: np.ndarray, votes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """`votes` (rows, voters, classes) come from voters that have not seen these labels."""
-    if not len(labels):
-        return weights
-    right = (votes.argmax(2) == labels[:, None]).mean(0)
-    return normalized(weights * np.exp(TRUST * min(len(labels), MOST_TRUSTED_ROWS) * (right - right.max())))
+def reweighted(weights: np.ndarray, votes: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """`votes` (rows, voters, classes) come from voters that have not seen these labels.
+
+    The rows count as the target's classes do, or a quota of labels would favour overrating rare ones.
+    """
+    counts = row_weights(labels, shares)
+    right = np.average(votes.argmax(2) == labels[:, None], 0, counts)
+    effective_rows = min(counts.sum() ** 2 / np.square(counts).sum(), MOST_TRUSTED_ROWS)
+    return normalized(weights * np.exp(TRUST * effective_rows * (right - right.max())))
 
 
 def likely_shares(guess: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -28,6 +32,8 @@ def likely_shares(guess: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def label_weights(labels: np.ndarray, shares: np.ndarray, source_rows: int) -> np.ndarray:
-    """Together they weigh at least a set part of the source, and their classes lean towards the shares."""
+    """Within limits they weigh a set part of the source, and their classes lean towards the shares."""
     leaning = np.sqrt(shares * class_shares(labels, len(shares)))
-    return row_weights(labels, leaning) * max(1, SHARE_OF_SOURCE * source_rows / max(1, len(labels)))
+    return row_weights(labels, leaning) * np.clip(
+        SHARE_OF_SOURCE * source_rows / max(1, len(labels)), 1, HEAVIEST_ROW
+    )

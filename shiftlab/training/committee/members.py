@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 from torch import nn
 
 from shiftlab.datamodules.rows import Inputs
@@ -55,7 +56,11 @@ def trained(
             layers = as_layers(estimator.fit(inputs, labels, sample_weight=weights))
         return nn.Sequential(*layers, AllClasses(seen, class_count))
 
-    with warnings.catch_warnings(), ThreadPoolExecutor(torch.get_num_threads()) as pool:
+    with (
+        ThreadPoolExecutor(torch.get_num_threads()) as pool,
+        threadpool_limits(1, "blas"),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         return list(pool.map(train, estimators))

@@ -8,7 +8,7 @@ from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.models import inference
 from shiftlab.models.graph import neighbor_graph, propagated
 from shiftlab.models.progress import ProgressBar
-from shiftlab.models.shares import TINY, class_shares, normalized
+from shiftlab.models.shares import class_shares, normalized
 from shiftlab.models.voting import Members, Offset, Views, holding
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.members import Verdict, forest, logistic, probabilities, trained, voting
@@ -19,8 +19,10 @@ NAMES = ("logistic regression", "balanced logistic regression", "random forest",
 GRAPH_NAME = "graph"
 NEIGHBORS, REACH = 10, 0.8
 GRAPH_SAY, GRAPH_SAY_WITH_LABELS = 0.15, 0.3
-PRIOR_DISCOUNT = 0.25
-"""The source's class shares are trusted only so far: probabilities are divided by them to this power."""
+SOURCE_DISCOUNT, VOTE_DISCOUNT = 0.25, 0.2
+"""A frequent class is trusted only so far: votes are divided by its share of the source, and then of the
+votes, to these powers. With labelled target rows, which pull towards the rare classes, they are not."""
+SPARE_ROWS = 20
 MOST_MEASURED_SOURCE_ROWS = 50_000
 
 
@@ -48,13 +50,20 @@ def fit_tables(source: Rows, target: Rows, numbers: Numbers, trees: int, task: T
         weights = np.repeat(view_weights / len(members), len(members))
         progress.reach(2)
         if len(known):
+            before = nn.Sequential(views, *voting(members, weights, class_count))
+            guess = (
+                class_shares(probabilities(before, target.inputs).argmax(1), class_count) + 0.1 / class_count
+            )
+            shares = (
+                few.likely_shares(normalized(guess), known.labels)
+                if task.goal.shares is None
+                else task.goal.shares
+            )
             votes = inference.scores(nn.Sequential(views, Members(members)), known.inputs).numpy()
-            weights = few.reweighted(weights, votes.reshape(len(known), -1, class_count), known.labels)
+            weights = few.reweighted(
+                weights, votes.reshape(len(known), -1, class_count), known.labels, shares
+            )
             view_weights = weights.reshape(len(names), -1).sum(1)
-            guess = probabilities(
-                nn.Sequential(views, *voting(members, weights, class_count)), target.inputs
-            ).mean(0)
-            shares = few.likely_shares(guess, known.labels) if task.goal.shares is None else task.goal.shares
             # Each labelled row is learnt as every view shows it.
             more = np.outer(few.label_weights(known.labels, shares, len(source)), view_weights).ravel()
             members = train(
@@ -62,14 +71,17 @@ def fit_tables(source: Rows, target: Rows, numbers: Numbers, trees: int, task: T
                 np.concatenate([source.labels, known.labels.repeat(len(names))]),
                 np.concatenate([np.ones(len(source)), more]),
             )
-        discount = -PRIOR_DISCOUNT * np.log(
-            class_shares(source.labels, class_count).clip(1 / len(source)) + TINY
+        labelers = nn.Sequential(views, *voting(members, weights, class_count))
+        discounts = not len(known)
+        factors = class_shares(source.labels, class_count).clip(1 / len(source)) ** -(
+            discounts * SOURCE_DISCOUNT
         )
-        labelers = nn.Sequential(
-            views, *voting(members, weights, class_count), holding(Offset(class_count), offset=discount)
-        )
+        votes = normalized(probabilities(labelers, target.inputs) * factors)
+        # A handful of rows says little about the shares, so some evenly spread ones join them.
+        again = (votes.sum(0) + SPARE_ROWS / class_count) ** -(discounts * VOTE_DISCOUNT)
+        labelers.append(holding(Offset(class_count), offset=np.log(factors * again)))
         progress.reach(3)
-        graph_member = _graph_member(target, probabilities(labelers, target.inputs), numbers, trees, task)
+        graph_member = _graph_member(target, normalized(votes * again), numbers, trees, task)
     say = GRAPH_SAY_WITH_LABELS if len(known) else GRAPH_SAY
     member_weights = (1 - say) * weights.reshape(len(names), -1).sum(0)
     return Verdict(

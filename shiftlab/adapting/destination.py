@@ -1,0 +1,125 @@
+"""The folder that the user named for a run. Only the run's own files are ever replaced or removed."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from shiftlab.datamodules.store import digest
+from shiftlab.files import read_json
+from shiftlab.runs.cell import Cell
+from shiftlab.runs.folder import RunFolder
+
+# result.json is the first to go and the last to come, and cell.json the other way round.
+RUN_FILES = (
+    *("cell.json", "config.yaml", "provenance.json", "curves.csv", "checkpoint.ckpt", "figures", "wandb"),
+    *("error.txt", "model", "predictions.csv", "test_predictions.csv", "report.html", "result.json"),
+)
+DIFFERENCES = {
+    "data": "input files",
+    "scenario": "column or feature options",
+    "goal": "classes, shares or objective",
+}
+
+
+def run_in(
+    path: Path, cell: Cell, inputs: Sequence[Path], force: bool, run: Callable[[RunFolder], Any]
+) -> bool:
+    """Runs, resumes or skips. Whether it had to run."""
+    if path.exists() and not path.is_dir():
+        raise ValueError(f"{path} is a file; name a folder for the results")
+    locks = cell.spec.store.cache_dir / "locks"
+    locks.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(locks / digest(str(path.resolve()))).acquire(blocking=False):
+            return _run_in(RunFolder(path), cell, inputs, force, run)
+    except Timeout as error:
+        raise ValueError(
+            f"Another shiftlab is working in {path}; wait for it, or choose another folder"
+        ) from error
+
+
+def _run_in(
+    folder: RunFolder, cell: Cell, inputs: Sequence[Path], force: bool, run: Callable[[RunFolder], Any]
+) -> bool:
+    present = [folder.path / name for name in RUN_FILES if (folder.path / name).exists()]
+    recorded = _recorded(folder)
+    if present and recorded is None:
+        raise ValueError(
+            f"{present[0]} is not from a shiftlab run, and would be overwritten; choose another folder"
+        )
+    if any(each.resolve().is_relative_to(own.resolve()) for each in inputs for own in present):
+        raise ValueError(f"An input is one of the results in {folder.path}; choose another folder")
+    difference = None if recorded is None else _difference(recorded, cell)
+    if difference is None and not force:
+        with suppress(OSError, ValueError):
+            folder.read_result()
+            return False
+        _run_or_leave_nothing(folder, run)
+        return True
+    if not force and (folder.result.exists() or folder.checkpoint.exists()):
+        raise ValueError(
+            f"{folder.path} holds a run with other {difference}; "
+            "choose another folder, or replace it with --force"
+        )
+    # The old run stands until the new one is whole.
+    fresh = RunFolder(folder.path / ".new")
+    if (begun := _recorded(fresh)) is None or _difference(begun, cell):
+        shutil.rmtree(fresh.path, ignore_errors=True)
+    _run_or_leave_nothing(fresh, run)
+    _remove_run(folder.path)
+    for name in RUN_FILES:
+        with suppress(FileNotFoundError):
+            (fresh.path / name).rename(folder.path / name)
+    shutil.rmtree(fresh.path)
+    return True
+
+
+def copy_run(source: Path, destination: Path) -> None:
+    if taken := [destination / name for name in RUN_FILES if (destination / name).exists()]:
+        raise ValueError(f"{taken[0]} exists already; choose another folder")
+    destination.mkdir(parents=True, exist_ok=True)
+    for path in (source / name for name in RUN_FILES if (source / name).exists()):
+        (shutil.copytree if path.is_dir() else shutil.copy2)(path, destination / path.name)
+
+
+def _recorded(folder: RunFolder) -> dict[str, Any] | None:
+    for path in (folder.cell, folder.result):
+        with suppress(OSError, ValueError, TypeError):
+            if {"hash", "seed", "settings"} <= set(record := read_json(path)):
+                return record
+    return None
+
+
+def _difference(recorded: dict[str, Any], cell: Cell) -> str | None:
+    if recorded["hash"] == cell.describe()["hash"]:
+        return None if recorded["seed"] == cell.spec.seed else "random numbers (another seed)"
+    named = (
+        words for key, words in DIFFERENCES.items() if recorded["settings"].get(key) != cell.settings.get(key)
+    )
+    return next(named, "settings")
+
+
+def _run_or_leave_nothing(folder: RunFolder, run: Callable[[RunFolder], Any]) -> None:
+    """Bad input should not leave a folder that looks like a run."""
+    is_new, had_run = not folder.path.exists(), folder.cell.exists()
+    try:
+        run(folder)
+    except ValueError:
+        if not had_run and not folder.checkpoint.exists():
+            _remove_run(folder.path)
+            if is_new:
+                with suppress(OSError):
+                    folder.path.rmdir()
+        raise
+
+
+def _remove_run(folder: Path) -> None:
+    for path in (folder / name for name in reversed(RUN_FILES)):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,91 @@
+"""A finished `adapt` run, for programs and notebooks."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.adapting.destination import copy_run
+from shiftlab.adapting.frames import as_file
+from shiftlab.config.values import absolute
+from shiftlab.datamodules.labels import class_key
+from shiftlab.runs.folder import RunFolder
+from shiftlab.saved_model import SavedModel, load_model
+from shiftlab.serving.prediction_files import predictions
+
+
+class Outcome:
+    """What `shiftlab.adapt` returns. Printing it, or showing it in a notebook, gives its summary.
+
+    Attributes:
+        folder: The run folder. It is temporary unless `out` was given; `save` keeps it.
+        result: The content of result.json.
+
+    Example::
+
+        outcome = shiftlab.adapt("old_plant.csv", "new_plant.csv", label="state")
+        outcome.predict("next_week.csv")
+        outcome.save("plant_model")
+    """
+
+    def __init__(self, folder: Path, classes: Mapping[str, Any] | None = None, keeper: object = None) -> None:
+        self.folder = folder
+        self.result = RunFolder(folder).read_result()
+        self._classes = classes or {}
+        self._keeper = keeper  # a temporary folder lasts as long as this
+
+    @cached_property
+    def model(self) -> SavedModel:
+        """The saved model, as `load_model` opens it."""
+        return load_model(self.folder, trust_code=True)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """In the order of `predict_proba`'s columns. A frame's labels keep their type; a file's are text."""
+        return self._as_given(self.result["class_names"])
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """predictions.csv: a row for each row of the target, in its order."""
+        path = self.folder / "predictions.csv"
+        columns = pd.read_csv(path, nrows=0).columns
+        texts = dict.fromkeys(columns[1 : -len(self.result["class_names"])], str)
+        table = pd.read_csv(path, dtype=texts, na_filter=False)
+        return table.assign(prediction=self._as_given(table["prediction"]))
+
+    def predict(self, inputs: Any) -> np.ndarray:
+        """The class of each row of a data frame, or of a file or folder like those that were adapted."""
+        return self._as_given(self._table(inputs)["prediction"])
+
+    def predict_proba(self, inputs: Any) -> np.ndarray:
+        """(rows, classes), for the same inputs as `predict`."""
+        if self.model.outputs != "logits":
+            raise ValueError("This model's scores are not probabilities; use predict")
+        return self._table(inputs).iloc[:, -len(self.model.class_names) :].to_numpy()
+
+    def save(self, folder: str | Path) -> Path:
+        """Copies the run to a folder that every command and `load_model` take."""
+        if (path := absolute(folder)).resolve() != self.folder.resolve():
+            copy_run(self.folder, path)
+        return path
+
+    def __repr__(self) -> str:
+        return "\n".join(self.result.get("summary", []))
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{escape(line)}</li>" for line in self.result.get("summary", []))
+        return (
+            f"<strong>shiftlab.adapt</strong><ul>{items}</ul>{self.predictions.head().to_html(index=False)}"
+        )
+
+    def _table(self, inputs: Any) -> pd.DataFrame:
+        with as_file(inputs, "input") as path:
+            return pd.concat(predictions(self.model, path))
+
+    def _as_given(self, names: Any) -> np.ndarray:
+        codes, distinct = pd.factorize(np.asarray(names, dtype=object))
+        return pd.Series([self._classes.get(class_key(name), name) for name in distinct]).to_numpy()[codes]

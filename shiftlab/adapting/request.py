@@ -1,0 +1,94 @@
+"""What the user asked of `adapt`, as the overrides of an ordinary run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from shiftlab.config.composer import literal
+from shiftlab.config.values import absolute
+
+OPTION_NAMES = {
+    "scenario.use_target_labels": "--target-labels train",
+    **{
+        f"scenario.{key}": f"--{key.replace('_', '-')}"
+        for key in (
+            "label",
+            "text",
+            "categorical",
+            "ignore",
+            "decimal",
+            "id",
+            "backbone",
+            "image_size",
+            "text_model",
+        )
+    },
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """`shiftlab.adapt` documents each field."""
+
+    source: Path
+    target: Path
+    label: str | None = None
+    seed: int = 0
+    objective: str = "accuracy"
+    classes: Sequence[Any] | None = None
+    shares: Mapping[Any, float] | Sequence[float] | None = None
+    id: str | None = None
+    text: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    decimal: str | None = None
+    target_labels: str = "auto"
+    backbone: str | None = None
+    image_size: int | None = None
+    text_model: str | None = None
+    settings: Sequence[str] = ()
+
+    def overrides(self) -> list[str]:
+        """Without the `settings`, which come after everything that is chosen for the user."""
+        classes, shares = self._classes_and_shares()
+        values = {
+            "scenario.source": str(absolute(self.source)),
+            "scenario.target": str(absolute(self.target)),
+            **{
+                f"scenario.{key}": getattr(self, key)
+                for key in ("label", "decimal", "backbone", "image_size", "text_model")
+            },
+            **{
+                f"scenario.{key}": list(getattr(self, key)) or None
+                for key in ("text", "categorical", "ignore")
+            },
+            "+scenario.id": self.id,
+            "goal.objective": self.objective,
+            "goal.classes": classes,
+            "goal.shares": shares,
+            "seed": self.seed,
+        }
+        fixed = [
+            "scenario=custom",
+            "method=committee",
+            "+scenario.whole_texts=true",
+            "evidence=false",
+            "wandb.mode=disabled",
+        ]
+        return [*fixed, *(f"{key}={literal(value)}" for key, value in values.items() if value is not None)]
+
+    def _classes_and_shares(self) -> tuple[list[str] | None, list[float] | None]:
+        classes = None if self.classes is None else list(map(str, self.classes))
+        if not isinstance(self.shares, Mapping):
+            return classes, None if self.shares is None else list(map(float, self.shares))
+        named = list(map(str, self.shares))
+        if classes is not None and set(classes) != set(named):
+            raise ValueError("The shares and the classes name different classes; the shares alone are enough")
+        return named, list(map(float, self.shares.values()))
+
+
+def in_options(message: str) -> str:
+    """A message about config keys, in the words of the command's options."""
+    return re.sub(r"\bscenario\.\w+", lambda key: OPTION_NAMES.get(key[0], key[0]), message)

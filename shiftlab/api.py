@@ -1,0 +1,112 @@
+"""`shiftlab.adapt`: from labelled source data and a target to a model for the target."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from shiftlab.adapting.frames import as_file
+from shiftlab.adapting.outcome import Outcome
+from shiftlab.adapting.request import Request
+from shiftlab.adapting.run import run_request
+from shiftlab.config.composer import literal
+from shiftlab.config.values import absolute
+from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.tables.roles import LABEL_NAMES
+from shiftlab.datamodules.tables.table import folded
+
+__all__ = ["Outcome", "adapt"]
+
+
+def adapt(
+    source: str | Path | pd.DataFrame,
+    target: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    label: str | None = None,
+    seed: int = 0,
+    objective: str = "accuracy",
+    classes: Iterable[Any] | None = None,
+    shares: Mapping[Any, float] | Sequence[float] | None = None,
+    id: str | None = None,
+    text: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    decimal: str | None = None,
+    target_labels: str = "auto",
+    backbone: str | None = None,
+    image_size: int | None = None,
+    text_model: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    force: bool = False,
+) -> Outcome:
+    """Trains a classifier on the source that is meant to work on the target.
+
+    Args:
+        source: The labelled data: a data frame, or the path of a table, a folder of images or a feature file.
+        target: The data on which the model must work, in the same form.
+        out: The folder for the results. Without it they go to a temporary one; see `Outcome.save`.
+        label: The column of classes, unless it is named label, class, target or y.
+        seed: Of the random numbers.
+        objective: `accuracy`, or `balanced` for each class to count equally, however rare it is.
+        classes: The classes that can occur in the target, if not all can.
+        shares: The target's class shares if you know them, such as `{"fine": 0.9, "hot": 0.1}`.
+        id: A column that names the rows. It is carried into the predictions, and not learnt from.
+        text: Columns of free text, where the guess is wrong.
+        categorical: Columns of categories, such as codes that look like numbers.
+        ignore: Columns to leave out.
+        decimal: `point` or `comma`, for a file in which `1,234` is ambiguous.
+        target_labels: `train`, `score` or `ignore`. By default some labels train, and a full set only scores.
+        backbone: For images: `timm/<model>`, `facebook/dinov2-<size>`, or `none` to train from scratch.
+        image_size: The side in pixels at which the model sees images.
+        text_model: A sentence-transformers name or folder, or `tfidf`.
+        settings: Any other setting of a run, such as `{"method": "logistic"}`.
+        force: Whether to replace a run that is already in `out`.
+
+    Raises:
+        ValueError: If the data or an option is unusable. The message says where and why.
+
+    Example:
+        >>> source = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9], "label": [0, 0, 0, 1, 1, 1]})
+        >>> outcome = adapt(source, pd.DataFrame({"size": [2, 4, 8, 10]}))
+        >>> outcome.predict(pd.DataFrame({"size": [1, 9]})).tolist()
+        [0, 1]
+    """
+    keeper = TemporaryDirectory(prefix="shiftlab-") if out is None else None
+    folder = absolute(out) if keeper is None else Path(keeper.name)
+    text, categorical, ignore = map(_names, (text, categorical, ignore))
+    given: dict[str, Any] = {}
+    if isinstance(source, pd.DataFrame):
+        wanted = LABEL_NAMES if label is None else [folded(label)]
+        for name, column in source.items():
+            if folded(str(name)) in wanted:
+                given |= {class_key(str(value)): value for value in column.dropna().unique()}
+            elif isinstance(column.dtype, pd.CategoricalDtype) and name not in (*text, *ignore, id):
+                categorical.append(str(name))
+    with as_file(source, "source", id) as source_path, as_file(target, "target", id) as target_path:
+        request = Request(
+            *(source_path, target_path, None if label is None else str(label), seed, objective),
+            classes=None if classes is None else _names(classes),
+            shares=shares.to_dict() if isinstance(shares, pd.Series) else shares,
+            id=id,
+            text=text,
+            categorical=categorical,
+            ignore=ignore,
+            decimal=decimal,
+            target_labels=target_labels,
+            backbone=backbone,
+            image_size=image_size,
+            text_model=text_model,
+            settings=[f"{key}={literal(value)}" for key, value in (settings or {}).items()],
+        )
+        outcome = Outcome(run_request(request, folder, force).path, given, keeper)
+    for warning in outcome.result["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return outcome
+
+
+def _names(values: Any) -> list[str]:
+    return [values] if isinstance(values, str) else list(map(str, values))

@@ -1,0 +1,109 @@
+"""`shiftlab adapt`: one command from two data sets to predictions, a model and a report."""
+
+import argparse
+import csv
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from shiftlab.commands.messages import as_command
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    options = vars(_parser().parse_intermixed_args(argv))
+    out, config_dir = options.pop("out"), options.pop("config_dir")
+    force = options.pop("force") or "force=true" in options["settings"]
+    with as_command("Interrupted. Repeat the command to resume."):
+        if stray := [each for each in options["settings"] if "=" not in each and not each.startswith("~")]:
+            raise ValueError(
+                f"'{stray[0]}' is neither an option nor key=value; join several names with commas"
+            )
+        options["settings"] = [each for each in options["settings"] if each != "force=true"]
+        options["shares"] = _shares(options["shares"])
+        from shiftlab.adapting.request import Request
+        from shiftlab.adapting.run import run_request
+        from shiftlab.config.values import absolute
+
+        folder = run_request(Request(**options), absolute(out), force, config_dir)
+    print(f"Predictions: {out / 'predictions.csv'}")
+    print(f"Report: {out / 'report.html'}")
+    if folder.model.is_dir():
+        print(f"For new data: shiftlab predict {shlex.quote(str(out))} FILE --out new_predictions.csv")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "shiftlab adapt",
+        description="Trains a classifier on the source that is meant to work on the target.",
+        epilog="Join several names with commas, and put one that holds a comma in double quotes.",
+    )
+    add = parser.add_argument
+    add("source", type=Path, help="the labelled data: a table, a folder of images or a feature file")
+    add("target", type=Path, help="the data on which the model must work")
+    add("settings", nargs="*", metavar="key=value", help="any other setting, such as method=logistic")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    add(
+        "--label", metavar="COLUMN", help="the classes, unless that column is named label, class, target or y"
+    )
+    add("--seed", type=int, default=0, metavar="N")
+    add("--force", action="store_true", help="replace the run that is in DIR")
+    add("--config-dir", metavar="DIR", help="a folder with methods of your own")
+
+    add = parser.add_argument_group("what you know of the target").add_argument
+    add(
+        "--objective",
+        choices=("accuracy", "balanced"),
+        default="accuracy",
+        help="balanced: each class counts equally, however rare it is",
+    )
+    add("--classes", type=_names, action="extend", metavar="A,B", help="the classes that can occur")
+    add("--shares", type=_names, action="extend", metavar="A=0.9,B=0.1", help="the share of each class")
+    add(
+        "--target-labels",
+        choices=("auto", "train", "score", "ignore"),
+        default="auto",
+        help="auto: some labels are trained on, and a full set only scores the model",
+    )
+
+    add = parser.add_argument_group("columns").add_argument
+    add("--id", metavar="COLUMN", help="names the rows: carried into the predictions, and not learnt from")
+    for name, meaning in (("text", "free text"), ("categorical", "categories"), ("ignore", "no use")):
+        add(
+            f"--{name}",
+            type=_names,
+            action="extend",
+            default=[],
+            metavar="COLUMNS",
+            help=f"columns of {meaning}",
+        )
+    add("--decimal", choices=("auto", "point", "comma"), help="the decimal mark, where 1,234 is ambiguous")
+
+    add = parser.add_argument_group("features").add_argument
+    add(
+        "--backbone",
+        metavar="NAME",
+        help="timm/<model>, facebook/dinov2-<size>, or none to train from scratch",
+    )
+    add("--image-size", type=int, metavar="PIXELS", help="the side at which the model sees images")
+    add("--text-model", metavar="NAME", help="a sentence-transformers name or folder, or tfidf")
+    return parser
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
+
+
+def _shares(entries: list[str] | None) -> dict[str, float] | list[float] | None:
+    """`A=0.9,B=0.1`, in any unit, or bare numbers in the order of the classes. A name may hold `=` itself."""
+    if entries is None:
+        return None
+    names, _, numbers = zip(*(entry.rpartition("=") for entry in entries or [""]), strict=True)
+    try:
+        shares = [float(number.removesuffix("%")) for number in numbers]
+    except ValueError as error:
+        raise ValueError(
+            f"Cannot read --shares {','.join(entries)}; write them as fine=0.9,hot=0.1"
+        ) from error
+    if any(names) and (not all(names) or len(set(names)) < len(names)):
+        raise ValueError("--shares needs each class once, as in fine=0.9,hot=0.1")
+    return dict(zip(names, shares, strict=True)) if any(names) else shares
