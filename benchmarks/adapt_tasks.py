@@ -24,7 +24,7 @@ from shiftlab.datamodules.rows import dense
 from shiftlab.models.metrics import classification_report
 
 SKADA = {"skada_subspace": "SubspaceAlignment", "skada_coral": "CORAL"}
-DETERMINISTIC = ("logistic", *SKADA)
+ONE_SEED = ("logistic", "boosted_trees", *SKADA)  # on small tasks, these draw no random numbers
 
 
 def files(task: Path) -> list[Path]:
@@ -135,7 +135,7 @@ def main() -> None:
         print(task.name, file=sys.stderr)
         for method in options.methods.split(","):
             measure = by_skada if method in SKADA else on_unseen_rows if method == "unseen" else by_shiftlab
-            for seed in range(1 if method in DETERMINISTIC and not options.labels else options.seeds):
+            for seed in range(1 if method in ONE_SEED and not options.labels else options.seeds):
                 out = (
                     options.out
                     / task.resolve().parent.name

@@ -31,3 +31,4 @@ callbacks:
     growth_steps: 1
     never_shrink: true
     selector: ${recipe.selector}
+  share_correction: ${recipe.share_correction}

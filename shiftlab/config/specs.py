@@ -66,7 +66,10 @@ class MethodSpec:
     def identity(self) -> Config:
         """What is hashed. Batches already say what a method uses, and a newer key counts only if set."""
         silent = {"uses": "learner" not in self.node, "follow_target": not self.follow_target}
-        return {key: value for key, value in self.node.items() if not silent.get(key)}
+        node = {key: value for key, value in self.node.items() if not silent.get(key)}
+        return node | {
+            "callbacks": {name: each for name, each in node["callbacks"].items() if each is not None}
+        }
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class LightningLearner:
             teacher_networks=[network for _, network in task.teachers],
         )
         datamodule = instantiate(node["datamodule"], data=data, seed=task.seed)
-        callbacks = [instantiate(each) for each in node.get("callbacks", {}).values()]
+        callbacks = [instantiate(each) for each in node.get("callbacks", {}).values() if each is not None]
         if journal is not None:
             json.dumps(describe(system.predictor()))  # a network that cannot be saved fails before training
             system.configure_optimizers()  # and so does an optimiser with a bad setting

@@ -1,6 +1,7 @@
 # What the recipes of atda_plus share. docs/methods.md explains each ingredient.
 revision: 1 # of atda_plus, whose results change for one kind of data at a time
 augmentation: null
+share_correction: null
 clean_share: 0.0
 label_smoothing: 0.0
 decay_share: 0.5
