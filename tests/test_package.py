@@ -25,6 +25,7 @@ ALLOWED = {
     "shiftlab/training": ("training", "runs", "config", "serving", "callbacks", *BASE),
     "shiftlab/sweep": ("sweep", "training.experiment", "runs", "config", *BASE),
     "shiftlab/selection": ("selection", "sweep", "report", "runs", "config", *BASE),
+    "shiftlab/adapting": ("adapting", "training", "sweep.plan", "report", "serving", "runs", "config", *BASE),
 }
 KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
 
@@ -63,7 +64,8 @@ def test_only_the_commands_print_or_exit():
 
 
 @pytest.mark.parametrize(
-    "module", ["estimators", "datamodules.rows", "datamodules.domain", "datamodules.store", "models.networks"]
+    "module",
+    ["api", "estimators", "datamodules.rows", "datamodules.domain", "datamodules.store", "models.networks"],
 )
 def test_the_examples_in_the_docstrings_run(module):
     failed, tried = doctest.testmod(importlib.import_module(f"shiftlab.{module}"))
@@ -73,8 +75,14 @@ def test_the_examples_in_the_docstrings_run(module):
 @pytest.mark.parametrize(
     ("modules", "heavy"),
     [
-        ("cli commands.report commands.dashboard commands.predict commands.sweep", ["torch", "wandb"]),
-        ("serving.prediction_files training.experiment training.scikit_learner", ["lightning"]),
+        (
+            "cli commands.report commands.dashboard commands.adapt commands.predict commands.sweep",
+            ["torch", "wandb"],
+        ),
+        (
+            "serving.prediction_files api training.committee.learner training.scikit_learner",
+            ["lightning"],
+        ),
     ],
 )
 def test_light_modules_stay_light(modules, heavy):

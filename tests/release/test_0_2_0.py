@@ -63,13 +63,22 @@ def assert_same_predictions(first, second, tolerance=1e-3):
     pd.testing.assert_frame_equal(*tables, atol=tolerance)
 
 
+def is_corrected(command, kind):
+    """These took a change of class shares for a shift. Their results differ now, so their hashes must."""
+    words = command.split()
+    if "method=atda_plus" in words:
+        return kind != "images"
+    return {"method=atda", "scenario=custom"} <= set(words) and kind == "features"
+
+
 @pytest.mark.parametrize("command", HASHES)
-def test_a_command_keeps_its_hash(command, monkeypatch):
+def test_a_command_keeps_its_hash_unless_its_result_was_corrected(command, monkeypatch):
     for domain in (EmbeddedDigits, FontDigits):
         monkeypatch.setattr(domain, "checksums", inputs.name_as_checksum)
     composed = compose_cell(Composer(), [*command.split(), "precision=32-true", "data_dir=data"])
     inputs.write_stand_in_files(missing_files(composed.spec), Path("data"))
-    assert make_cell(composed.config, []).describe()["hash"] == HASHES[command]["hash"]
+    same = make_cell(composed.config, []).describe()["hash"] == HASHES[command]["hash"]
+    assert same != is_corrected(command, composed.config["scenario"]["kind"])
 
 
 @pytest.mark.parametrize("name", TARGETS)

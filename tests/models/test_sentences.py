@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
+
+from shiftlab.datamodules.preprocessing.text import Sentences
+from shiftlab.models import sentences
+
+
+class CountingModel(list):
+    """Reads 20 words, and gives the share of them that are `good`, and the number that are prompts."""
+
+    max_seq_length = 20
+
+    def __init__(self):
+        words = Tokenizer(models.WordLevel({"?": 0}, unk_token="?"))
+        words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+        self.tokenizer = PreTrainedTokenizerFast(tokenizer_object=words)
+        super().__init__([self])
+
+    def encode(self, texts, show_progress_bar):
+        read = [text.split()[: self.max_seq_length] for text in texts]
+        return np.array([[words.count("good") / max(1, len(words)), words.count("query:")] for words in read])
+
+
+@pytest.fixture(autouse=True)
+def counting_model(monkeypatch):
+    monkeypatch.setattr(sentences, "load_sentence_model", lambda name: CountingModel())
+
+
+def test_a_long_text_is_pooled_over_or_its_cut_is_said(caplog):
+    texts = ["good", "", "poor " * 40 + "good " * 40, "poor"]
+    np.testing.assert_allclose(
+        sentences.embed_texts("m", texts, pool_long=True)[:, 0], [1, 0, 0.5, 0], atol=0.01
+    )
+    assert not caplog.messages
+    assert sentences.embed_texts("m", texts)[:, 0].tolist() == [1, 0, 0, 0]
+    assert "only the first 20 tokens of 1 long texts" in caplog.text
+
+
+def test_e5_gets_its_prompt():
+    names = (
+        "intfloat/e5-small-v2",
+        "intfloat/multilingual-e5-base",
+        "sentence-transformers/all-MiniLM-L6-v2",
+    )
+    prompts = [Sentences.fit(name, ["note"], whole_texts=True).prompt for name in names]
+    assert [sentences.embed_texts("m", ["good"], prompt)[0, 1] for prompt in prompts] == [1, 1, 0]

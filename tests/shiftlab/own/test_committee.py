@@ -1,0 +1,165 @@
+"""The committee does no harm where only the class shares differ, and mends a real shift."""
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+import shiftlab as package
+from shiftlab.commands import export
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
+from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.models.graph import neighbor_graph, propagated
+from shiftlab.models.shares import balanced
+from shiftlab.training.committee.labels import likely_shares, reweighted
+from shiftlab.training.committee.views import AS_GIVEN, Numbers, View
+from shiftlab.training.learner import Task, build_learner
+
+# The target's class shares, the shift of its columns, and the accuracy that a method must reach.
+TARGETS = {
+    "uneven": ([0.8, 0.1, 0.1], 0, 0.93),
+    "absent class": ([0.5, 0.5, 0], 0, 0.93),
+    "shifted": ([1 / 3] * 3, np.array([3.5, -1.5, 0]), 0.88),
+}
+
+
+def table(seed, shares=(1 / 3,) * 3, shift=0, rows=400):
+    random = np.random.default_rng(seed)
+    labels = random.choice(3, rows, p=shares)
+    values = 3.2 * np.eye(3)[labels] + random.normal(size=(rows, 3)) + shift
+    return pd.DataFrame(values.round(3), columns=list("abc")).assign(label=labels)
+
+
+def embeddings(seed, shares, shifted, rows=300):
+    world, random = np.random.default_rng(0), np.random.default_rng(seed)
+    centers, shift = world.normal(size=(2, 4, 300))
+    labels = random.choice(4, rows, p=shares)
+    values = (
+        0.45 * centers[labels]
+        + random.normal(size=(rows, 300))
+        + shifted * (0.45 * centers[0] + shift[0] / 2)
+    )
+    return values.astype(np.float32), labels
+
+
+def committee(source, target, blocks=(), classes=3):
+    method = compose_cell(Composer(), ["method=committee"]).spec.method
+    return build_learner(method).fit(
+        TrainingData(source, target, described=blocks), Task("abcd"[:classes], 0)
+    )
+
+
+@pytest.mark.parametrize("method", ["committee", "atda_plus"])
+@pytest.mark.parametrize("case", TARGETS)
+def test_a_change_of_shares_is_not_taken_for_a_shift(case, method):
+    shares, shift, bar = TARGETS[case]
+    source, target = table(0), table(1, shares, shift)
+    result = package.adapt(source, target, settings={"method": method}).result
+    assert result["metrics"]["target_test_accuracy"] > bar
+    if case == "shifted" and method == "committee":
+        plain = package.adapt(source, target, settings={"method": "logistic"}).result
+        assert plain["metrics"]["target_test_accuracy"] < 0.75
+        assert result["details"]["views"][AS_GIVEN] < 0.5
+
+
+@pytest.mark.parametrize("method", ["atda", "gdsda_plus"])
+def test_the_papers_methods_keep_an_uneven_target_uneven(custom, shiftlab, tmp_path, method):
+    table(0, [0.5, 0.25, 0.25]).to_csv(tmp_path / "source.csv", index=False)
+    table(1, [0.9, 0.05, 0.05]).to_csv(tmp_path / "target.csv", index=False)
+    paths = (tmp_path / "source.csv", tmp_path / "target.csv")
+    custom(*paths, f"method={method}", "scenario.test=target", "scenario.shots=3", short=False)
+    assert shiftlab.result()["metrics"]["target_test_accuracy"] > 0.92
+
+
+@pytest.mark.parametrize("shares", [[0.25] * 4, [0.7, 0.1, 0.1, 0.1], [0, 0, 0.5, 0.5]])
+def test_on_embeddings_it_adapts_and_answers_new_rows_as_well(shares):
+    (source, labels), (target, truth), (new, new_truth) = (
+        embeddings(1, [0.25] * 4, False),
+        embeddings(2, shares, True),
+        embeddings(3, shares, True),
+    )
+    predictor = committee(Rows(source, labels), Rows(target, np.full(len(truth), -1)), classes=4).predictor
+    assert np.mean(predictor.scores(target).argmax(1) == truth) > 0.95
+    assert np.mean(predictor.scores(new).argmax(1) == new_truth) > 0.95
+
+
+def test_atda_plus_on_embeddings_does_not_invent_absent_classes(tmp_path):
+    for name, (rows, labels) in (
+        ("s", embeddings(1, [0.25] * 4, False)),
+        ("t", embeddings(2, [0, 0, 0.5, 0.5], False)),
+    ):
+        np.savez(tmp_path / f"{name}.npz", X=rows, y=labels)
+    scores = [
+        package.adapt(
+            tmp_path / "s.npz",
+            tmp_path / "t.npz",
+            settings={"method": "atda_plus", "recipe.follow_target": follow},
+        ).result["metrics"]["target_test_accuracy"]
+        for follow in (False, True)
+    ]
+    assert scores[1] > max(0.95, scores[0])
+
+
+def test_a_few_labels_mend_what_no_view_can():
+    source, target = table(0), table(1, shift=np.array([0, 0, 8]))
+    target["label"] = target["label"].map({0: 1, 1: 0, 2: 2})
+    few = target.assign(label=target["label"].where(target.groupby("label").cumcount() < 15))
+    scores = [
+        np.mean(package.adapt(source, each).predict(target) == target["label"]) for each in (target, few)
+    ]
+    assert scores[0] < 0.45 < 0.75 < scores[1]
+
+
+@pytest.mark.parametrize("width", [3, 300])
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_tiny_target_gets_the_sources_answer(width, rows):
+    labels = np.arange(30) % 3
+    source = (np.random.default_rng(0).normal(size=(30, width)) / 10 + 5 * np.eye(width)[labels]).astype(
+        np.float32
+    )
+    predictor = committee(Rows(source, labels), Rows(source[:rows], np.full(rows, -1))).predictor
+    np.testing.assert_array_equal(predictor.scores(source).argmax(1), labels)
+
+
+def test_the_whole_committee_exports(tmp_path):
+    target = table(1, shift=2)
+    target.loc[:30, "b"] = np.nan
+    outcome = package.adapt(table(0), target, settings={"method.learner.trees": 4})
+    export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
+    rows = np.random.default_rng(0).normal(size=(7, 4)).astype(np.float32)
+    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["probabilities"], {"inputs": rows})
+    np.testing.assert_allclose(found, softmax(outcome.model.scores(rows), 1), atol=1e-4)
+
+
+def test_a_view_leaves_gaps_and_categories_alone():
+    numbers = Numbers.of((Block("numbers", 2), Block("gaps", 1, (1,)), Block("category", 1)))
+    view = View(np.array([2, 2, 1, 1]), np.array([1, 1, 0, 0]))
+    assert numbers.seen_through(view, np.array([[1, 1, 0, 1], [1, 0, 1, 0]])).tolist() == [
+        [3, 3, 0, 1],
+        [3, 0, 1, 0],
+    ]
+
+
+def test_a_label_spreads_over_its_own_cluster():
+    rows = np.concatenate([np.arange(5), 100 + np.arange(5)])[:, None].astype(float)
+    found = propagated(
+        neighbor_graph(rows, 2, False), np.full((10, 2), 0.5), 0.8, np.array([0, *[-1] * 8, 1])
+    )
+    assert found.argmax(1).tolist() == [0] * 5 + [1] * 5
+
+
+def test_balancing_gives_the_shares():
+    found = balanced(softmax(np.random.default_rng(0).normal(size=(50, 3)), 1), np.array([0.7, 0.3, 0]))
+    np.testing.assert_allclose(found.mean(0), [0.7, 0.3, 0], atol=1e-4)
+
+
+def test_a_quota_of_labels_is_no_sample():
+    guess, quota = np.array([0.9, 0.1]), np.array([0, 0, 0, 1, 1, 1])
+    assert likely_shares(guess, quota).tolist() == [0.9, 0.1]
+    assert likely_shares(guess, np.repeat([0, 1], [10, 70]))[1] == pytest.approx(0.72)
+    # Each voter is right on half of the rows, but the first on the class that fills the target.
+    votes = np.tile(np.eye(2), (6, 1, 1))
+    assert reweighted(np.full(2, 0.5), votes, quota, guess)[0] > 0.8
