@@ -6,7 +6,7 @@ FOLDERS := callbacks conf datamodules models systems
 
 run: .venv/installed
 	$(BIN)/python run.py sweep=demo hydra/launcher=local
-	@$(BIN)/shiftlab-report outputs --format html > outputs/report.html
+	@$(BIN)/shiftlab report outputs --format html > outputs/report.html
 	@echo "The report is outputs/report.html"
 
 test: lint

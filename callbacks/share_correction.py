@@ -38,4 +38,4 @@ class ShareCorrection(Callback):
             shares = predicted.bincount(minlength=last.out_features) / len(predicted)
             ratios = shares / pool.source_shares(last.out_features)
             ratios = ratios.nan_to_num(1, 1).clamp(1 / LARGEST_RATIO, LARGEST_RATIO)
-            last.bias -= (self.power * ratios.log()).to(last.bias)
+            last.bias.sub_((self.power * ratios.log()).to(last.bias))

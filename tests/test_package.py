@@ -109,9 +109,15 @@ def test_the_examples_run_against_the_installed_wheel(tmp_path):
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert python("-c", "import shiftlab.systems as s; print(s.__file__)", **options).startswith(str(site))
-    sweep = ("-m", "scenario=moons", "method=entropy,atda", "hydra/launcher=local", "hydra.launcher.n_jobs=2")
+    sweep = (
+        "-m",
+        "scenario=moons",
+        "method=entropy,atda,forest",
+        "hydra/launcher=local",
+        "hydra.launcher.n_jobs=2",
+    )
     python(site / "bin" / "shiftlab", "--config-dir", source / "examples", *sweep, **options)
     results = [read(path) for path in tmp_path.glob("outputs/moons/*/*/seed0/result.json")]
-    assert [result["settings"]["method"]["steps"] for result in results] == [10, 10]
+    assert sorted(result["settings"]["method"]["steps"] for result in results) == [0, 10, 10]
     assert all(result["metrics"]["target_test_accuracy"] > 0.7 for result in results)
     assert "entropy" in python(site / "bin" / "shiftlab-report", "outputs", "--format", "html", **options)

@@ -1,5 +1,6 @@
 name: entropy
 revision: 1
+uses: [source, target]
 system:
   _target_: entropy.EntropyMinimization
   encoder: ${recipe.encoder}

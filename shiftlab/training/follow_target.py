@@ -12,7 +12,7 @@ from torch import nn
 
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.models.shares import class_shares, row_weights
+from shiftlab.models.shares import class_shares, normalized, row_weights
 from shiftlab.training.committee.embeddings import MOST_SOURCE_ROWS, Space
 from shiftlab.training.committee.learner import sample_of
 from shiftlab.training.committee.members import forest, logistic, probabilities, trained, voting
@@ -20,6 +20,9 @@ from shiftlab.training.committee.views import Numbers, View, find_views
 from shiftlab.training.learner import Task
 
 TARGET_ROWS, TREES = 5000, 30
+TOLERANCE, CLEAR_CHANGE = 3, 0.2
+"""A model's errors alone move a class's estimated share by up to that factor, and all of them by that part.
+Following such a move would repeat the errors."""
 SMALLEST_SHARE_OF_OWN = 0.03
 """A class that seems absent keeps this much of its source share, in case it is only rare."""
 
@@ -41,7 +44,12 @@ def _redrawn(source: Rows, target: Rows, task: Task) -> Rows:
     if shares is None:
         space = Space(source.take(spread(len(source), MOST_SOURCE_ROWS)), target, task.class_count, None)
         shares = class_shares(space.votes(target.labels)[:, -1].argmax(1), task.class_count)
-    shares = np.maximum(shares, SMALLEST_SHARE_OF_OWN * class_shares(source.labels, task.class_count))
+    own = class_shares(source.labels, task.class_count)
+    if task.goal.shares is None:
+        shares = normalized(np.where((shares * TOLERANCE > own) & (shares < own * TOLERANCE), own, shares))
+        if np.abs(shares - own).sum() / 2 < CLEAR_CHANGE:
+            return source
+    shares = np.maximum(shares, SMALLEST_SHARE_OF_OWN * own)
     # Systematic resampling, which leaves out as few rows as it can.
     order = np.argsort(source.labels, kind="stable")
     reached = row_weights(source.labels, shares)[order].cumsum()

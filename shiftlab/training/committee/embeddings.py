@@ -14,13 +14,15 @@ from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.members import Verdict, logistic, probabilities, trained
 from shiftlab.training.learner import Task
 
-WEIGHTS = {
-    "graph": 0.2,
-    "self-training as given": 0.15,
-    "self-training with the source's class shares": 0.25,
-    "self-training under estimated shares": 0.4,
+# Each member's say if the target has the source's class shares, and if it has quite other ones.
+SAYS = {
+    "graph with the source's class shares": (0.2, 0.0),
+    "graph as given": (0.0, 0.5),
+    "self-training as given": (0.15, 0.15),
+    "self-training with the source's class shares": (0.25, 0.0),
+    "self-training under estimated shares": (0.4, 0.4),
 }
-KEEPS_SOURCE_SHARES = (True, False, True, False)
+OVERLAP_POWER, FAR_REACH = 5, 0.95
 WIDTH, NEIGHBORS, REACH = 256, 10, 0.8
 KEPT_SHARES = np.linspace(0.42, 0.9, 5)
 PROBE_COST, STUDENT_COST, SHARPNESS = 30.0, 30.0, 10.0
@@ -32,15 +34,13 @@ MOST_SOURCE_ROWS = 50_000
 def fit_embeddings(source: Rows, target: Rows, task: Task) -> Verdict:
     """The members label the target, and one linear student learns those labels, so that new rows work."""
     source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
-    known, weights = np.flatnonzero(target.labels >= 0), np.array(list(WEIGHTS.values()))
+    known = np.flatnonzero(target.labels >= 0)
     with ProgressBar("Training the committee", 3) as progress:
         space = Space(source, target, task.class_count, task.goal.shares)
         votes = space.votes(np.full(len(target), UNLABELED))
-        if task.goal.shares is None:
-            # Members that keep the source's shares lose their say as the estimated ones depart from those.
-            found = class_shares(votes[:, -1].argmax(1), task.class_count)
-            overlap = np.minimum(found, space.source_shares).sum()
-            weights = normalized(weights * np.where(KEEPS_SOURCE_SHARES, overlap**3, 1))
+        found = class_shares(votes[:, -1].argmax(1), task.class_count)
+        alike = np.minimum(found, space.shares).sum() ** OVERLAP_POWER if task.goal.shares is None else 1
+        weights = normalized(np.array(list(SAYS.values())) @ [alike, 1 - alike])
         progress.reach(1)
         if len(known):
             guess = np.einsum("m,nmk->k", weights, votes) / len(votes)
@@ -48,7 +48,7 @@ def fit_embeddings(source: Rows, target: Rows, task: Task) -> Verdict:
             votes = space.votes(target.labels)
         progress.reach(2)
         network = _student(source, target, np.einsum("m,nmk->nk", weights, votes), task.class_count)
-    return Verdict(network, dict(zip(WEIGHTS, weights.tolist(), strict=True)))
+    return Verdict(network, dict(zip(SAYS, weights.tolist(), strict=True)))
 
 
 class Space:
@@ -69,16 +69,17 @@ class Space:
         self.probe = self._probe(self.source, self.target, None)
 
     def votes(self, granted: np.ndarray) -> np.ndarray:
-        """(target rows, members, classes), in the order of WEIGHTS."""
+        """(target rows, members, classes), in the order of SAYS."""
         if len(self.target) < FEWEST_ROWS_A_CLASS * (self.shares > 0).sum():
             # So few rows have no clusters and no shares to speak of.
-            return propagated(self.graph, self.probe, 0, granted)[:, None].repeat(len(WEIGHTS), 1)
+            return propagated(self.graph, self.probe, 0, granted)[:, None].repeat(len(SAYS), 1)
         start = balanced(self.probe, self.shares)
         even = row_weights(self.labels, np.ones(self.class_count))
         centered = balanced(self._probe(*self._centered(self.shares), even), self.shares)
         return np.stack(
             [
                 propagated(self.graph, start, REACH, granted),
+                propagated(self.graph, self.probe, FAR_REACH, granted),
                 self._self_trained(
                     normalized(self.probe / np.sqrt(self.source_shares.clip(1e-3))), granted, "none"
                 ),

@@ -9,26 +9,55 @@ import pytest
 
 from tests.support import ROOT, read
 
-PAGE = (ROOT / "docs" / "own-data.md").read_text(encoding="utf-8")
+PAGES = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("adapt.md", "own-data.md"))
 
 
-def commands(heading):
-    return re.search(rf"^#+ {heading}\n.*?```sh\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)[1]
+def code(heading, language="sh"):
+    return re.search(rf"^#+ {heading}\n.*?```{language}\n(.*?)```", PAGES, re.DOTALL | re.MULTILINE)[1]
 
 
-@pytest.mark.parametrize(("heading", "rows"), [("Images", 1197), ("Tables", 600), ("Text", 600)])
-def test_the_tutorial_runs_as_written(tmp_path, heading, rows):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+def bash(script, folder):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    script = commands("Tutorials") + commands(heading)
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    (out,) = tmp_path.glob("predictions.*")
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tutorials")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    bash(code("Tutorials"), folder)
+    return folder / "tutorial"
+
+
+@pytest.fixture
+def folder(data, tmp_path):
+    (tmp_path / "tutorial").symlink_to(data)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows", "said"),
+    [
+        ("Images", 1197, "Method: atda_plus"),
+        ("Tables", 600, "60 of 600 rows have one"),
+        ("Text", 600, "they only score the model"),
+        (r"Should I ship this\?", 600, "Should I ship this?"),
+    ],
+)
+def test_the_tutorial_runs_as_written(folder, heading, rows, said):
+    assert said in bash(code(heading), folder)
+    (out,) = folder.glob("predictions.*")
     assert len((pd.read_excel if out.suffix == ".xlsx" else pd.read_csv)(out)) == rows
-    if heading == "Tables":
-        assert "Should I ship this?" in done.stdout
-    else:
-        (result,) = map(read, tmp_path.glob("outputs/*/atda/*/seed0/result.json"))
+    if heading in ("Images", "Text"):
+        (result,) = map(read, folder.glob("*/result.json"))
         assert result["metrics"]["target_test_accuracy"] > 0.6
+
+
+def test_the_python_tutorial_runs_as_written(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    exec(code("Python", "python"), {})
+    assert read(folder / "plant_model" / "result.json")["rows"]["target_labeled"] == 60
