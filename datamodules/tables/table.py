@@ -67,7 +67,6 @@ class Table:
         where = f"{self.path}, {self.unit} {self.frame.index[row]}"
         return where if column is None else f"{where}, column '{self.header[column]}'"
 
-    @_remembered
     def text(self, column: int) -> pd.Series:
         return self.frame[column].astype("str").fillna("").str.strip()
 

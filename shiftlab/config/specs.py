@@ -68,7 +68,7 @@ class MethodSpec:
         silent = {"uses": "learner" not in self.node, "follow_target": not self.follow_target}
         node = {key: value for key, value in self.node.items() if not silent.get(key)}
         return node | {
-            "callbacks": {name: each for name, each in node["callbacks"].items() if each is not None}
+            "callbacks": {name: each for name, each in node.get("callbacks", {}).items() if each is not None}
         }
 
 
