@@ -32,7 +32,7 @@ def as_command(interrupted: str = "Interrupted.") -> Iterator[None]:
     try:
         with showing_messages():
             yield
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, FloatingPointError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

@@ -17,16 +17,16 @@ from shiftlab.training.learner import Task
 # Each member's say if the target has the source's class shares, and if it has quite other ones.
 SAYS = {
     "graph with the source's class shares": (0.2, 0.0),
-    "graph as given": (0.0, 0.5),
+    "graph as given": (0.0, 0.35),
     "self-training as given": (0.15, 0.15),
     "self-training with the source's class shares": (0.25, 0.0),
     "self-training under estimated shares": (0.4, 0.4),
 }
-OVERLAP_POWER, FAR_REACH = 5, 0.95
-WIDTH, NEIGHBORS, REACH = 256, 10, 0.8
+OVERLAP_POWER, FAR_REACH = 4, 0.95
+WIDTH, NEIGHBORS, REACH = 256, 7, 0.75
 KEPT_SHARES = np.linspace(0.42, 0.9, 5)
 PROBE_COST, STUDENT_COST, SHARPNESS = 30.0, 30.0, 10.0
-SOURCE_WEIGHT = 0.1
+SOURCE_WEIGHT = 0.05
 FEWEST_ROWS_A_CLASS = 3
 MOST_SOURCE_ROWS = 50_000
 
