@@ -78,10 +78,16 @@ def on_unseen_rows(task: Path, out: Path, seed: int, method: str, labels: int) -
     source, target = files(task)
     table = pd.read_csv(target, dtype=str, na_filter=False).sample(frac=1, random_state=seed)
     halves, found = (table[::2], table[1::2]), {"seen": 0.0, "accuracy": 0.0}
-    for seen, unseen in (halves, halves[::-1]):
-        outcome = shiftlab.adapt(source, seen, seed=seed)
-        found["seen"] += outcome.result["metrics"]["target_test_accuracy"] / 2
-        found["accuracy"] += np.mean(outcome.predict(unseen) == unseen["label"]) / 2
+    paths = [out / f"half{index}.csv" for index in range(2)]
+    out.mkdir(parents=True, exist_ok=True)
+    for half, path in zip(halves, paths, strict=True):
+        half.to_csv(path, index=False)
+    for half, seen, unseen in zip(halves, paths, paths[::-1], strict=True):
+        outcome = shiftlab.adapt(
+            source, seen, seed=seed, target_labels="ignore", settings={"scenario.test": unseen}
+        )
+        found["seen"] += np.mean(outcome.predictions["prediction"].to_numpy() == half["label"]) / 2
+        found["accuracy"] += outcome.result["metrics"]["target_test_accuracy"] / 2
     return found
 
 
