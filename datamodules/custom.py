@@ -2,29 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shiftlab.datamodules.checks.findings import between_domains, gives_away
+from shiftlab.datamodules.checks.profile import Profile
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.labels import encode_labels, find_classes
+from shiftlab.datamodules.labels import encode_labels, find_classes, require_classes
+from shiftlab.datamodules.memory import require_memory
 from shiftlab.datamodules.own_data import OwnData
-from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import ImageStep
-from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.choosing import Features, fit_step
 from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
-from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.readers.tables import MARKS
+from shiftlab.datamodules.reading import Reading
+from shiftlab.datamodules.recent import recently
 from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.store import Store
+from shiftlab.datamodules.tables.roles import COPY
+from shiftlab.datamodules.tables.table import listed
 
 BENCHMARK_ONLY = (
     "labeled_rows",
@@ -35,6 +38,7 @@ BENCHMARK_ONLY = (
     "imbalance",
     "absent_classes",
 )
+PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
 
 
 class OwnDomain(Domain):
@@ -85,11 +89,17 @@ class CustomScenario(Scenario):
         flag_every_gap: bool = False,
         whole_texts: bool = False,
         id: Any = None,
+        dates: str | None = None,
+        encoding: Any = None,
+        skip_unreadable: bool = False,
+        cache_dir: Path | None = None,
         **settings: Any,
     ) -> None:
         if target is None:
             raise ValueError("scenario=custom needs scenario.target=PATH")
-        require_choice("scenario.decimal", decimal, MARKS)
+        reading = Reading(decimal).told(
+            dates=dates, encoding=encoding and str(encoding), skip_unreadable=skip_unreadable
+        )
         require_count("scenario.source_validation_rows", source_validation_rows)
         if image_size is not None:
             require_count("scenario.image_size", image_size, 1)
@@ -110,23 +120,30 @@ class CustomScenario(Scenario):
         self.target_paths = {role: path for role, path in roles.items() if path is not None}
         self.target = OwnDomain(self, self.target_paths)
         self.id_column = None if id is None else str(id)
-        lead = (*self.source_paths, self.target_path)[0]
-        columns = (_listed(text), _listed(categorical), _listed(ignore))
-        self.data = OwnData(lead, None if label is None else str(label), *columns, decimal, self.id_column)
+        paths, label = (
+            (*self.source_paths, *self.target_paths.values()),
+            None if label is None else str(label),
+        )
+        text, categorical, ignore = (tuple(_listed(each)) for each in (text, categorical, ignore))
+        self.data = OwnData(
+            paths, bool(self.sources), label, text, categorical, ignore, reading, self.id_column, cache_dir
+        )
         self.use_target_labels = use_target_labels
-        self.backbone, self.image_size, self.text_model, self.embed = backbone, image_size, text_model, embed
+        self.features, self.embed = (
+            Features(backbone, image_size, text_model, whole_texts, flag_every_gap),
+            embed,
+        )
         self.sees_target = sees_target or not self.sources
         self.teacher_classes = teacher_classes
-        self.flag_every_gap, self.whole_texts = flag_every_gap, whole_texts
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
         """The sources' classes; without sources, the teachers'; without those, the labelled rows'."""
         if self.source_paths:
-            labels = [
-                name for path in self.source_paths for name in set(self.data.labels(path, complete=True))
-            ]
-            return find_classes(labels, " and ".join(map(str, self.source_paths)))
+            labels = np.concatenate([self.data.labels(path, complete=True) for path in self.source_paths])
+            origin = " and ".join(map(str, self.source_paths))
+            require_classes(labels, origin)
+            return find_classes(labels, origin)
         if taught := self.teacher_classes():
             return find_classes(taught, "The teacher")
         paths = [self.labeled_path] if self.labeled_path else []
@@ -138,20 +155,39 @@ class CustomScenario(Scenario):
 
     @cached_property
     def step(self) -> Step:
-        every = [self.data.open(path) for path in (*self.source_paths, *self.target_paths.values())]
+        every = [self.data.open(path) for path in self.data.paths]
         training = every[: len(every) - (self.test_path is not None)]
         seen = training if self.sees_target else every[: len(self.sources)]
-        if self.data.has_images:
-            return ImageStep.fit(training, self.backbone, self.image_size)
-        if self.data.lead.table is None:
-            return Matrix.fit(seen, training)
-        if text := self.data.roles.text:
-            return (
-                TfIdf.fit(seen, text)
-                if self.text_model == "tfidf"
-                else Sentences.fit(self.text_model, text, self.whole_texts)
+        fit = partial(fit_step, self.data, seen, training, self.features, self.embed)
+        key = ("step", self.data.identity, len(seen), len(training), self.features)
+        return fit() if self.data.has_images else recently(key, fit)
+
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        """Of the source, if there is one, and of the target."""
+        domains = filter(None, (self.source_paths, [self.target_path]))
+        return [Profile(self.step, [self.data.open(path) for path in paths]) for paths in domains]
+
+    def warnings(self) -> list[str]:
+        roles, found = self.data.roles, between_domains(*self.profiles) if self.sources else []
+        if copies := [name for name, reason in roles.ignored.items() if reason == COPY]:
+            found.append(
+                f"The column {listed(list(map(repr, copies)))} is a copy of the label, and is left out. "
+                "To learn from it all the same, name it in scenario.categorical."
             )
-        return Columns.fit(seen, self.data.roles, self.flag_every_gap)
+        if roles.telling:
+            found.insert(0, gives_away(roles.telling))
+        notes = [note for path in self.data.paths for note in self.data.open(path).all_notes()]
+        return list(dict.fromkeys(notes + found))
+
+    def remembered(self) -> dict[str, Any]:
+        seen = self.profiles if self.sees_target else self.profiles[:1]
+        return {
+            "reading": self.data.remembered_reading().to_json() or None,
+            "seen": [
+                {name: each.to_json() for name, each in profile.summaries().items()} for profile in seen
+            ],
+        }
 
     def blocks(self, rows: Rows) -> tuple[Block, ...]:
         return self.step.blocks(rows.inputs.shape[1])
@@ -173,6 +209,8 @@ class CustomScenario(Scenario):
 
     def split(self, store: Store, seed: int, with_source: bool) -> Split:
         for_labeled, for_validation, for_source = np.random.default_rng(seed).spawn(3)
+        count, classes = len(self.data.open(self.target_path)), len(self.class_names)
+        require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         source = source_validation = None
         if with_source:
             if not self.sources:

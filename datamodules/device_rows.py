@@ -1,11 +1,13 @@
-"""Inputs held on the device in their compact type, and taken by index."""
+"""Inputs held on the device in their compact type, and taken by index. Mapped files stay on disk."""
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
-from shiftlab.datamodules.rows import Inputs, require_room
+from shiftlab.datamodules.memory import require_room
+from shiftlab.datamodules.row_source import RowSource
+from shiftlab.datamodules.rows import Inputs
 
 
 class DeviceRows:
@@ -14,6 +16,9 @@ class DeviceRows:
         self.shape = inputs.shape
         self.device = device
         self.starts: Tensor | None = None
+        self.mapped = inputs if isinstance(inputs, RowSource) else None
+        if self.mapped is not None:
+            return
         if sparse.issparse(inputs):
             inputs.sum_duplicates()
             self.starts = torch.as_tensor(inputs.indptr, dtype=torch.int64, device=device)
@@ -23,6 +28,8 @@ class DeviceRows:
 
     def __getitem__(self, rows: Tensor) -> Tensor:
         """All the rows in order come without a copy."""
+        if self.mapped is not None:
+            return torch.as_tensor(self.mapped[rows.cpu().numpy()], device=self.device)
         rows = rows.to(self.device)
         if self.starts is None:
             whole = len(rows) == len(self.values) and torch.equal(

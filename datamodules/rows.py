@@ -7,10 +7,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-Inputs: TypeAlias = Any  # np.ndarray or sparse.csr_array; both index by row and have a shape
+from shiftlab.datamodules.row_source import RowSource
+
+Inputs: TypeAlias = Any  # np.ndarray, sparse.csr_array or RowSource; all index by row and have a shape
 UNLABELED = -1
 EMBEDDING_WIDTH = 256
-MOST_DENSE_CELLS = 2_000_000_000
 
 
 class DataError(ValueError):
@@ -21,7 +22,7 @@ class DataError(ValueError):
 class Block:
     """A stretch of a row whose numbers are of one sort. A row is its blocks, end to end."""
 
-    kind: Literal["numbers", "gaps", "category", "counts", "embedding", "pixels"]
+    kind: Literal["numbers", "gaps", "category", "cycles", "counts", "embedding", "pixels"]
     width: int
     flags_for: tuple[int, ...] = ()
     """For `gaps`: where in the row each flag's number stands."""
@@ -58,7 +59,7 @@ def take(inputs: Inputs, indices: np.ndarray) -> Inputs:
     """The chosen rows, without a copy when they are all the rows in order."""
     if np.array_equal(indices, np.arange(inputs.shape[0])):
         return inputs
-    return inputs[indices]
+    return inputs.take(indices) if isinstance(inputs, RowSource) else inputs[indices]
 
 
 def plain_blocks(inputs: Inputs) -> tuple[Block, ...]:
@@ -71,18 +72,14 @@ def plain_blocks(inputs: Inputs) -> tuple[Block, ...]:
     return (Block("embedding" if width >= EMBEDDING_WIDTH else "numbers", width),)
 
 
-def require_room(rows: int, width: int) -> None:
-    if rows * width > MOST_DENSE_CELLS:
-        raise DataError(
-            f"This method needs {rows:,} x {width:,} dense values at once; keep fewer features or rows"
-        )
-
-
 def concatenate(parts: Sequence[Rows]) -> Rows:
     if len(parts) == 1:
         return parts[0]
     inputs = [part.inputs for part in parts]
-    joined = sparse.vstack(inputs, format="csr") if sparse.issparse(inputs[0]) else np.concatenate(inputs)
+    if any(isinstance(each, RowSource) for each in inputs):
+        joined: Inputs = RowSource.joining(inputs)
+    else:
+        joined = sparse.vstack(inputs, format="csr") if sparse.issparse(inputs[0]) else np.concatenate(inputs)
     return Rows(joined, np.concatenate([part.labels for part in parts]))
 
 
@@ -98,7 +95,7 @@ def piece_rows(cells: int, width: int) -> int:
 
 
 def dense(inputs: Inputs) -> np.ndarray:
-    return inputs.toarray() if sparse.issparse(inputs) else inputs
+    return inputs.toarray() if sparse.issparse(inputs) else np.asarray(inputs)
 
 
 def require_finite(rows: Rows, name: str) -> None:

@@ -52,6 +52,14 @@ class Scenario:
     def blocks(self, rows: Rows) -> tuple[Block, ...]:
         return (Block("counts", rows.inputs.shape[1]),) if self.kind == "counts" else ()
 
+    def warnings(self) -> list[str]:
+        """What is amiss in the data, the gravest first."""
+        return []
+
+    def remembered(self) -> dict[str, Any]:
+        """What a saved model keeps of how its files were read, and of what they held."""
+        return {}
+
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return self._prepare(source.train(store), source)
 

@@ -13,7 +13,7 @@ from torch import nn
 
 from shiftlab.models import layers, tabular, voting
 
-CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members)
+CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide)
 LIBRARIES = {"torch.nn": nn} | {each.__name__: each for each in (layers, tabular, voting)}
 
 

@@ -42,6 +42,25 @@ class Members(nn.ModuleList):
         return torch.stack([member(rows).softmax(1) for member in self], 1)
 
 
+class SideBySide(nn.ModuleList):
+    """Its members' outputs for a row, end to end."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return torch.cat([member(rows) for member in self], 1)
+
+
+class Pick(nn.Module):
+    """Some columns of each row, given as the start and the end of each run of them."""
+
+    def __init__(self, runs: list[list[int]]) -> None:
+        super().__init__()
+        self.runs = runs
+
+    def forward(self, rows: Tensor) -> Tensor:
+        parts = [rows[:, start:end] for start, end in self.runs]
+        return parts[0] if len(parts) == 1 else torch.cat(parts, 1)
+
+
 class Vote(nn.Module):
     """The logarithm of a weighted mean of probabilities. The voters are each view's members in turn."""
 

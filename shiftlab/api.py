@@ -36,6 +36,9 @@ def adapt(
     categorical: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
+    skip_unreadable: bool = False,
     target_labels: str = "auto",
     backbone: str | None = None,
     image_size: int | None = None,
@@ -59,6 +62,9 @@ def adapt(
         categorical: Columns of categories, such as codes that look like numbers.
         ignore: Columns to leave out.
         decimal: `point` or `comma`, for a file in which `1,234` is ambiguous.
+        dates: `day-first` or `month-first`, for a file in which `01/02/2024` is ambiguous.
+        encoding: Of text files that are not UTF-8, such as `cp1252`.
+        skip_unreadable: Whether to leave out the images that cannot be read.
         target_labels: `train`, `score` or `ignore`. By default some labels train, and a full set only scores.
         backbone: For images: `timm/<model>`, `facebook/dinov2-<size>`, or `none` to train from scratch.
         image_size: The side in pixels at which the model sees images.
@@ -96,6 +102,9 @@ def adapt(
             categorical=categorical,
             ignore=ignore,
             decimal=decimal,
+            dates=dates,
+            encoding=encoding,
+            skip_unreadable=skip_unreadable,
             target_labels=target_labels,
             backbone=backbone,
             image_size=image_size,

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
@@ -21,9 +22,13 @@ from shiftlab.config.layers import Composed, compose_values
 from shiftlab.config.specs import MethodSpec
 from shiftlab.config.typed import review
 from shiftlab.config.values import show
+from shiftlab.datamodules.checks.findings import against_model, between_domains, gives_away
+from shiftlab.datamodules.checks.profile import Profile, matrix_names
+from shiftlab.datamodules.labels import go_together
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import UNLABELED, Rows
+from shiftlab.datamodules.rows import UNLABELED, Rows, dense
+from shiftlab.datamodules.sample_domains import as_labels, is_blank, is_minus_one, sampled
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature
@@ -35,21 +40,35 @@ class _Adapter(ClassifierMixin, BaseEstimator):
     """`sample_domain` follows skada: 0 or above for a source's rows, and negative for the target's."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_domain": True}
+    __metadata_request__predict = __metadata_request__predict_proba = __metadata_request__fit
+    __metadata_request__score = __metadata_request__fit
     settings: dict[str, Any] | None
     random_state: Any
     device: str
     network_: torch.nn.Module
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+        """`sample_domain` is taken for skada's sake: one model predicts the rows of every domain."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
+        raw = _raw(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32))
+        _warn(against_model(getattr(self, "seen_", ()), self._profile(raw)))
         # In float64, so that a row's probabilities do not depend on its batch's rounding.
-        scores = inference.scores(self.network_, self.step_.apply(_raw(X)).astype(np.float64))
+        scores = inference.scores(self.network_, self.step_.apply(raw).astype(np.float64))
         return (self.sharpness_ * scores).softmax(1).numpy()
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, sample_domain: Any = None) -> np.ndarray:
         best = self.predict_proba(X).argmax(1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, sample_domain: Any = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted, y = self.predict(X), column_or_1d(as_labels(y))
+        check_consistent_length(predicted, y, sample_weight)
+        known = ~is_blank(y) & (~is_minus_one(y) | is_minus_one(self.classes_).any())
+        if not known.any():
+            raise ValueError("No row has a label to score")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(accuracy_score(np.array(y[known].tolist()), predicted[known], sample_weight=weights))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -57,17 +76,17 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         return tags
 
     def _prepare(self, X: Any, y: Any, sample_domain: Any, target_labels: bool) -> tuple[Rows, np.ndarray]:
-        """Without `sample_domain`, every row is the source's."""
+        """Without `sample_domain`, the rows with a label are the source's, and the others the target's."""
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, ensure_min_samples=2)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        y = column_or_1d(y, warn=True)
-        domains = np.zeros(len(y)) if sample_domain is None else column_or_1d(sample_domain)
-        check_consistent_length(X, y, domains)
-        known = domains >= 0
-        if target_labels:
-            known |= ~(pd.isna(y) | pd.Series(y).isin([-1, "-1"]).to_numpy())
-        labels = np.array(y[known].tolist()) if y.dtype == object and sample_domain is not None else y[known]
+        y = column_or_1d(as_labels(y), warn=True)
+        sample_domain = None if sample_domain is None else column_or_1d(sample_domain)
+        check_consistent_length(X, y, sample_domain)
+        found = sampled(y, sample_domain)
+        domains, known = found.domains, ~found.unlabeled & (target_labels | (found.domains >= 0))
+        is_masked = sample_domain is not None or not known.all()
+        labels = np.array(y[known].tolist()) if y.dtype == object and is_masked else y[known]
         if known.any():
             check_classification_targets(labels)
         self.classes_ = self._classes(labels)
@@ -80,7 +99,24 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         if (indices[known] < 0).any():
             raise ValueError(f"y has the class {labels[indices[known] < 0][0]!r}, which the teacher lacks")
         self.step_ = Matrix.fit([_raw(X)], [_raw(X)])
-        return Rows(self.step_.apply(_raw(X)), indices), domains
+        sides = [np.flatnonzero(each) for each in (domains >= 0, domains < 0) if each.any()]
+        profiles = [self._profile(_raw(X[rows]), rows) for rows in sides]
+        self.seen_ = [profile.summaries() for profile in profiles]
+        in_source = known & (domains >= 0)
+        twins = self._twins(X[np.flatnonzero(in_source)], indices[in_source])
+        _warn(found.warnings + twins + (between_domains(*profiles) if len(profiles) > 1 else []))
+        return Rows(self.step_.apply(_raw(X)), indices), np.where(known | (domains < 0), domains, np.nan)
+
+    def _profile(self, raw: Raw, rows: np.ndarray | None = None) -> Profile:
+        numbered = raw if rows is None else replace(raw, row_numbers=rows + 1)
+        return Profile(self.step_, [numbered], list(getattr(self, "feature_names_in_", ())))
+
+    def _twins(self, X: Any, labels: np.ndarray) -> list[str]:
+        if self.step_.mean is None or self.step_.width < 2:
+            return []
+        names = matrix_names(self.step_, None, list(getattr(self, "feature_names_in_", ())))
+        twins = [name for name, values in zip(names, dense(X).T, strict=True) if go_together(values, labels)]
+        return [gives_away(twins)] if twins else []
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         return np.unique(labels)
@@ -223,6 +259,11 @@ class GDSDAClassifier(_Adapter):
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         return np.unique(labels) if self.teacher is None else np.asarray(self.teacher.classes_)
+
+
+def _warn(found: list[str]) -> None:
+    for warning in found:
+        warnings.warn(warning.replace(" (scenario.ignore)", ""), stacklevel=3)
 
 
 def _raw(X: Any) -> Raw:

@@ -1,6 +1,7 @@
 """A trained model as versioned JSON plus safetensors. Nothing is unpickled, and Lightning is not needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,10 @@ class SavedModel:
     """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
     id_column: str | None = None
     """A column that predictions carry along, if the inputs have it."""
+    reading: dict[str, Any] | None = None
+    """How its files were read, where that is not the default."""
+    seen: list[dict[str, Any]] | None = None
+    """A summary of each column, for each domain that it was trained on."""
 
     def scores(self, inputs: Any) -> np.ndarray:
         """(rows, classes), for a NumPy or SciPy array of rows."""
@@ -48,13 +53,13 @@ class SavedModel:
         if not inputs.shape[0]:
             return np.zeros((0, len(self.class_names)), np.float32)
         scores = inference.scores(
-            self.network, inputs if images else inputs.astype(np.float32, copy=False)
+            self.network, inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32)
         ).numpy()
         if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
             raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
         return scores
 
-    @property
+    @cached_property
     def step(self) -> Step:
         """A built-in scenario's model may list no step; its inputs then only need to be in shape."""
         if self.preprocessing:
@@ -74,9 +79,8 @@ class SavedModel:
             for name, tensor in self.network.state_dict().items()
         }
         write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
-        description = {
-            name: value for name, value in vars(self).items() if name != "network" and value is not None
-        }
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "network"}
+        description = {name: value for name, value in values.items() if value is not None}
         write_json(
             folder / "model.json", {"format": FORMAT, **description, "network": describe(self.network)}
         )
@@ -102,10 +106,11 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
-        fields = {
+        required = {
             name: description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs")
         }
-        return SavedModel(network.eval(), **fields, id_column=description.get("id_column"))
+        optional = {name: description.get(name) for name in ("id_column", "reading", "seen")}
+        return SavedModel(network.eval(), **required, **optional)
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 

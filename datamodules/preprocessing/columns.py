@@ -1,73 +1,94 @@
-"""A table's numbers and categories."""
+"""A table's numbers, categories and dates."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.memory import require_room
+from shiftlab.datamodules.outliers import limits_of
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import Block
+from shiftlab.datamodules.rows import Block, DataError, Inputs
+from shiftlab.datamodules.tables.categories import TRUTHS, categories, positions, says_yes_or_no
+from shiftlab.datamodules.tables.dates import date_order, moments
+from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.roles import Roles
-from shiftlab.datamodules.tables.table import MISSING, Table, listed
+from shiftlab.datamodules.tables.table import Table, listed
 
-MOST_CATEGORIES = 200
+MOST_CATEGORIES = 2000
+MOST_DENSE_CATEGORIES = 400
+"""Rows with more one-hot columns than this are sparse."""
+PERIODS = {"month": 12, "weekday": 7, "hour": 24}
+LONG_SPAN_YEARS = 8
+"""Dates that span this much, as birthdays do, also count by their year. Others would only be extrapolated."""
 
 
 @dataclass(frozen=True)
 class Columns(Step):
-    """Standardised numbers with the mean for a gap, then a flag for each gap, then one-hot categories."""
+    """Standardised numbers with the mean for a gap, a flag for each gap, dates, and one-hot categories."""
 
     kind = "columns"
     numeric: list[dict[str, Any]]
     categorical: list[dict[str, Any]]
+    dates: list[dict[str, Any]] | None = None
 
     @classmethod
     def fit(cls, raws: Sequence[Raw], roles: Roles, flag_every_gap: bool = False) -> Self:
         """Without `flag_every_gap`, only the columns that have a gap in these files get a flag."""
         tables = [raw.require_table() for raw in raws]
-        numeric, categorical = [], []
-        for name in roles.numeric:
-            values = np.concatenate([table.numbers(table.require(name)) for table in tables])
-            mean, scale = float(np.nanmean(values)), float(np.nanstd(values))
-            scale = scale if scale > 1e-12 * abs(mean) else 1.0
-            flagged = flag_every_gap or bool(np.isnan(values).any())
-            numeric.append({"name": name, "mean": mean, "scale": scale, "flag_missing": flagged})
-        for name in roles.categorical:
-            counts = pd.concat([categories(table, name) for table in tables]).value_counts().sort_index()
-            categorical.append({"name": name, "values": sorted(counts.nlargest(MOST_CATEGORIES).index)})
-        return cls(numeric, categorical)
+        return cls(
+            [_fit_numbers(tables, name, flag_every_gap) for name in roles.numeric],
+            [_fit_categories(tables, name) for name in roles.categorical],
+            [_fit_dates(tables, name) for name in roles.date] or None,
+        )
 
-    def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        table = raw.require_table()
-        rows = np.zeros((len(table), sum(block.width for block in self.blocks(0))), np.float32)
+    def apply(self, raw: Raw, embed: Embed) -> Inputs:
+        table, widths = raw.require_table(), [block.width for block in self.blocks(0)]
+        plain = len(widths) - len(self.categorical)
+        start, is_sparse = sum(widths[:plain]), sum(widths[plain:]) > MOST_DENSE_CATEGORIES
+        require_room(len(table), start + (3 * len(self.categorical) if is_sparse else sum(widths[plain:])))
+        rows = np.zeros((len(table), start if is_sparse else sum(widths)), np.float32)
         position = len(self.numeric)
         for index, column in enumerate(self.numeric):
-            values = table.numbers(table.require(column["name"]))
+            values = _within(numeric_values(table, column), column.get("limits"))
             rows[:, index] = np.nan_to_num((values - column["mean"]) / column["scale"])
             if column["flag_missing"]:
                 rows[:, position] = np.isnan(values)
                 position += 1
-        for column in self.categorical:
-            codes = pd.Index(column["values"]).get_indexer(categories(table, column["name"]))
-            rows[codes >= 0, position + codes[codes >= 0]] = 1
+        for values in (each for column in self.dates or () for each in _date_features(table, column)):
+            rows[:, position] = np.nan_to_num(values)
+            position += 1
+        places = np.empty((len(table), len(self.categorical)), np.int32)
+        for index, column in enumerate(self.categorical):
+            codes = category_codes(table, column)
+            places[:, index] = np.where(codes >= 0, position + codes, -1)
             position += len(column["values"])
-        return rows
+        known = places >= 0
+        if not is_sparse:
+            rows[known.nonzero()[0], places[known]] = 1
+            return rows
+        starts = np.append(0, known.sum(1).cumsum())
+        ones = (np.ones(starts[-1], np.float32), places[known] - start, starts)
+        return sparse.hstack(
+            [sparse.csr_array(rows), sparse.csr_array(ones, (len(rows), position - start))], "csr"
+        )
 
     def needed_columns(self) -> list[str]:
-        return [column["name"] for column in (*self.numeric, *self.categorical)]
+        return [column["name"] for column in (*self.numeric, *self.categorical, *(self.dates or ()))]
 
     def blocks(self, width: int) -> tuple[Block, ...]:
         flagged = tuple(index for index, column in enumerate(self.numeric) if column["flag_missing"])
-        categories = (Block("category", len(column["values"])) for column in self.categorical)
-        return (Block("numbers", len(self.numeric)), Block("gaps", len(flagged), flagged), *categories)
+        cycles = (Block("cycles", 2 * len(each["parts"]) + ("year" in each)) for each in self.dates or ())
+        one_hot = (Block("category", len(column["values"])) for column in self.categorical)
+        return (Block("numbers", len(self.numeric)), Block("gaps", len(flagged), flagged), *cycles, *one_hot)
 
     def describe(self) -> str:
-        kinds = {"numeric": self.numeric, "categorical": self.categorical}
+        kinds = {"numeric": self.numeric, "categorical": self.categorical, "date": self.dates}
         return "; ".join(
             f"{kind} columns {listed([column['name'] for column in columns])}"
             for kind, columns in kinds.items()
@@ -75,10 +96,83 @@ class Columns(Step):
         )
 
 
-def categories(table: Table, name: str) -> pd.Series:
-    """Whatever their case; every way of writing "missing" is one category."""
-    cells = table.text(table.require(name))
-    keys = {cell: class_key(unicodedata.normalize("NFKC", cell)).casefold() for cell in cells.unique()}
-    return cells.map(
-        {cell: "" if key in MISSING and key not in ("na", "none") else key for cell, key in keys.items()}
+def numeric_values(table: Table, column: dict[str, Any]) -> np.ndarray:
+    """A column of ones and zeros, as its mean and scale show, may also be written yes and no."""
+    mean, scale = column["mean"], column["scale"]
+    return _numbers(table, column["name"], 0 <= mean <= 1 and (scale <= 0.5 or scale == 1))
+
+
+def category_codes(table: Table, column: dict[str, Any]) -> np.ndarray:
+    """Each row's position among the column's `values`, or -1."""
+    spellings, keys = categories(table, table.require(column["name"]))
+    return positions(keys, column["values"])[spellings]
+
+
+def _numbers(table: Table, name: str, takes_answers: bool) -> np.ndarray:
+    try:
+        return numbers(table, table.require(name))
+    except DataError:
+        spellings, keys = categories(table, table.require(name))
+        if not takes_answers or set(keys) - {*TRUTHS, ""}:
+            raise
+    return np.array([TRUTHS[key] == "yes" if key else np.nan for key in keys], float)[spellings]
+
+
+def _within(values: np.ndarray, limits: list[float] | None) -> np.ndarray:
+    return values if limits is None else np.where((values < limits[0]) | (values > limits[1]), np.nan, values)
+
+
+def _fit_numbers(tables: list[Table], name: str, flag_every_gap: bool) -> dict[str, Any]:
+    first = _numbers(tables[0], name, False)
+    is_binary = bool(((first == 0) | (first == 1) | np.isnan(first)).all())
+    parts = [first, *(_numbers(table, name, is_binary) for table in tables[1:])]
+    limits = limits_of(parts)
+    values = _within(np.concatenate(parts), limits)
+    mean, scale = float(np.nanmean(values)), float(np.nanstd(values))
+    scale = scale if scale > 1e-12 * abs(mean) else 1.0
+    flagged = flag_every_gap or bool(np.isnan(values).any())
+    return {"name": name, "mean": mean, "scale": scale, "flag_missing": flagged} | (
+        {"limits": limits} if limits else {}
     )
+
+
+def _fit_categories(tables: list[Table], name: str) -> dict[str, Any]:
+    counts = Counter[str]()
+    found = [categories(table, table.require(name)) for table in tables]
+    answers = TRUTHS if says_yes_or_no(found[0][1]) else {}
+    for spellings, keys in found:
+        for key, count in zip(keys, np.bincount(spellings).tolist(), strict=True):
+            counts[answers.get(key, key)] += count
+    for key in [key for key in counts if key.endswith(".") and counts[key] < counts.get(key[:-1], 0)]:
+        del counts[key]
+    commonest = sorted(counts, key=lambda key: (-counts[key], key))[:MOST_CATEGORIES]
+    return {"name": name, "values": sorted(commonest)}
+
+
+def _fit_dates(tables: list[Table], name: str) -> dict[str, Any]:
+    order = next(filter(None, (date_order(table, table.require(name)) for table in tables)), None)
+    first, *others = (moments(table, table.require(name), order) for table in tables)
+    every, years = first.append(others).dropna(), _years(first.dropna())
+    parts = [part for part in PERIODS if len(np.unique(_part(every, part))) > 1]
+    fitted: dict[str, Any] = {"name": name, "parts": parts} | ({"order": order} if order else {})
+    if np.ptp(np.quantile(years, [0.05, 0.95])) >= LONG_SPAN_YEARS:
+        fitted["year"] = {"mean": float(years.mean()), "scale": float(years.std())}
+    return fitted
+
+
+def _date_features(table: Table, column: dict[str, Any]) -> list[np.ndarray]:
+    """Each part that recurs is a point on a circle, so that December lies beside January."""
+    found = moments(table, table.require(column["name"]), column.get("order"))
+    angles = [2 * np.pi * _part(found, part) / PERIODS[part] for part in column["parts"]]
+    features = [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
+    if year := column.get("year"):
+        features.append((_years(found) - year["mean"]) / year["scale"])
+    return features
+
+
+def _part(found: pd.DatetimeIndex, part: str) -> np.ndarray:
+    return np.asarray(found.hour + found.minute / 60 if part == "hour" else getattr(found, part), float)
+
+
+def _years(found: pd.DatetimeIndex) -> np.ndarray:
+    return np.asarray(found.year + found.dayofyear / 366, float)

@@ -1,48 +1,72 @@
 """Images as pixels, or as a pretrained network's features."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shiftlab.datamodules.images import image_format, open_user_image, to_array
+from shiftlab.datamodules.image_survey import picture_checksum, pictures_of
+from shiftlab.datamodules.images import Picture, image_format, open_user_image, to_array
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.row_cache import cached_rows
-from shiftlab.datamodules.rows import Block, DataError, spread
-from shiftlab.datamodules.store import Store, digest, file_checksum
-from shiftlab.datamodules.tables.roles import holds_images
-from shiftlab.datamodules.tables.table import Table
+from shiftlab.datamodules.rows import Block, Inputs, spread
+from shiftlab.datamodules.store import Store, digest
+from shiftlab.datamodules.tables.pictures import image_column
 
 DEFAULT_BACKBONE = "timm/resnet50.a1_in1k"
 DINOV2_SIDE = 224
 LARGEST_SMALL_IMAGE = 64
 LARGEST_SCRATCH_SIDE = 32
+USUAL_SIDE = 300
+"""JPEGs are decoded at no less than twice this, for a backbone whose own size is not known here."""
+PIECE_IMAGES = 64
 
 
+@dataclass(frozen=True, kw_only=True)
 class ImageStep(Step):
+    column: str | None = None
+    """Where a table holds them."""
+
     @staticmethod
-    def fit(raws: Sequence[Raw], backbone: str, side: int | None) -> "ImageStep":
+    def fit(raws: Sequence[Raw], backbone: str, side: int | None, column: str | None) -> "ImageStep":
         """Small images train a network from scratch, and larger ones go through a pretrained one."""
         if backbone not in ("auto", "none"):
-            return BackboneFeatures(
-                backbone, side or (DINOV2_SIDE if backbone.startswith("facebook/") else None)
-            )
-        paths = [path for raw in raws for path in image_paths(raw)]
-        sides, coloured = zip(*(image_format(paths[index]) for index in spread(len(paths), 200)), strict=True)
+            side = side or (DINOV2_SIDE if backbone.startswith("facebook/") else None)
+            return BackboneFeatures(backbone, side, reduced=side is None, column=column)
+        every = [picture for raw in raws for picture in pictures_of(raw, column)]
+        sides, coloured = zip(*(image_format(every[index]) for index in spread(len(every), 200)), strict=True)
         usual = int(np.median(sides))
         if backbone == "auto" and side is None and usual > LARGEST_SMALL_IMAGE:
-            return BackboneFeatures(DEFAULT_BACKBONE)
+            return BackboneFeatures(DEFAULT_BACKBONE, reduced=True, column=column)
         side = side or min(usual, LARGEST_SCRATCH_SIDE)
-        return Pixels([side, side, 3 if any(coloured) else 1])
+        return Pixels([side, side, 3 if any(coloured) else 1], column=column)
+
+    @abstractmethod
+    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]: ...
+
+    def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
+        return np.concatenate(list(self.pieces(pictures_of(raw, self.column), embed)))
+
+    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
+        every = pictures_of(raw, self.column)
+        folder = store.cache_dir / "image_rows" / digest(replace(self, column=None).to_json())
+        keys = list(map(picture_checksum, every))
+        return cached_rows(
+            folder, keys, lambda positions: self.pieces([every[each] for each in positions], embed)
+        )
+
+    def needed_columns(self) -> list[str]:
+        return [] if self.column is None else [self.column]
 
     def row_names(self, raw: Raw) -> np.ndarray:
-        """Each image's path, as the user gave it."""
+        """Each image's path, as the user gave it; its number, if the table holds the images themselves."""
         if raw.images is not None:
             return np.array([image.relative_to(raw.path).as_posix() for image in raw.images], dtype=object)
         table = raw.require_table()
-        return table.text(_image_column(table)).to_numpy(object)
+        column = image_column(table, self.column)
+        return table.text(column).to_numpy(object) if column not in table.typed else table.row_numbers
 
 
 @dataclass(frozen=True)
@@ -50,12 +74,15 @@ class Pixels(ImageStep):
     kind = "images"
     shape: list[int]
 
-    def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        side = max(self.shape[:2])
-        return np.stack([to_array(open_user_image(path, side), self.shape) for path in image_paths(raw)])
+    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]:
+        for start in range(0, len(pictures), PIECE_IMAGES):
+            opened = (
+                open_user_image(each, max(self.shape[:2])) for each in pictures[start : start + PIECE_IMAGES]
+            )
+            yield np.stack([to_array(image, self.shape) for image in opened])
 
     def describe(self) -> str:
-        return "images of {} x {} x {}, for a network trained from scratch".format(*self.shape)
+        return "images of {} x {} x {}, learnt from scratch".format(*self.shape)
 
 
 @dataclass(frozen=True)
@@ -63,45 +90,15 @@ class BackboneFeatures(ImageStep):
     kind = "backbone"
     name: str
     size: int | None = None
+    reduced: bool = False
+    """Whether large JPEGs are decoded at a fraction of their size even without a `size`."""
 
-    def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        return np.concatenate(list(self._features(image_paths(raw), embed)))
-
-    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> np.ndarray:
-        paths = image_paths(raw)
-
-        def build(positions: list[int]) -> Iterator[np.ndarray]:
-            return self._features([paths[position] for position in positions], embed)
-
-        folder = store.cache_dir / "image_features" / digest(self.to_json())
-        return cached_rows(folder, list(map(file_checksum, paths)), build)
-
-    def _features(self, paths: list[Path], embed: Embed) -> Iterator[np.ndarray]:
-        return embed(self.to_json(), (open_user_image(path, self.size) for path in paths), len(paths))
+    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]:
+        side = self.size or (USUAL_SIDE if self.reduced else None)
+        return embed(self.to_json(), (open_user_image(each, side) for each in pictures), len(pictures))
 
     def blocks(self, width: int) -> tuple[Block, ...]:
         return (Block("embedding", width),)
 
     def describe(self) -> str:
         return f"images, as the features of {self.name}"
-
-
-def image_paths(raw: Raw) -> list[Path]:
-    """A table's paths start from its own folder."""
-    if raw.images is not None:
-        return raw.images
-    if raw.table is None:
-        raise DataError(f"{raw.path} is {raw.form}, but images are needed: a folder, or a table of paths")
-    column = _image_column(raw.table)
-    paths = [raw.path.parent / name.replace("\\", "/") for name in raw.table.text(column)]
-    for row, path in enumerate(paths):
-        if not path.is_file():
-            raise DataError(f"{raw.table.place(row, column)}: there is no image {path}")
-    return paths
-
-
-def _image_column(table: Table) -> int:
-    columns = [column for column in range(len(table.header)) if holds_images(table, column)]
-    if len(columns) != 1:
-        raise DataError(f"{table.path} has {len(columns)} columns of image paths; it needs one")
-    return columns[0]

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from shiftlab.datamodules.memory import require_room
+from shiftlab.datamodules.outliers import limits_of
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import EMBEDDING_WIDTH, DataError, Inputs, dense, spread
@@ -23,6 +25,8 @@ class Matrix(Step):
     counts: bool = False
     mean: list[float] | None = None
     scale: list[float] | None = None
+    limits: list[list[float]] | None = None
+    """A column's position and its two bounds, if it has outliers. Values beyond them count as its mean."""
 
     @classmethod
     def fit(cls, raws: Sequence[Raw], every: Sequence[Raw]) -> Self:
@@ -36,9 +40,13 @@ class Matrix(Step):
             return cls(width, counts=True)
         if width >= EMBEDDING_WIDTH:
             return cls(width)
-        rows = np.concatenate([cls(width).apply(raw) for raw in raws])
-        mean, scale = rows.mean(0, dtype=np.float64), rows.std(0, dtype=np.float64)
-        return cls(width, False, mean.tolist(), np.where(scale > 1e-6 * np.abs(mean), scale, 1).tolist())
+        parts = [cls(width).apply(raw) for raw in raws]
+        bounds = {column: limits_of([part[:, column] for part in parts]) for column in range(width)}
+        limits = [[column, *each] for column, each in bounds.items() if each]
+        rows = _within(np.concatenate(parts), limits)
+        mean, scale = (np.asarray(each(rows, 0, dtype=np.float64)) for each in (np.nanmean, np.nanstd))
+        scale = np.where(scale > 1e-6 * np.abs(mean), scale, 1)
+        return cls(width, False, mean.tolist(), scale.tolist(), limits or None)
 
     def apply(self, raw: Raw, embed: Embed | None = None) -> Inputs:
         matrix = raw.matrix
@@ -56,13 +64,23 @@ class Matrix(Step):
                     f"{raw.place(bad[0])} has a negative value, but the model was trained on counts"
                 )
             return sparse.csr_array(matrix)
-        if self.mean is not None:
-            return (dense(matrix) - np.array(self.mean, np.float32)) / np.array(self.scale, np.float32)
-        return dense(matrix)
+        require_room(*matrix.shape)
+        if self.mean is None:
+            return dense(matrix)
+        rows = _within(dense(matrix), self.limits) - np.array(self.mean, np.float32)
+        return np.nan_to_num(rows / np.array(self.scale, np.float32), copy=False)
 
     def describe(self) -> str:
         plain = "standardised features" if self.mean else "features, at unit length"
         return f"{self.width:,} {'counts' if self.counts else plain}"
+
+
+def _within(rows: np.ndarray, limits: list[list[float]] | None) -> np.ndarray:
+    rows = rows.copy() if limits else rows
+    for column, low, high in limits or ():
+        values = rows[:, int(column)]
+        values[(values < low) | (values > high)] = np.nan
+    return rows
 
 
 def _looks_like_counts(matrix: Inputs) -> bool:

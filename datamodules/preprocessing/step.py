@@ -43,7 +43,9 @@ class Step(ABC):
         return ()
 
     def row_names(self, raw: Raw) -> np.ndarray:
-        """Each row's number, from 1."""
+        """Each row's number in its file, from 1."""
+        if raw.table is not None:
+            return raw.table.row_numbers
         return np.arange(raw.first_row, raw.first_row + len(raw))
 
     def to_json(self) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Text as weighted word counts, or as a pretrained network's embeddings."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import Block, DataError, Inputs
 from shiftlab.datamodules.store import Store
 from shiftlab.datamodules.tables.table import listed
+from shiftlab.datamodules.words import words
 
 VOCABULARY = 5000
 
@@ -23,26 +26,26 @@ class TfIdf(Step):
     columns: list[str]
     vocabulary: list[str]
     idf: list[float]
+    every_script: bool = False
+    """Models of release 0.2 split words at every mark, and not at all in scripts without spaces."""
 
     @classmethod
     def fit(cls, raws: Sequence[Raw], columns: list[str]) -> Self:
         documents = [text for raw in raws for text in texts(raw, columns)]
-        counter = _word_counter(binary=True, min_df=2)
-        try:
-            frequencies = np.asarray(counter.fit_transform(documents).sum(0), np.float64).ravel()
-        except ValueError as error:
-            raise DataError(f"No word occurs in two rows of '{columns[0]}' in {raws[0].path}") from error
-        kept = np.sort(np.argsort(-frequencies, kind="stable")[:VOCABULARY])
-        idf = np.log((1 + len(documents)) / (1 + frequencies[kept])) + 1
-        return cls(
-            columns, counter.get_feature_names_out()[kept].tolist(), (idf / idf.mean()).round(6).tolist()
-        )
+        terms = _commonest_terms(documents)
+        if not terms:
+            raise DataError(f"No word occurs in two rows of '{columns[0]}' in {raws[0].path}")
+        idf = np.log((1 + len(documents)) / (1 + np.array([*terms.values()], np.float64))) + 1
+        return cls(columns, list(terms), (idf / idf.mean()).round(6).tolist(), every_script=True)
 
     def apply(self, raw: Raw, embed: Embed) -> Inputs:
         """Counts times idf. The network takes the logarithm."""
-        counts = sparse.csr_array(
-            _word_counter(vocabulary=self.vocabulary).transform(texts(raw, self.columns))
-        )
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        split = words if self.every_script else re.compile(r"\b\w+\b").findall
+        options: dict[str, Any] = {"tokenizer": split, "token_pattern": None, "dtype": np.float32}
+        counter = CountVectorizer(ngram_range=(1, 2), vocabulary=self.vocabulary, **options)
+        counts = sparse.csr_array(counter.transform(texts(raw, self.columns)))
         counts.data *= np.array(self.idf, np.float32)[counts.indices]
         return counts
 
@@ -90,7 +93,25 @@ def texts(raw: Raw, columns: Sequence[str]) -> list[str]:
     return [" ".join(" ".join(cells).split()) for cells in zip(*parts, strict=True)]
 
 
-def _word_counter(**options: Any) -> Any:
-    from sklearn.feature_extraction.text import CountVectorizer
+def _commonest_terms(documents: list[str]) -> dict[str, int]:
+    """Words and pairs of words in alphabetical order, each with the number of documents that hold it.
 
-    return CountVectorizer(ngram_range=(1, 2), token_pattern=r"(?u)\b\w+\b", dtype=np.float32, **options)
+    Pairs are counted as numbers. Millions of them occur once, and only the few common ones get a name.
+    """
+    numbering: defaultdict[str, int] = defaultdict(count(1).__next__)
+    found = []
+    for document in documents:
+        codes = [numbering[word] for word in words(document.lower())]
+        terms = {*codes, *(first << 32 | second for first, second in pairwise(codes))}
+        found.append(np.fromiter(terms, np.int64, len(terms)))
+    every, frequencies = np.unique(np.concatenate(found), return_counts=True)
+    common = frequencies >= max(2, np.sort(frequencies)[-VOCABULARY:].min(initial=len(documents)))
+    names = ["", *numbering]
+    named = {
+        f"{names[term >> 32]} {names[term & 0xFFFFFFFF]}".lstrip(): frequency
+        for term, frequency in zip(every[common].tolist(), frequencies[common].tolist(), strict=True)
+    }
+    return {
+        term: named[term]
+        for term in sorted(sorted(named, key=lambda term: (-named[term], term))[:VOCABULARY])
+    }

@@ -1,54 +1,36 @@
 """Opening whatever the user names."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
+from shiftlab.datamodules import images
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers import features, folders, tables
+from shiftlab.datamodules.reading import Reading
+from shiftlab.datamodules.recent import recently
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import file_checksum
-from shiftlab.datamodules.tables.table import Table
-
-CHUNK_IMAGES = 256
 
 
-def read_raw(path: Path, expected: Sequence[str], label: str | None, decimal: str) -> Raw:
+def read_raw(path: Path, expected: Sequence[str], label: str | None, reading: Reading) -> Raw:
+    def read() -> Raw:
+        if _is_table(path):
+            return Raw(path, table=tables.read_table(path, expected, reading))
+        return next(features.feature_chunks(path, label, whole=True))
+
+    if not _is_table(path) and _is_images(path):
+        return _images(path)
+    return recently(("file", path, file_checksum(path), tuple(expected), label, reading), read)
+
+
+def raw_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Raw]:
+    """Pieces of a size that does not grow with the file. A folder, being only names, comes whole."""
     if _is_table(path):
-        return Raw(path, table=_table(path, file_checksum(path), tuple(expected), decimal))
-    return _images(path) if _is_images(path) else next(features.feature_chunks(path, label, whole=True))
-
-
-@lru_cache(maxsize=4)
-def _table(path: Path, checksum: str, expected: tuple[str, ...], decimal: str) -> Table:
-    """Planning a run and training it both open its tables, which are parsed only once."""
-    return tables.read_table(path, expected, decimal)
-
-
-def forget_tables() -> None:
-    _table.cache_clear()
-
-
-def raw_chunks(path: Path, expected: Sequence[str], decimal: str) -> Iterator[Raw]:
-    """Pieces of a size that does not grow with the file."""
-    if _is_table(path):
-        start = 1
-        for table in tables.table_chunks(path, expected, decimal):
-            yield Raw(path, table=table, first_row=start)
-            start += len(table)
+        yield from (Raw(path, table=table) for table in tables.table_chunks(path, expected, reading))
     elif _is_images(path):
-        whole = _images(path)
-        for start in range(0, len(whole), CHUNK_IMAGES):
-            images = (whole.images or [])[start : start + CHUNK_IMAGES]
-            yield replace(whole, images=images, labels=None, notes=[] if start else whole.notes)
+        yield _images(path)
     else:
         yield from features.feature_chunks(path, None, whole=False)
-
-
-def images_checksum(images: Sequence[Path]) -> str:
-    return hashlib.sha256("".join(map(file_checksum, images)).encode()).hexdigest()
 
 
 def _images(path: Path) -> Raw:
@@ -56,7 +38,7 @@ def _images(path: Path) -> Raw:
 
 
 def _is_images(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in folders.SUFFIXES
+    return path.is_dir() or path.suffix.lower() in images.SUFFIXES
 
 
 def _is_table(path: Path) -> bool:

@@ -7,7 +7,9 @@ import numpy as np
 
 from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.readers.tables import read_table, table_chunks
+from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.table import Table, folded, listed
 
 PREFIXES = ("probability_", "score_", "")
@@ -18,11 +20,11 @@ SMALLEST_PROBABILITY = 1e-12
 
 def read_scores(path: Path, class_names: Sequence[str], target: Rows) -> np.ndarray:
     """Logits (rows, classes). If no score is negative and each row sums to 1, they are probabilities."""
-    table = read_table(path, [prefix + name for prefix in PREFIXES for name in class_names])
+    table = read_table(path, [prefix + name for prefix in PREFIXES for name in class_names], Reading())
     columns = _class_columns(table, class_names)
     if len(table) != len(target):
         raise DataError(f"{path} has {len(table):,} rows of scores, but the target has {len(target):,}")
-    scores = np.stack([table.numbers(column, allow_missing=False) for column in columns], 1)
+    scores = np.stack([numbers(table, column, allow_missing=False) for column in columns], 1)
     scores = scores[_row_order(table, target)]
     # The tolerance allows for probabilities that were rounded to two decimals.
     if (scores >= 0).all() and np.abs(scores.sum(1) - 1).max() <= max(0.02, 0.005 * len(columns)):
@@ -35,7 +37,7 @@ def read_scores(path: Path, class_names: Sequence[str], target: Rows) -> np.ndar
 def scored_classes(path: Path) -> list[str]:
     """The classes that a score file names, where no source says what they are."""
     # Classes are often numbered, and a header of numbers is found only if it is expected.
-    header = next(table_chunks(path, [*NOT_CLASSES[:2], *map(str, range(-1, 100))])).header
+    header = next(table_chunks(path, [*NOT_CLASSES[:2], *map(str, range(-1, 100))], Reading())).header
     return list(_headings(header).values())
 
 
@@ -78,6 +80,9 @@ def _row_order(table: Table, target: Rows) -> np.ndarray:
     names = [
         class_key(str(name)) for name in (range(1, len(target) + 1) if target.names is None else target.names)
     ]
+    counted = [str(number) for number in range(1, len(target) + 1)]
+    if positions.keys() == set(counted) and all(map(str.isdigit, names)) and names == sorted(names, key=int):
+        names = counted  # release 0.2 did not count empty rows
     if absent := [name for name in names if name not in positions]:
         raise DataError(
             f"The column 'row' of {table.path} lacks {len(absent)} of the target's rows, first {absent[0]}"

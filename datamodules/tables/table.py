@@ -1,52 +1,66 @@
 """A table in memory. Cells stay text until a column is asked for, so that `NA` and `007` can be classes."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.rows import DataError
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
-INFINITE = r"(?i)[+-]?(inf|infinity|∞)"
-GROUPED = r"[+-]?[1-9]\d{{0,2}}([{group} \xa0']\d{{3}})+([{mark}]\d*)?"
-PLAIN = r"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
-OTHER_MARK = {".": ",", ",": "."}
+NO_VALUE = pa.array([*MISSING, "n.a.", "--", "–", "—", ".", "<na>", "nat", "\\n", "missing", "unknown"])
+"""Among numbers and dates. A category may well be called `unknown`."""
 SAMPLE_ROWS = 2000
-Method = TypeVar("Method", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _remembered(method: Method) -> Method:
+def remembered(function: Function) -> Function:
     """A column is looked at several times before a run starts. Callers must not change what they get."""
 
-    @wraps(method)
-    def remembering(table: "Table", *arguments: Any, **options: Any) -> Any:
-        found, key = table.__dict__.setdefault("_found", {}), (method.__name__, *arguments, *options.items())
+    @wraps(function)
+    def remembering(table: "Table", *arguments: Any) -> Any:
+        found, key = table.__dict__.setdefault("_found", {}), (function.__qualname__, *arguments)
         if key not in found:
-            found[key] = method(table, *arguments, **options)
+            found[key] = function(table, *arguments)
         return found[key]
 
-    return cast(Method, remembering)
+    return cast(Function, remembering)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     path: Path
     header: list[str]
-    frame: pd.DataFrame
-    """Columns by position. The index is each row's place in the file."""
+    columns: list[pa.ChunkedArray]
+    lines: np.ndarray
+    """Each row's place in the file, as an editor shows it."""
+    row_numbers: np.ndarray
+    """Each row's place under the header, from 1. Rows that were left out still count."""
     unit: str = "line"
-    usual_mark: str | None = None
-    """The decimal mark that the user or the file's format implies."""
+    delimiter: str | None = None
+    """None for a file whose numbers have a type of their own."""
+    typed: frozenset[int] = frozenset()
+    """The columns whose text was made from such numbers, and so has a decimal point."""
+    reading: Reading = field(default_factory=Reading)
+    notes: list[str] = field(default_factory=list)
+    """What was left out or assumed, for the user. Reading a column may add to them."""
+    habits: dict[str, Any] = field(default_factory=dict)
+    """What reading the columns showed: the `decimal` mark, the order of `dates`, and each column's unit."""
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.lines)
+
+    def take(self, rows: np.ndarray) -> Self:
+        columns = [each.take(rows) for each in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows], row_numbers=self.row_numbers[rows])
 
     def column(self, name: str) -> int | None:
         """An exact match if there is one; else whatever the case."""
@@ -64,69 +78,27 @@ class Table:
         return column
 
     def place(self, row: int, column: int | None = None) -> str:
-        where = f"{self.path}, {self.unit} {self.frame.index[row]}"
+        where = f"{self.path}, {self.unit} {self.lines[row]}"
         return where if column is None else f"{where}, column '{self.header[column]}'"
 
+    def cells(self, column: int) -> pa.ChunkedArray:
+        """As text, without padding."""
+        return _as_text(self.columns[column])
+
     def text(self, column: int) -> pd.Series:
-        return self.frame[column].astype("str").fillna("").str.strip()
+        return self.cells(column).to_pandas()
 
-    @_remembered
-    def numeric_share(self, column: int) -> float:
-        """Of the cells that are not missing, in a sample; NaN if they all are."""
-        cells = self.sample(column).str.replace("−", "-")
-        return float((_fits(cells, ".") | _fits(cells, ",") | cells.str.fullmatch(INFINITE)).mean())
-
-    @_remembered
-    def numbers(self, column: int, allow_missing: bool = True) -> np.ndarray:
-        """float64, with NaN where a value is missing."""
-        if self.frame[column].dtype.kind in "iuf":
-            values = self.frame[column].to_numpy(float, na_value=np.nan)
-            missing = np.isnan(values)
-        else:
-            cells = self.text(column).str.replace("−", "-")
-            mark = self._mark(column, cells)
-            digits = cells.where(_fits(cells, mark)).str.replace(
-                f"[{OTHER_MARK[mark]} \xa0'+]", "", regex=True
-            )
-            values = digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-            missing = cells.str.lower().isin(MISSING).to_numpy()
-        if len(
-            bad := np.flatnonzero(~(np.abs(values) < np.finfo(np.float32).max) & ~(missing & allow_missing))
-        ):
-            raise DataError(
-                f"{self.place(bad[0], column)}: '{self.text(column).iloc[bad[0]]}' is not a finite number"
-            )
-        return values
-
-    @_remembered
-    def sample(self, column: int) -> pd.Series:
+    @remembered
+    def sample(self, column: int) -> pa.ChunkedArray:
         """Evenly spaced cells that are not missing."""
-        cells = self.text(column)
-        cells = cells[~cells.str.lower().isin(MISSING)]
-        return cells.iloc[:: max(1, len(cells) // SAMPLE_ROWS)]
-
-    def _mark(self, column: int, cells: pd.Series) -> str:
-        """The column's own evidence, then the other columns', then what is usual for the format."""
-        has_comma = cells.str.contains(",", regex=False)
-        if not has_comma.any() and not self._has_commas and self.usual_mark != ",":
-            return "."
-        mark = _winner(_evidence(cells)) or _winner(self._file_evidence) or self.usual_mark
-        if mark is None and has_comma.any() and _fits(cells[has_comma], ".").all():
-            row = int(np.argmax(has_comma))
-            raise DataError(
-                f"{self.place(row, column)}: the comma in '{cells.iloc[row]}' "
-                "may mark decimals or thousands; "
-                "save the numbers without thousands separators, or set decimal to point or comma"
-            )
-        return mark or "."
-
-    @cached_property
-    def _has_commas(self) -> bool:
-        return any(self.text(column).str.contains(",", regex=False).any() for column in self.frame)
-
-    @cached_property
-    def _file_evidence(self) -> Counter[str]:
-        return sum((_evidence(self.sample(column)) for column in self.frame), Counter())
+        cells = self.columns[column]
+        if len(cells) >= 20 * SAMPLE_ROWS:
+            few = present(_as_text(cells.take(np.arange(0, len(cells), len(cells) // SAMPLE_ROWS))))
+            if 2 * len(few) > SAMPLE_ROWS:
+                return few
+        cells = present(_as_text(cells))
+        step = len(cells) // SAMPLE_ROWS
+        return cells.take(np.arange(0, len(cells), step)) if step > 1 else cells
 
     @cached_property
     def _lookups(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
@@ -136,6 +108,19 @@ class Table:
             exact.setdefault(heading, []).append(index)
             loose.setdefault(folded(heading), []).append(index)
         return exact, loose
+
+
+def is_missing(cells: Any) -> Any:
+    return pc.is_in(pc.utf8_lower(cells), NO_VALUE)
+
+
+def present(cells: Any) -> Any:
+    return cells.filter(pc.invert(is_missing(cells)))
+
+
+def matches(cells: Any, pattern: str) -> np.ndarray:
+    """Whether each whole cell fits the pattern, which is in RE2's syntax."""
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"), bool)
 
 
 def trimmed(name: str) -> str:
@@ -150,16 +135,16 @@ def listed(names: list[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def _fits(cells: pd.Series, mark: str) -> pd.Series:
-    patterns = (each.format(mark=mark, group=OTHER_MARK[mark]) for each in (PLAIN, GROUPED))
-    return cells.str.fullmatch(f"({'|'.join(patterns)})")
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
-def _evidence(cells: pd.Series) -> Counter[str]:
-    """How many cells are numbers with one decimal mark only."""
-    point, comma = _fits(cells, "."), _fits(cells, ",")
-    return Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
-
-
-def _winner(evidence: Counter[str]) -> str | None:
-    return max(".,", key=lambda mark: evidence[mark]) if evidence.total() else None
+def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_struct(cells.type) and "path" in cells.type.names:
+        cells = pc.struct_field(cells, "path")
+    if pa.types.is_nested(cells.type) or cells.type in (pa.binary(), pa.large_binary()):
+        cells = pc.if_else(cells.is_valid(), "[...]", "")
+    elif cells.type not in (pa.string(), pa.large_string()):
+        values = cells.to_pandas(integer_object_nulls=True)
+        cells = pa.table({"text": values.astype("string")})[0]
+    return pc.utf8_trim_whitespace(cells.fill_null("") if cells.null_count else cells)

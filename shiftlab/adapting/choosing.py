@@ -14,6 +14,7 @@ from shiftlab.datamodules.preprocessing.images import DINOV2_SIDE, ImageStep, Pi
 from shiftlab.datamodules.preprocessing.text import texts
 from shiftlab.datamodules.ranges import require_choice
 from shiftlab.datamodules.rows import DataError, spread
+from shiftlab.datamodules.tables.table import listed
 from shiftlab.models.backbones import load_backbone
 from shiftlab.models.sentences import load_sentence_model
 
@@ -66,11 +67,15 @@ def choose_target_labels(scenario: CustomScenario, use: str) -> Choice:
 
 
 def choose_features(scenario: CustomScenario, request: Request) -> Choice:
-    if scenario.data.has_images:
-        return _for_images(scenario, request)
+    found = [_for_text(scenario, request), _for_images(scenario) if scenario.data.has_images else Choice()]
+    warnings = " ".join(each.warning for each in found if each.warning)
+    return Choice([override for each in found for override in each.overrides], warning=warnings or None)
+
+
+def _for_text(scenario: CustomScenario, request: Request) -> Choice:
     typed = (
         request.text_model is not None
-        or scenario.text_model != "tfidf"
+        or scenario.features.text_model != "tfidf"
         or "scenario.text_model=tfidf" in request.settings
     )
     if typed or not (columns := scenario.data.roles.text):
@@ -80,7 +85,7 @@ def choose_features(scenario: CustomScenario, request: Request) -> Choice:
     try:
         load_sentence_model(name)
     except ValueError:
-        lost = "Texts are read as word counts, which know no synonyms and often score 10 to 20 points lower."
+        lost = "Texts are read as word counts, which know no synonyms and adapt far less well."
         return Choice(warning=f"{lost} {_remedy('sentence_transformers', name)}")
     return Choice([f"scenario.text_model={name}"])
 
@@ -97,15 +102,19 @@ def is_english(documents: Sequence[str]) -> bool:
     return fillers >= FEWEST_ENGLISH_FILLERS * len(words) and foreign <= len(sample) / 10
 
 
-def _for_images(scenario: CustomScenario, request: Request) -> Choice:
-    from_scratch, name, size = (
-        ["method=atda_plus", "scenario.backbone=none"],
-        scenario.backbone,
-        scenario.image_size,
-    )
-    raws = [scenario.data.open(path) for path in (*scenario.source_paths, scenario.target_path)]
-    if name == "none" or (name == "auto" and isinstance(ImageStep.fit(raws, name, None), Pixels)):
-        return Choice(from_scratch)
+def _for_images(scenario: CustomScenario) -> Choice:
+    data, name, size = scenario.data, scenario.features.backbone, scenario.features.image_size
+    others = data.roles.plain + data.roles.text + data.roles.vector
+    from_scratch = ["scenario.backbone=none", *["method=atda_plus"] * (not others)]
+    raws = [data.open(path) for path in (*scenario.source_paths, scenario.target_path)]
+    if name == "none" or (
+        name == "auto" and isinstance(ImageStep.fit(raws, name, None, data.image_column), Pixels)
+    ):
+        weak = (
+            "Beside other columns, small images are read by a linear model of their pixels. If the images "
+            f"matter most, name the rest ({listed(others, 4)}) in --ignore, and a network learns them."
+        )
+        return Choice(from_scratch, warning=weak if others else None)
     if name != "auto":
         return Choice([f"scenario.image_size={DINOV2_SIDE}"] if size is None and "dinov2" in name else [])
     try:

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from shiftlab.config.values import absolute
-from shiftlab.datamodules.readers.folders import SUFFIXES
+from shiftlab.datamodules.images import SUFFIXES
 from shiftlab.datamodules.rows import DataError
 
 
@@ -42,6 +43,11 @@ def _storable(column: pd.Series) -> pd.Series:
     """Mixed objects become text, and paths of images start from the working folder."""
     if column.dtype.kind != "O":
         return column
+    first = next(iter(column.dropna()), None)
+    if isinstance(first, bytes | dict) or (
+        isinstance(first, list | tuple | np.ndarray) and np.asarray(first).dtype.kind in "iuf"
+    ):
+        return column  # images and vectors
     cells = column.astype(object).map(str, na_action="ignore").astype("str")
     if cells.dropna().str.lower().str.endswith(SUFFIXES).mean() > 0.5:
         return cells.map(lambda cell: str(absolute(cell)), na_action="ignore")

@@ -1,5 +1,6 @@
 """A finished `adapt` run, for programs and notebooks."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from html import escape
@@ -16,6 +17,7 @@ from shiftlab.datamodules.labels import class_key
 from shiftlab.runs.folder import RunFolder
 from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.serving.prediction_files import predictions
+from shiftlab.serving.wording import in_options
 
 
 class Outcome:
@@ -84,8 +86,13 @@ class Outcome:
 
     def _table(self, inputs: Any) -> pd.DataFrame:
         with as_file(inputs, "input") as path:
-            return pd.concat(predictions(self.model, path))
+            return pd.concat(predictions(self.model, path, _warn))
 
     def _as_given(self, names: Any) -> np.ndarray:
         codes, distinct = pd.factorize(np.asarray(names, dtype=object))
         return pd.Series([self._classes.get(class_key(name), name) for name in distinct]).to_numpy()[codes]
+
+
+def _warn(found: list[str]) -> None:
+    for warning in found:
+        warnings.warn(in_options(warning), stacklevel=2)

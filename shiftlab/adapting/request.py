@@ -1,6 +1,5 @@
 """What the user asked of `adapt`, as the overrides of an ordinary run."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,24 +7,6 @@ from typing import Any
 
 from shiftlab.config.composer import literal
 from shiftlab.config.values import absolute
-
-OPTION_NAMES = {
-    "scenario.use_target_labels": "--target-labels train",
-    **{
-        f"scenario.{key}": f"--{key.replace('_', '-')}"
-        for key in (
-            "label",
-            "text",
-            "categorical",
-            "ignore",
-            "decimal",
-            "id",
-            "backbone",
-            "image_size",
-            "text_model",
-        )
-    },
-}
 
 
 @dataclass(frozen=True)
@@ -44,6 +25,9 @@ class Request:
     categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
     decimal: str | None = None
+    dates: str | None = None
+    encoding: str | None = None
+    skip_unreadable: bool = False
     target_labels: str = "auto"
     backbone: str | None = None
     image_size: int | None = None
@@ -64,7 +48,10 @@ class Request:
                 f"scenario.{key}": list(getattr(self, key)) or None
                 for key in ("text", "categorical", "ignore")
             },
-            "+scenario.id": self.id,
+            **{
+                f"+scenario.{key}": getattr(self, key) or None
+                for key in ("id", "dates", "encoding", "skip_unreadable")
+            },
             "goal.objective": self.objective,
             "goal.classes": classes,
             "goal.shares": shares,
@@ -87,8 +74,3 @@ class Request:
         if classes is not None and set(classes) != set(named):
             raise ValueError("The shares and the classes name different classes; the shares alone are enough")
         return named, list(map(float, self.shares.values()))
-
-
-def in_options(message: str) -> str:
-    """A message about config keys, in the words of the command's options."""
-    return re.sub(r"\bscenario\.\w+", lambda key: OPTION_NAMES.get(key[0], key[0]), message)

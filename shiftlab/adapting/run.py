@@ -9,20 +9,22 @@ import pandas as pd
 
 from shiftlab.adapting.choosing import choose_features, choose_target_labels
 from shiftlab.adapting.destination import run_in
-from shiftlab.adapting.request import Request, in_options
+from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import outcome_lines
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell, compose_values
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.typed import review
 from shiftlab.config.values import key_of, top_key
+from shiftlab.datamodules.checks.findings import shortlist
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.labels import class_key
-from shiftlab.datamodules.readers.own import forget_tables
+from shiftlab.datamodules.recent import forget_recent
 from shiftlab.files import write_atomically
 from shiftlab.report.adapt_page import adapt_page
 from shiftlab.runs.cell import make_cell
 from shiftlab.runs.folder import RunFolder
+from shiftlab.serving.wording import in_options
 from shiftlab.sweep.plan import ONE_FOR_ALL, OPTIONS, unsuitable
 from shiftlab.training.experiment import run_cell
 from shiftlab.training.goal import Goal
@@ -39,7 +41,7 @@ def run_request(request: Request, out: Path, force: bool, config_dir: str | None
         error.args = (in_options(str(error)),)
         raise
     finally:
-        forget_tables()
+        forget_recent()
 
 
 def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFolder:
@@ -68,8 +70,9 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
             result |= {
                 "class_shares": _class_shares(scenario, predictions["prediction"], result["class_names"])
             }
-            closing = [*outcome_lines(result), *(f"Warning: {each}" for each in result["warnings"])]
-            result |= {"summary": opening + closing, "warnings": warnings + result["warnings"]}
+            found = list(map(in_options, result["warnings"]))
+            closing = [*outcome_lines(result), *shortlist(found, "the report")]
+            result |= {"summary": opening + closing, "warnings": warnings + found}
             write_atomically(folder.report, adapt_page(result, _least_sure(predictions)))
             return result
 

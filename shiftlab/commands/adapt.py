@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shiftlab.commands.messages import as_command
+from shiftlab.commands.reading import add_reading_options
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -76,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar="COLUMNS",
             help=f"columns of {meaning}",
         )
-    add("--decimal", choices=("auto", "point", "comma"), help="the decimal mark, where 1,234 is ambiguous")
+    add_reading_options(parser)
 
     add = parser.add_argument_group("features").add_argument
     add(

@@ -1,10 +1,12 @@
 """`shiftlab predict`: new inputs through a saved model."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from shiftlab.commands.messages import as_command
+from shiftlab.commands.reading import add_reading_options
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -14,15 +16,29 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("run_dir", type=Path)
     parser.add_argument("input", type=Path, help="an image, a folder of images, a table or a feature file")
     parser.add_argument("--out", type=Path, default=Path("predictions.csv"), help="a .csv or .xlsx file")
-    parser.add_argument("--decimal", choices=("auto", "point", "comma"), default="auto")
+    parser.add_argument("--strict", action="store_true", help="fail on a warning, and write nothing")
     parser.add_argument("--trust-code", action="store_true", help="let the model import your own classes")
+    add_reading_options(parser)
     options = parser.parse_args(argv)
     with as_command():
         from shiftlab.saved_model import load_model
         from shiftlab.serving.prediction_files import predictions, write_predictions
+        from shiftlab.serving.wording import in_options
+
+        def warn(warnings: list[str]) -> None:
+            for warning in warnings:
+                print(f"Warning: {in_options(warning)}", file=sys.stderr)
+            if warnings and options.strict:
+                raise ValueError("The inputs gave a warning, so --strict writes no predictions")
 
         if options.out.exists() and options.input.exists() and options.out.samefile(options.input):
             raise ValueError(f"--out would replace the input, {options.input}; choose another file")
         model = load_model(options.run_dir, options.trust_code)
-        count = write_predictions(predictions(model, options.input, options.decimal), options.out)
+        reading = {
+            name: getattr(options, name) for name in ("decimal", "dates", "encoding", "skip_unreadable")
+        }
+        try:
+            count = write_predictions(predictions(model, options.input, warn, **reading), options.out)
+        except ValueError as error:
+            raise ValueError(in_options(str(error))) from error
     print(f"Wrote {count:,} predictions to {options.out}")

@@ -24,6 +24,8 @@ def print_outcome(runs: list[Run]) -> None:
     """The end of a sweep: the table if there is a test set, the evidence without one, and any warnings."""
     if scored := [run for run in runs if run.state != "finished" or run.metric(DEFAULT_METRIC) is not None]:
         print_tables(build_tables(scored))
+    from shiftlab.datamodules.checks.findings import shortlist
+
     for run in runs:
         name = f"{run.record['method']}, seed {run.record['seed']}"
         if run.record.get("class_shares"):
@@ -32,8 +34,8 @@ def print_outcome(runs: list[Run]) -> None:
             ]
             print(f"Evidence without target labels ({name}): {', '.join(found) or 'none'}")
             print(f"  Predicted shares: {_shares(run)}")
-        for warning in run.record.get("warnings", []):
-            print(f"Warning ({name}): {warning}")
+        for line in shortlist(run.record.get("warnings", []), "result.json"):
+            print(line.replace("Warning:", f"Warning ({name}):", 1))
 
 
 def _shares(run: Run) -> str:

@@ -10,8 +10,10 @@ from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
+from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.tables.table import folded, listed
 
@@ -23,8 +25,9 @@ STUDENT_FOR_TABLES = {"lift": 1024, "temperature": 1, "cost": 5, "student_weight
 
 def recipe_for(step: Step, source_counts: list[int], target_rows: int, composed: Composed) -> dict[str, Any]:
     """`source_counts` holds the source rows of each class, and is empty without a source."""
+    step = Matrix.from_json(step.matrix) if isinstance(step, Vectors) else step
     chosen = _network(step, source_counts, target_rows, plus="selector" in composed.config["recipe"])
-    is_table = isinstance(step, Columns) or (isinstance(step, Matrix) and step.mean is not None)
+    is_table = _is_table(step)
     method = composed.config["method"]
     if "follow_target" in method and chosen["kind"] == "features":
         chosen |= {"recipe.follow_target": True, "recipe.balanced": False}
@@ -34,6 +37,10 @@ def recipe_for(step: Step, source_counts: list[int], target_rows: int, composed:
         student = {"prior": "estimated"} | (STUDENT_FOR_TABLES if is_table else {})
         chosen |= {f"{'++' * (key == 'lift')}method.system.{key}": value for key, value in student.items()}
     return chosen
+
+
+def _is_table(step: Step) -> bool:
+    return isinstance(step, Columns | Mixed) or (isinstance(step, Matrix) and step.mean is not None)
 
 
 def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool) -> dict[str, Any]:
@@ -70,7 +77,7 @@ def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool)
             "recipe.encoder.activation": "relu",
             "recipe.encoder.input_dropout": 0.5,
         }
-    if isinstance(step, Columns) or (isinstance(step, Matrix) and step.mean):
+    if _is_table(step):
         chosen |= {
             "recipe.encoder.units": [128, 128],
             "recipe.encoder.unit_length": False,
@@ -86,24 +93,19 @@ def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list
     """The overrides, and sentences that say what was found and chosen."""
     assert isinstance(scenario, CustomScenario)
     data, step = scenario.data, scenario.step
-    counts = Counter(
-        class_key(name) for path in scenario.source_paths for name in data.labels(path, complete=True)
-    )
+    names, counts = scenario.class_names, Counter[str]()
+    for path in scenario.source_paths:
+        for name, count in Counter(data.labels(path, complete=True)).items():
+            counts[class_key(name)] += count
     target_rows = len(data.open(scenario.target_path))
     chosen = recipe_for(step, list(counts.values()), target_rows, composed)
     source = f"{counts.total():,} source rows" if counts else "no source"
     lines = [
-        f"Data: {source}, {target_rows:,} target rows, "
-        f"{len(scenario.class_names)} classes ({listed(scenario.class_names)})",
+        f"Data: {source}, {target_rows:,} target rows, {len(names)} classes ({listed(names)})",
         f"Inputs: {step.describe()}",
     ]
-    if ignored := [name for name in data.roles.ignored if name]:
+    if ignored := [f"{name} ({reason})" for name, reason in data.roles.ignored.items() if name]:
         lines.append(f"Columns left out: {listed(ignored)}")
-    lines += [
-        note
-        for path in (*scenario.source_paths, *scenario.target_paths.values())
-        for note in data.open(path).notes
-    ]
     if rare := [name for name, count in counts.items() if count == 1]:
         lines.append(
             f"Warning: these classes have one source row, so they will hardly be learnt: {listed(rare)}"
@@ -117,12 +119,11 @@ def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list
 def unused_settings(scenario: Scenario) -> tuple[str, ...]:
     """The scenario's settings that are for other sorts of data."""
     assert isinstance(scenario, CustomScenario)
-    step = scenario.step
+    parts, table = parts_of(scenario.step), scenario.data.lead.table
     applies = {
-        **dict.fromkeys(("text", "categorical", "ignore", "decimal"), scenario.data.lead.table is not None),
-        "backbone": isinstance(step, ImageStep),
-        "image_size": isinstance(step, Pixels),
-        "text_model": isinstance(step, TfIdf | Sentences),
+        **dict.fromkeys(("text", "categorical", "ignore", "decimal", "dates"), table is not None),
+        **dict.fromkeys(("backbone", "image_size", "skip_unreadable"), isinstance(parts[-1], ImageStep)),
+        "text_model": any(isinstance(part, TfIdf | Sentences) for part in parts),
     }
     return tuple(f"scenario.{key}" for key, used in applies.items() if not used)
 

@@ -18,6 +18,7 @@ def build_scenario(spec: RunSpec) -> Scenario:
         with_absolute_paths(spec.scenario) if spec.own_data else spec.scenario,
         opens_source=spec.opens_source,
         sees_target=spec.method.uses != {"source"},
+        cache_dir=spec.store.cache_dir,
         flag_every_gap=spec.method.coded_columns,
         teacher_classes=partial(_teacher_classes, spec),
     )

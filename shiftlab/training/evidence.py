@@ -8,7 +8,7 @@ import torch
 
 from shiftlab.config.specs import MethodSpec, RunSpec
 from shiftlab.datamodules.contract import HasEncoder, HasHeads
-from shiftlab.datamodules.rows import UNLABELED, Rows, dense, spread
+from shiftlab.datamodules.rows import UNLABELED, Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.metrics import accuracy
@@ -16,7 +16,6 @@ from shiftlab.training.learner import Fitted, Task, build_learner
 
 SAMPLE_ROWS = 5000
 DISTANCE_ROWS = 500
-SCALE_RATIO = 20
 
 
 @dataclass
@@ -32,7 +31,6 @@ def gather_evidence(
     fitted: Fitted,
     data: TrainingData,
     predicted: np.ndarray,
-    steps: list[dict[str, Any]],
 ) -> Evidence:
     system, device, class_count = fitted.system, task.device, task.class_count
     shares = np.bincount(predicted, minlength=class_count) / len(predicted)
@@ -41,7 +39,6 @@ def gather_evidence(
     if system is not None:
         system.to(device)
     signals = _labeler_signals(system, _sample(data.target, SAMPLE_ROWS), device) if everything else {}
-    warnings = []
     if data.source is not None:
         source_shares = np.bincount(data.source.labels, minlength=class_count) / len(data.source)
         signals["class_share_shift"] = float(np.abs(shares - source_shares).sum() / 2)
@@ -50,8 +47,7 @@ def gather_evidence(
             signals["a_distance"] = _a_distance(system, data.source, data.target, count, device)
         if everything and len(data.target) > 1:
             signals["reverse_validation_accuracy"] = _reverse_validation(data, predicted, spec.method, task)
-        warnings += scale_warnings(data.source, data.target, steps[0] if steps else {})
-    warnings += collapse_warnings(shares, source_shares, len(predicted), list(task.class_names))
+    warnings = collapse_warnings(shares, source_shares, len(predicted), list(task.class_names))
     source = None if source_shares is None else source_shares.tolist()
     return Evidence(signals, {"predicted": shares.tolist(), "source": source}, warnings)
 
@@ -70,25 +66,6 @@ def collapse_warnings(
     if len(lost := np.flatnonzero((shares == 0) & (expected * rows >= 10))):
         return [f"{len(lost)} classes, such as '{names[lost[0]]}', are never predicted. {advice}"]
     return []
-
-
-def scale_warnings(source: Rows, target: Rows, step: dict[str, Any]) -> list[str]:
-    """Standardising divides both domains by the same number, which keeps the ratio of their spreads."""
-    if min(len(source), len(target)) < 5:
-        return []
-    first, second = (dense(_sample(rows, 1000)).astype(np.float64) for rows in (source, target))
-    names = [f"The column '{column['name']}' varies" for column in step.get("numeric", [])]
-    if step.get("step") == "columns":
-        spreads = [rows[:, : len(names)].std(0) for rows in (first, second)]
-    else:
-        names, spreads = ["The values vary"], [np.array([rows.std(0).mean()]) for rows in (first, second)]
-    return [
-        f"{name} {max(one, other) / min(one, other):.0f} times as much "
-        f"in the {'source' if one > other else 'target'} "
-        "as in the other domain. If their scales or units differ (0-1 against 0-255), convert one of them."
-        for name, one, other in zip(names, *spreads, strict=True)
-        if min(one, other) > 1e-6 * max(one, other) and max(one, other) > SCALE_RATIO * min(one, other)
-    ]
 
 
 def _sample(rows: Rows, most: int) -> Any:

@@ -91,18 +91,18 @@ def _train(
     scored = score_predictor(predictor, scenario.class_names, split, folder)
     if isinstance(predictor, NetworkPredictor):
         described = (scenario.class_names, data.input_shape, steps, predictor.outputs)
-        model = SavedModel(predictor.network, *described, None if split.ids is None else str(split.ids.name))
-        model.save(folder.model)
+        id_column = None if split.ids is None else str(split.ids.name)
+        SavedModel(predictor.network, *described, id_column, **scenario.remembered()).save(folder.model)
     evidence = Evidence()
     if cell.spec.evidence:
         predicted = scored.target_scores[split.target_positions].argmax(1)
-        evidence = gather_evidence(cell.spec, replace(task, journal=None), fitted, data, predicted, steps)
+        evidence = gather_evidence(cell.spec, replace(task, journal=None), fitted, data, predicted)
     last_values = {name: value for name, value in curves[-1].items() if name not in ("step", "seconds")}
     return {
         **cell.describe(),
         "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
         "metrics": last_values | evidence.signals | scored.metrics | score_teachers(teachers, split),
-        "warnings": fitted.warnings + evidence.warnings + scored.warnings,
+        "warnings": scenario.warnings() + fitted.warnings + evidence.warnings + scored.warnings,
         "class_shares": evidence.class_shares,
         "details": fitted.details,
         "rows": {

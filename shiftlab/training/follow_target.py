@@ -7,6 +7,7 @@ shares are estimated first, in the committee's way, and only what they do not ex
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 from torch import nn
 
@@ -29,7 +30,12 @@ SMALLEST_SHARE_OF_OWN = 0.03
 
 def following(data: TrainingData, task: Task, uses_labels: bool) -> TrainingData:
     kinds = {block.kind for block in data.blocks}
-    if data.source is None or not len(data.target) or kinds & {"pixels", "counts"}:
+    if (
+        data.source is None
+        or not len(data.target)
+        or kinds & {"pixels", "counts"}
+        or sparse.issparse(data.target.inputs)
+    ):
         return data
     hidden = replace(data.target, labels=np.full(len(data.target), -1))
     target = sample_of(data.target if uses_labels else hidden, TARGET_ROWS)

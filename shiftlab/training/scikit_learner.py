@@ -16,6 +16,7 @@ from torch import nn
 
 from shiftlab.config.instantiate import instantiate
 from shiftlab.config.specs import MethodSpec
+from shiftlab.datamodules.memory import require_room
 from shiftlab.datamodules.rows import (
     UNLABELED,
     Block,
@@ -23,7 +24,6 @@ from shiftlab.datamodules.rows import (
     Inputs,
     Rows,
     concatenate,
-    require_room,
     spread,
 )
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -120,7 +120,7 @@ def input_layers(blocks: tuple[Block, ...], coded: bool) -> nn.Sequential:
     kinds = {block.kind for block in blocks}
     if kinds == {"pixels"}:
         return nn.Sequential(Pixels(), nn.Flatten())
-    if kinds == {"counts"}:
+    if [block.kind for block in blocks] == ["counts"]:
         return nn.Sequential(LogCounts())
     if not coded or not kinds & {"gaps", "category"}:
         return nn.Sequential(nn.Identity())

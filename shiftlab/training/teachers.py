@@ -76,7 +76,7 @@ def source_teacher(
     code = fingerprint([__name__, *targets([recipe, method.learner, node])])
     inputs: list[object] = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
     if isinstance(scenario, CustomScenario):
-        inputs += [scenario.data.label, scenario.data.decimal]
+        inputs += [scenario.data.label, scenario.data.reading.to_json()]
     key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])
     folder = store.cache_dir / "teachers" / key
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,11 +9,12 @@ from torch import nn
 
 from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.ranges import require_count
-from shiftlab.datamodules.rows import Rows, dense, require_room, spread
+from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.layers import LogCounts
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.training.committee import labels as few
+from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.embeddings import fit_embeddings
 from shiftlab.training.committee.members import Verdict, logistic, trained, voting
 from shiftlab.training.committee.tables import fit_tables
@@ -34,19 +35,19 @@ class CommitteeLearner:
 
     def fit(self, data: TrainingData, task: Task) -> Fitted:
         assert data.source is not None
-        kinds = {block.kind for block in data.blocks}
-        if kinds == {"pixels"}:
+        kinds = [block.kind for block in data.blocks]
+        if len(data.input_shape) > 1:
             fitted = build_learner(self.network_member).fit(data, task)
             return replace(fitted, details={"members": {"atda_plus": 1.0}})
         target = sample_of(data.target, self.target_rows)
-        if kinds == {"counts"}:
+        if kinds == ["counts"]:
             verdict = self._fit_counts(data, target, task)
-        elif kinds == {"embedding"}:
+        elif kinds == ["embedding"]:
             verdict = fit_embeddings(data.source, target, task)
         else:
-            require_room(len(data.source), data.input_shape[0])
-            source, target = (replace(each, inputs=dense(each.inputs)) for each in (data.source, target))
-            verdict = fit_tables(source, target, Numbers.of(data.blocks), self.trees, task)
+            table = condensed(data.source, target, data.blocks, task)
+            verdict = fit_tables(table.source, table.target, Numbers.of(table.blocks), self.trees, task)
+            verdict = replace(verdict, network=nn.Sequential(*table.front, *verdict.network.children()))
         predictor = NetworkPredictor(verdict.network.cpu())
         details: dict[str, Any] = {
             name: {key: round(weight, 4) for key, weight in weights.items()}

@@ -60,3 +60,43 @@ def test_a_fitted_classifier_teaches_without_source_rows_or_labels():
     teacher = LogisticRegression().fit(X[:200], NAMES[:200])
     student = GDSDAClassifier(teacher=teacher).fit(X[200:], np.full(100, -1), DOMAINS[200:])
     assert student.score(X[200:], NAMES[200:]) > 0.9
+
+
+MASKED = np.where(DOMAINS < 0, -1, LABELS)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("y", "domains"),
+    [
+        (MASKED, None),
+        (MASKED, (DOMAINS < 0).astype(int)),
+        (MASKED, DOMAINS > 0),
+        (LABELS, np.where(DOMAINS < 0, "Target", "source").tolist()),
+        (MASKED, np.where(DOMAINS < 0, "Oslo", "Rome")),
+        ([str(each) if each >= 0 else np.nan for each in MASKED], None),
+        ([str(each) if each >= 0 else "" for each in MASKED], DOMAINS),
+    ],
+)
+def test_every_way_of_marking_the_target_gives_one_model(y, domains):
+    expected = ATDAClassifier(ATDA).fit(X, LABELS, DOMAINS).predict_proba(X)
+    model = ATDAClassifier(ATDA).fit(X, y, domains)
+    np.testing.assert_array_equal(model.predict_proba(X, sample_domain=domains), expected)
+    assert model.score(X, y, sample_domain=domains) > 0.9
+
+
+def test_minus_one_stays_a_class_in_a_source_and_unclear_domains_are_refused():
+    assert ATDAClassifier(ATDA).fit(X, LABELS - 1, DOMAINS).classes_.tolist() == [-1, 0, 1]
+    with pytest.raises(ValueError, match="none is known to be the target"):
+        ATDAClassifier(ATDA).fit(X, LABELS, np.where(DOMAINS < 0, "Oslo", "Rome"))
+
+
+def test_the_estimators_give_the_commands_warnings():
+    frame = pd.DataFrame(X, columns=list("abcdef")).assign(a=np.random.default_rng(0).normal(50, 5, 300))
+    scaled = frame.assign(a=frame["a"] * np.where(DOMAINS < 0, 1000, 1))
+    with pytest.warns(UserWarning, match="'a' is about 1,000 times larger in the target"):
+        ATDAClassifier(ATDA).fit(scaled, LABELS, DOMAINS)
+    with pytest.warns(UserWarning, match="'f' alone gives away every label"):
+        model = ATDAClassifier(ATDA).fit(frame.assign(f=LABELS), LABELS, DOMAINS)
+    with pytest.warns(UserWarning, match="'a' is about 1,000 times larger in these inputs"):
+        model.predict(scaled.assign(f=LABELS)[200:])

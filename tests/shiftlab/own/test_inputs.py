@@ -11,7 +11,7 @@ from sklearn.datasets import dump_svmlight_file
 from shiftlab.config.composer import Composer
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import RunSpec
-from shiftlab.datamodules.readers import tables as table_reader
+from shiftlab.datamodules.readers import records as table_reader
 from shiftlab.datamodules.rows import DataError, dense
 
 

@@ -113,7 +113,7 @@ def test_domains_on_different_scales_are_warned_of(custom, shiftlab, tmp_path):
     for name, scale in (("source", 255), ("target", 1)):
         np.savez(tmp_path / f"{name}.npz", X=rows * scale, y=rows[:, 0] > 0.5)
     outcome = custom(tmp_path / "source.npz", tmp_path / "target.npz", "evidence=true", "method=source_only")
-    assert "255 times as much in the source" in outcome.out
+    assert "about 255 times smaller in the target" in outcome.out
     assert "the model has collapsed" in outcome.out
     calm = custom(*[tmp_path / "source.npz"] * 2, "evidence=all", "recipe.pretrain_iterations=100")
     assert "Warning" not in calm.out

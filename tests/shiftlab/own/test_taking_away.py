@@ -13,7 +13,7 @@ from scipy import sparse
 
 from shiftlab.commands import export, predict
 from shiftlab.datamodules.readers import features
-from shiftlab.datamodules.readers import tables as table_reader
+from shiftlab.datamodules.readers import records as table_reader
 from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
 

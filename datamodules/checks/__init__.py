@@ -1,0 +1,1 @@
+"""The one check of the data: what each column holds, and what is amiss between two files."""

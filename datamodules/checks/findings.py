@@ -1,0 +1,177 @@
+"""What is amiss in a file, against the source or against what a model saw. A plain shift is no fault."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftlab.datamodules.checks.profile import WHOLE_ROW, Profile, Summary
+from shiftlab.datamodules.checks.units import is_far, other_units
+from shiftlab.datamodules.preprocessing.columns import Columns
+from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.tables.categories import positions
+from shiftlab.datamodules.tables.table import listed, rounded
+
+MISSING_GAP, FEWEST_ROWS = 0.4, 5
+UNSEEN_IN_TARGET = 0.25
+"""A target brings a few new categories of its own accord. A model's later inputs should bring none."""
+OUTLYING_RANGES = 10
+SHOWN_COLUMNS, SHOWN_WARNINGS = 3, 3
+ADVICE = {
+    "units": "If the units differ, convert one of the files.",
+    "far": "Check the units; if they are right, adapt again with data like this.",
+    "missing": "Fill the gaps, or train without such a column (scenario.ignore).",
+    "unseen": "Spell them as in {known}, or train without such a column (scenario.ignore).",
+    "unknown words": "Check the language and the encoding, or use a pretrained text model.",
+    "outliers": "Correct or empty such cells.",
+}
+"""The gravest first."""
+
+
+class Fault(NamedTuple):
+    kind: str
+    column: str
+    size: float
+    words: str
+
+
+@dataclass(frozen=True)
+class Sides:
+    """What to call the two."""
+
+    known: str
+    new: str
+
+
+def between_domains(source: Profile, target: Profile) -> list[str]:
+    """A sentence or two for each kind of fault, the gravest first."""
+    sides, known, new = Sides("the source", "the target"), source.summaries(), target.summaries()
+    values = {name: list(column.counts) for name, column in source.items() if column.counts}
+    faults = [
+        *_units(known, new, sides),
+        *_gaps(known, new, sides),
+        *_gaps(new, known, Sides(sides.new, sides.known)),
+        *_unseen(values, known, target, UNSEEN_IN_TARGET, sides),
+        *_outliers(source, known, 2, sides.known),
+        *_outliers(target, new, 2, sides.new),
+    ]
+    return _sentences(faults, sides)
+
+
+def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> list[str]:
+    """Inputs that are like the source, or like the target, are fine."""
+    sides, new = Sides("the training data", "these inputs"), inputs.summaries()
+    steps = [part for part in parts_of(inputs.step) if isinstance(part, Columns)]
+    values = {each["name"]: each["values"] for step in steps for each in step.categorical}
+    found = []
+    for known in seen:
+        faults = [
+            *_units(known, new, sides),
+            *_gaps(known, new, sides),
+            *_unseen(values, known, inputs, 0, sides),
+        ]
+        faults += _far(known, new)
+        faults += _outliers(inputs, known, OUTLYING_RANGES, sides.new)
+        found.append({fault.column: fault for fault in sorted(faults, key=_rank, reverse=True)})
+    shared = (
+        [fault for column, fault in found[-1].items() if all(column in each for each in found)]
+        if found
+        else []
+    )
+    return _sentences(shared, sides)
+
+
+def gives_away(columns: list[str]) -> str:
+    return (
+        f"The column {listed([repr(str(each)) for each in columns])} alone gives away every label. "
+        "If it is a copy of the label, or is known only afterwards, leave it out (scenario.ignore)."
+    )
+
+
+def shortlist(warnings: Sequence[str], where_else: str) -> list[str]:
+    lines = [f"Warning: {each}" for each in warnings[:SHOWN_WARNINGS]]
+    if len(warnings) > SHOWN_WARNINGS:
+        lines.append(f"{len(warnings) - SHOWN_WARNINGS} lesser findings are in {where_else}.")
+    return lines
+
+
+def _units(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> Iterator[Fault]:
+    found = other_units(known, new)
+    for name, each in new.items():
+        before = known.get(name)
+        if before and before.unit and each.unit and before.unit.casefold() != each.unit.casefold():
+            yield Fault(
+                "units", name, 2, f"is in {each.unit} in {sides.new}, but in {before.unit} in {sides.known}"
+            )
+        elif name in found and before and before.quantiles and each.quantiles:
+            typical = f"up to {rounded(each.quantiles[-1])}, against {rounded(before.quantiles[-1])}"
+            yield Fault("units", name, 1, f"is {found[name]} in {sides.new} ({typical} in {sides.known})")
+
+
+def _far(known: dict[str, Summary], new: dict[str, Summary]) -> Iterator[Fault]:
+    for name, each in new.items():
+        if name in known and is_far(known[name], each) and each.quantiles:
+            saw = " to ".join(map(rounded, known[name].bounds or ()))
+            yield Fault(
+                "far", name, 1, f"is typically {rounded(each.quantiles[2])} here, where the model saw {saw}"
+            )
+
+
+def _gaps(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> Iterator[Fault]:
+    for name in new.keys() & known.keys():
+        before, now = known[name].missing, new[name].missing
+        if now - before > MISSING_GAP and (new[name].rows >= FEWEST_ROWS or (now == 1 and not before)):
+            against = f", against {before:.0%} of {sides.known}" if before < 0.3 else ""
+            yield Fault("missing", name, now - before, f"is empty in {now:.0%} of {sides.new}{against}")
+
+
+def _unseen(
+    values: Mapping[str, list[str]], known: dict[str, Summary], new: Profile, allowed: float, sides: Sides
+) -> Iterator[Fault]:
+    for name, column in new.items():
+        novelty = known[name].novelty if name in known else 1
+        if column.texts >= FEWEST_ROWS and (share := column.unknown_texts / column.texts) > novelty + 0.5:
+            yield Fault("unknown words", name, share, f"has no known word in {share:.0%} of {sides.new}")
+        if name in values and column.counts:
+            keys = [key for key, _ in column.counts.most_common()]
+            unseen = np.array(keys, object)[positions(keys, values[name]) < 0].tolist()
+            share = sum(column.counts[key] for key in unseen) / column.rows
+            # Where many values occur once, as with towns, new ones are to be expected.
+            if share > max(allowed, min(0.9, 0.2 + 2 * novelty) if novelty > 0.005 else 0):
+                part = f"{share:.0%}" if share >= 0.01 else "under 1%"
+                words = f"has new values ({listed(unseen, 3)}) in {part} of {sides.new}"
+                yield Fault("unseen", name, share, words)
+
+
+def _outliers(profile: Profile, known: dict[str, Summary], ranges: float, side: str) -> Iterator[Fault]:
+    """Values more than so many `ranges` beyond the known bounds."""
+    for name, column in profile.items():
+        low, high = (known[name].bounds if name in known else None) or (0, 0)
+        middle, reach = (low + high) / 2, (ranges + 0.5) * (high - low)
+        if high > low and (far := [each for each in column.extremes if abs(each[0] - middle) > reach]):
+            value, place = max(far, key=lambda each: abs(each[0] - middle))
+            more = " and in other rows" * (len(far) > 1)
+            usual = f"{rounded(low)} to {rounded(high)}"
+            words = f"holds {value:.12g} in {place} of {side}{more}, where {usual} is usual"
+            yield Fault("outliers", name, abs(value - middle) / reach, words)
+
+
+def _rank(fault: Fault) -> tuple[int, float, str]:
+    return list(ADVICE).index(fault.kind), -fault.size, fault.column
+
+
+def _called(column: str) -> str:
+    return "the size of the features" if column == WHOLE_ROW else f"'{column}'"
+
+
+def _sentences(faults: list[Fault], sides: Sides) -> list[str]:
+    found = []
+    for kind, advice in ADVICE.items():
+        if own := sorted((each for each in faults if each.kind == kind), key=_rank):
+            named = [f"{_called(each.column)} {each.words}" for each in own[:SHOWN_COLUMNS]]
+            others = [each.column for each in own[SHOWN_COLUMNS:]]
+            text = "; ".join(named + [f"likewise {listed(others, 6)}"] * bool(others))
+            text = f"The column {text}" if own[0].column != WHOLE_ROW else text[0].upper() + text[1:]
+            found.append(f"{text}. {advice.format(known=sides.known)}")
+    return found

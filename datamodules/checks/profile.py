@@ -1,0 +1,192 @@
+"""What the columns of a file hold. A saved model keeps this, to check later inputs against."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from shiftlab.datamodules.outliers import usual_range
+from shiftlab.datamodules.preprocessing.columns import Columns, numeric_values
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
+from shiftlab.datamodules.preprocessing.vectors import Vectors, as_matrix
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import dense
+from shiftlab.datamodules.tables.categories import categories
+from shiftlab.datamodules.tables.dates import moments
+from shiftlab.datamodules.tables.numbers import unit_of
+from shiftlab.datamodules.words import words
+
+LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+NORMAL_QUANTILES = (-1.64, -0.67, 0, 0.67, 1.64)
+SAMPLE_VALUES, SAMPLE_TEXTS, EXTREMES = 20_000, 500, 5
+WHOLE_ROW = "the features"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One column of one file, in a few numbers."""
+
+    rows: int
+    missing: float
+    quantiles: list[float] | None = None
+    """Of numbers, at LEVELS, without outliers."""
+    bounds: list[float] | None = None
+    unit: str = ""
+    novelty: float = 0.0
+    """Of categories and texts: the share of rows to expect with a value, or only words, never seen."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or name in ("rows", "missing")}
+
+
+@dataclass
+class Column:
+    """Gathered over a file's pieces."""
+
+    rows: int = 0
+    gaps: int = 0
+    sample: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    stride: int = 1
+    extremes: list[tuple[float, str]] = field(default_factory=list)
+    """The least and the greatest values, each with its place."""
+    unit: str = ""
+    counts: Counter[str] = field(default_factory=Counter)
+    texts: int = 0
+    unknown_texts: int = 0
+
+    def add_numbers(self, values: np.ndarray, raw: Raw) -> Self:
+        given = np.flatnonzero(~np.isnan(values))
+        self.rows, self.gaps = self.rows + len(values), self.gaps + len(values) - len(given)
+        self.sample = np.append(self.sample, values[given[:: self.stride]])
+        while len(self.sample) > SAMPLE_VALUES:
+            self.sample, self.stride = self.sample[::2], 2 * self.stride
+        if len(given) > 2 * EXTREMES:
+            order = np.argpartition(values[given], [EXTREMES, -EXTREMES])
+            given = given[np.append(order[:EXTREMES], order[-EXTREMES:])]
+        every = sorted(self.extremes + [(float(values[row]), _place(raw, row)) for row in given.tolist()])
+        self.extremes = every if len(every) <= 2 * EXTREMES else every[:EXTREMES] + every[-EXTREMES:]
+        return self
+
+    def summary(self) -> Summary:
+        missing = self.gaps / max(1, self.rows)
+        if not len(self.sample):
+            singles = sum(count == 1 for count in self.counts.values())
+            novelty = self.unknown_texts / self.texts if self.texts else singles / max(1, self.rows)
+            return Summary(self.rows, missing, novelty=novelty)
+        low, high = usual_range(
+            np.append(self.sample, [each for each, _ in self.extremes] * (self.stride > 1))
+        )
+        usual = self.sample[(self.sample >= low) & (self.sample <= high)]
+        return Summary(self.rows, missing, np.quantile(usual, LEVELS).tolist(), [low, high], self.unit)
+
+
+class Profile(dict[str, Column]):
+    """By the columns' names. `names` are those of a feature file's columns, if it has any."""
+
+    def __init__(self, step: Step, raws: Sequence[Raw] = (), names: Sequence[str] | None = None) -> None:
+        self.step, self.names = step, names
+        for raw in raws:
+            self.add(raw)
+
+    def __missing__(self, name: str) -> Column:
+        return self.setdefault(name, Column())
+
+    def add(self, raw: Raw) -> None:
+        for part in parts_of(self.step):
+            if isinstance(part, Columns):
+                self._add_columns(part, raw)
+            elif isinstance(part, TfIdf | Sentences):
+                self._add_texts(part, raw)
+            elif isinstance(part, Matrix):
+                self._add_matrix(part, raw, None)
+            elif isinstance(part, Vectors):
+                self._add_matrix(Matrix.from_json(part.matrix), as_matrix(raw, part.column), part.column)
+
+    def summaries(self) -> dict[str, Summary]:
+        return {name: column.summary() for name, column in self.items()}
+
+    def _add_columns(self, step: Columns, raw: Raw) -> None:
+        table = raw.require_table()
+        for each in step.numeric:
+            column = self[each["name"]].add_numbers(numeric_values(table, each), raw)
+            column.unit = column.unit or unit_of(table, table.require(each["name"]))
+        for each in step.categorical:
+            column, (spellings, keys) = self[each["name"]], categories(table, table.require(each["name"]))
+            for key, count in zip(keys, np.bincount(spellings).tolist(), strict=True):
+                column.counts[key] += count
+            column.rows, column.gaps = column.rows + len(table), column.gaps + column.counts.pop("", 0)
+        for each in step.dates or ():
+            column = self[each["name"]]
+            column.rows += len(table)
+            column.gaps += int(moments(table, table.require(each["name"]), each.get("order")).isna().sum())
+
+    def _add_texts(self, step: TfIdf | Sentences, raw: Raw) -> None:
+        table = raw.require_table()
+        known = set(step.vocabulary) if isinstance(step, TfIdf) and step.every_script else None
+        for name in step.columns:
+            column, cells = self[name], table.text(table.require(name))
+            column.rows, column.gaps = column.rows + len(cells), column.gaps + int((cells == "").sum())
+            if known is not None:
+                sample = cells[cells != ""].iloc[:: 1 + len(cells) // SAMPLE_TEXTS].str.normalize("NFC")
+                column.texts += len(sample)
+                column.unknown_texts += sum(known.isdisjoint(words(text.lower())) for text in sample)
+
+    def _add_matrix(self, step: Matrix, raw: Raw, name: str | None) -> None:
+        """Wide rows are checked by their size alone."""
+        matrix: Any = raw.matrix
+        if step.counts or matrix.shape[1] != step.width:
+            return
+        if step.mean is None:
+            sizes = np.concatenate(
+                [
+                    np.square(dense(matrix[at : at + 1000]), dtype=float).mean(1)
+                    for at in range(0, len(raw), 1000)
+                ]
+            )
+            self[name or WHOLE_ROW].add_numbers(np.sqrt(sizes), raw)
+            return
+        for own, values in zip(matrix_names(step, name, self.names), dense(matrix).T, strict=True):
+            self[own].add_numbers(values.astype(float), raw)
+
+
+def matrix_names(step: Matrix, name: str | None, given: Sequence[str] | None = None) -> list[str]:
+    return list(given or (f"{name or 'feature'} {number}" for number in range(1, step.width + 1)))
+
+
+def implied_by(step: Step) -> dict[str, Summary]:
+    """For a model that kept no profile: what its means and scales say, if the numbers were bell-shaped."""
+
+    def columns() -> Iterator[tuple[str, float, float, bool]]:
+        if isinstance(step, Columns):
+            yield from (
+                (each["name"], each["mean"], each["scale"], each["flag_missing"]) for each in step.numeric
+            )
+        elif isinstance(step, Matrix) and step.mean and step.scale:
+            yield from zip(matrix_names(step, None), step.mean, step.scale, [False] * step.width, strict=True)
+
+    found = {
+        # A flag says only that some values were missing.
+        name: Summary(
+            1000,
+            0.55 * flagged,
+            [mean + z * scale for z in NORMAL_QUANTILES],
+            [mean - 4 * scale, mean + 4 * scale],
+        )
+        for name, mean, scale, flagged in columns()
+    }
+    for each in step.categorical if isinstance(step, Columns) else ():
+        found[each["name"]] = Summary(
+            1000, 0.55 * ("" in each["values"]), novelty=0.2 * (len(each["values"]) >= 200)
+        )
+    return found | dict.fromkeys(
+        step.columns if isinstance(step, TfIdf | Sentences) else (), Summary(1000, 0.3)
+    )
+
+
+def _place(raw: Raw, row: int) -> str:
+    return f"row {raw.number(row)}" if raw.table is None else f"{raw.table.unit} {raw.table.lines[row]}"

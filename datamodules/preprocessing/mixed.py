@@ -1,0 +1,95 @@
+"""A table with several sorts of column: each sort's step, side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from shiftlab.datamodules.memory import require_room
+from shiftlab.datamodules.preprocessing.step import Embed, Step
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.store import Store
+
+LENGTH = 8.0
+"""Of a text's or an image's numbers. A linear model then learns as readily from them as from a column."""
+
+
+@dataclass(frozen=True)
+class Mixed(Step):
+    kind = "mixed"
+    steps: list[dict[str, Any]]
+    widths: list[int]
+
+    @cached_property
+    def parts(self) -> list[Step]:
+        from shiftlab.datamodules.preprocessing.stored import read_step
+
+        return list(map(read_step, self.steps))
+
+    @classmethod
+    def fit(cls, parts: list[Step], raw: Raw, embed: Embed) -> "Mixed":
+        """One row of `raw` shows how wide each part is."""
+        first = raw.take(np.arange(1))
+        widths = [
+            int(np.prod(part.apply(first, embed).shape[1:]))
+            if part.kind != "columns"
+            else sum(block.width for block in part.blocks(0))
+            for part in parts
+        ]
+        return cls([part.to_json() for part in parts], widths)
+
+    def apply(self, raw: Raw, embed: Embed) -> Inputs:
+        return self._joined(raw, lambda part: part.apply(raw, embed))
+
+    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
+        return self._joined(raw, lambda part: part.apply_cached(raw, embed, store))
+
+    def _joined(self, raw: Raw, apply: Callable[[Step], Inputs]) -> Inputs:
+        pairs = list(zip(self.parts, self.widths, strict=True))
+        require_room(len(raw), sum(width for part, width in pairs if part.kind not in ("columns", "tfidf")))
+        pieces = [_weighed(apply(part), _blocks(part, width)[0].kind) for part, width in pairs]
+        if any(map(sparse.issparse, pieces)):
+            return sparse.hstack(list(map(sparse.csr_array, pieces)), "csr", np.float32)
+        return np.concatenate(pieces, 1, dtype=np.float32)
+
+    def needed_columns(self) -> list[str]:
+        return [name for part in self.parts for name in part.needed_columns()]
+
+    def blocks(self, width: int) -> tuple[Block, ...]:
+        found: list[Block] = []
+        for part, own in zip(self.parts, self.widths, strict=True):
+            start = sum(block.width for block in found)
+            found += [
+                replace(each, flags_for=tuple(start + at for at in each.flags_for))
+                for each in _blocks(part, own)
+            ]
+        return tuple(found)
+
+    def row_names(self, raw: Raw) -> np.ndarray:
+        """An image's path, if there is one: its step comes last."""
+        return self.parts[-1].row_names(raw)
+
+    def describe(self) -> str:
+        return "; ".join(part.describe() for part in self.parts)
+
+
+def parts_of(step: Step) -> list[Step]:
+    return step.parts if isinstance(step, Mixed) else [step]
+
+
+def _blocks(part: Step, width: int) -> tuple[Block, ...]:
+    return part.blocks(width) or (Block("counts" if part.kind == "tfidf" else "pixels", width),)
+
+
+def _weighed(rows: Inputs, kind: str) -> Inputs:
+    if kind == "pixels":
+        flat = np.asarray(rows).reshape(len(rows), -1)
+        return (flat / np.float32(127.5) - 1) * np.float32(2 * LENGTH / np.sqrt(flat.shape[1]))
+    if kind not in ("counts", "embedding"):
+        return rows
+    rows = rows.log1p() if kind == "counts" else np.asarray(rows)
+    return rows * (LENGTH / np.sqrt((rows * rows).sum(1)).clip(1e-12))[:, None].astype(np.float32)

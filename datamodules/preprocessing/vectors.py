@@ -1,0 +1,43 @@
+"""A table's column of vectors, prepared as a feature file would be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.step import Embed, Step
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.tables.vectors import vectors
+
+
+@dataclass(frozen=True)
+class Vectors(Step):
+    kind = "vectors"
+    column: str
+    matrix: dict[str, Any]
+
+    @classmethod
+    def fit(cls, raws: Sequence[Raw], column: str) -> Self:
+        matrices = [as_matrix(raw, column) for raw in raws]
+        return cls(column, Matrix.fit(matrices, matrices).to_json())
+
+    def apply(self, raw: Raw, embed: Embed) -> Inputs:
+        return Matrix.from_json(self.matrix).apply(as_matrix(raw, self.column))
+
+    def needed_columns(self) -> list[str]:
+        return [self.column]
+
+    def blocks(self, width: int) -> tuple[Block, ...]:
+        kind: Any = (
+            "counts" if "counts" in self.matrix else "numbers" if "mean" in self.matrix else "embedding"
+        )
+        return (Block(kind, width),)
+
+    def describe(self) -> str:
+        return f"the {self.matrix['width']:,} numbers of {self.column}"
+
+
+def as_matrix(raw: Raw, column: str) -> Raw:
+    table = raw.require_table()
+    return Raw(raw.path, matrix=vectors(table, table.require(column)), row_numbers=table.row_numbers)

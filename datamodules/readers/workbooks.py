@@ -1,0 +1,82 @@
+"""Excel workbooks as they look on the screen."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import iterparse
+
+from shiftlab.datamodules.readers.records import (
+    HEADER_SEARCH_LINES,
+    Record,
+    find_header,
+    require_header,
+    tabulate,
+)
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.table import Table
+
+
+def read_workbook(path: Path, wanted: set[str]) -> Iterator[Table]:
+    from openpyxl import load_workbook
+
+    book = load_workbook(path, read_only=True, data_only=True)
+    try:
+        sheets = book.worksheets
+        heads = [list(islice(_records(sheet, [], set()), 5 * HEADER_SEARCH_LINES)) for sheet in sheets]
+        fits = [find_header(head, wanted) for head in heads]
+        best = max(range(len(fits)), key=lambda index: fits[index][0])
+        rivals = [sheet.title for sheet, fit in zip(sheets, fits, strict=True) if fit[0] == fits[best][0]]
+        if len(rivals) > 1:
+            raise DataError(
+                f"{path} has several sheets that could be the table ({', '.join(rivals)}); keep one"
+            )
+        require_header(path, heads[best], fits[best][1], wanted)
+        typed: set[int] = set()
+        records = _records(sheets[best], _merged_ranges(path, sheets[best]), typed)
+        for table in tabulate(path, islice(records, fits[best][1], None), pad=True, unit="row"):
+            yield replace(table, typed=frozenset(typed))
+    finally:
+        book.close()
+
+
+def _records(sheet: Any, merged: list[Any], typed: set[int]) -> Iterator[Record]:
+    """Adds the columns that hold fractions to `typed`."""
+    sheet.reset_dimensions()  # some programs record them wrongly
+    waiting = sorted(merged, key=lambda each: -each.min_row)
+    covering: list[tuple[Any, Any]] = []
+    for number, stored in enumerate(sheet.iter_rows(values_only=True), 1):
+        row = list(stored)
+        while waiting and waiting[-1].min_row <= number:
+            area = waiting.pop()
+            covering.append((area, row[area.min_col - 1] if area.min_col <= len(row) else None))
+        covering = [each for each in covering if each[0].max_row >= number]
+        for area, value in covering:
+            # Text across several columns is a heading or a remark, and belongs to none of the later ones.
+            end = area.min_col if isinstance(value, str) else area.max_col
+            row += [None] * (end - len(row))
+            row[area.min_col - 1 : end] = [value] * (end - area.min_col + 1)
+        typed.update(index for index, value in enumerate(row) if isinstance(value, float))
+        yield number, ["" if value is None else str(value) for value in row]
+
+
+def _merged_ranges(path: Path, sheet: Any) -> list[Any]:
+    """openpyxl's streaming reader shows neither these nor the formulas that have no result."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    merged = []
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            space, _, tag = element.tag.rpartition("}")
+            if tag == "mergeCell":
+                merged.append(CellRange(element.get("ref")))
+            elif tag == "row":
+                element.clear()
+            elif tag == "c" and element.get("t") != "str" and element.find(f"{space}}}f") is not None:  # noqa: SIM102
+                if not element.findtext(f"{space}}}v"):
+                    raise DataError(
+                        f"{path}, cell {element.get('r')} holds a formula whose result was never stored; "
+                        "open the file in a spreadsheet program and save it again"
+                    )
+    return merged

@@ -1,0 +1,127 @@
+"""Dates and times in their ordinary spellings. pandas parses them; this settles day against month."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.table import Table, is_missing, matches, remembered
+
+MONTHS = {
+    "jan": r"j[aä]n|ene|gen",
+    "feb": r"f[eé][bv]",
+    "mar": r"m[aä]r|mrz|mrt|maa",
+    "apr": r"a[pvb]r",
+    "may": r"ma[yig]|mei",
+    "jun": r"jun|juin|giu",
+    "jul": r"jul|juil|lug",
+    "aug": r"aug|ao[uû]|ago",
+    "sep": r"se[pt]",
+    "oct": r"o[cktu]t",
+    "nov": r"nov",
+    "dec": r"d[eéi][cz]",
+}
+"""How each begins in English, German, French, Spanish, Italian, Portuguese and Dutch."""
+MONTH = rf"(?:{'|'.join(MONTHS.values())})\p{{L}}{{0,7}}\.?"
+YEAR_LAST = r"^(?P<first>\d{1,2})(?P<mark>[-/.]) ?(?P<second>\d{1,2})[-/.] ?(?P<year>\d{4}|\d\d)\b"
+COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+DAY = "|".join(
+    [
+        r"[12]\d{3} ?[-/.年] ?\d{1,2} ?[-/.月] ?\d{1,2} ?日?",
+        r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?(?:[12]\d{3}|\d\d)",
+        rf"\d{{1,2}}(?:st|nd|rd|th|er|\.)?[ /-]*(?:de |of )?{MONTH}[ ,/-]*(?:de )?(?:\d{{4}}|\d\d)",
+        rf"{MONTH}[ /-]*(?:\d{{1,2}}(?:st|nd|rd|th)?[ ,/-]+)?\d{{4}}",
+        r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])/(?:19|20)\d\d",
+        COMPACT,
+    ]
+)
+TIME = (
+    r"(?:\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)?|\d{1,2} ?[ap]m)"
+    r" ?(?:[a-z]{1,4})? ?(?:[+-]\d\d:?(?:\d\d)?)?"
+)
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|\p{L}+\.?, +"
+STAMP = rf"(?i)(?:{WEEKDAY})?(?:(?:{DAY})(?:(?:t|,? +(?:at )?){TIME})?|{MONTH} +\d+ {TIME} ?\d{{4}})|{TIME}"
+
+
+def holds_dates(table: Table, column: int) -> bool:
+    cells = table.sample(column)
+    if not len(cells) or matches(cells, STAMP).mean() < 0.8:
+        return False
+    # Version numbers, such as 1.2.10, are no dates.
+    return (
+        matches(cells, r"\d\.\d{1,2}\.\d\d|\d\d\.\d\.\d\d").mean() < 0.5
+        and (_parsed(cells, "day-first").notna() | _parsed(cells, "month-first").notna()).mean() > 0.8
+    )
+
+
+def date_order(table: Table, column: int) -> str | None:
+    """`day-first` or `month-first`, if this column or another one shows which."""
+    others = (each for each in range(len(table.header)) if matches(table.sample(each)[:20], STAMP).any())
+    return _shown_order(table, column) or next(
+        filter(None, (_shown_order(table, each) for each in others)), None
+    )
+
+
+@remembered
+def moments(table: Table, column: int, known_order: str | None) -> pd.DatetimeIndex:
+    """In UTC where a cell has an offset, and NaT where it is missing."""
+    cells = table.cells(column)
+    unsure = np.flatnonzero(matches(cells, f"{YEAR_LAST}.*"))
+    order = None
+    if len(unsure):
+        told = None if table.reading.dates == "auto" else table.reading.dates
+        dotted = "day-first" if "." in cells[int(unsure[0])].as_py()[:3] else None
+        order = date_order(table, column) or told or dotted or known_order
+        if order is None:
+            raise DataError(
+                f"{table.place(unsure[0], column)}: '{cells[int(unsure[0])]}' may start with the day or with "
+                "the month; set scenario.dates to day-first or month-first"
+            )
+    found = _parsed(cells, order)
+    if len(bad := np.flatnonzero(found.isna() & ~np.asarray(is_missing(cells), bool))):
+        raise DataError(
+            f"{table.place(bad[0], column)}: '{cells[int(bad[0])]}' is not a date"
+            f"{f' when read {order}' if order else ''}; write it like 2024-01-31, or empty the cell"
+        )
+    return found
+
+
+@remembered
+def _shown_order(table: Table, column: int) -> str | None:
+    parts = pc.extract_regex(table.cells(column), YEAR_LAST).drop_null()
+    first, second = (np.asarray(pc.struct_field(parts, name).cast("int8")) for name in ("first", "second"))
+    days, months = (first > 12).sum(), (second > 12).sum()
+    return None if not days + months else "day-first" if days >= months else "month-first"
+
+
+def _parsed(cells: Any, order: str | None) -> pd.DatetimeIndex:
+    coded = pc.dictionary_encode(cells.combine_chunks())
+    texts = pc.if_else(matches(coded.dictionary, STAMP), coded.dictionary, "")
+    month, day = (r"\3", r"\1") if order == "day-first" else (r"\1", r"\3")
+    rules = [
+        (rf"(?i)^(?:{WEEKDAY})", ""),
+        (YEAR_LAST, rf"\4-{month}-{day}"),
+        (r"^([0-5]\d-\d{1,2}-\d{1,2})\b", r"20\1"),
+        (r"^([6-9]\d-\d{1,2}-\d{1,2})\b", r"19\1"),
+        (r"^(\d{4}) ?[/.年] ?(\d{1,2}) ?[/.月] ?(\d{1,2})(?: ?日)?", r"\1-\2-\3"),
+        (r"^(\d{1,2}(?::| ?[aApP][mM]))", r"2000-01-01 \1"),
+        (r"(?i) (?:de|of) ", " "),
+        (r"^1er\b", "1"),
+        # A zone's name is ambiguous, so such a time counts as it is written.
+        (r"(\d|[AP]M) (?:[A-Z]{3,4}|Uhr)( |$)", r"\1\2"),
+        *((rf"(?i)(^|\P{{L}})(?:{start})\p{{L}}*\.?", rf"\1{name}") for name, start in MONTHS.items()),
+    ]
+    for pattern, replacement in rules:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    spelt = texts.to_pandas()
+    with warnings.catch_warnings(action="ignore"):
+        found = pd.to_datetime(spelt, format="ISO8601", utc=True, errors="coerce").dt.as_unit("s")
+        # A numeric date that failed is impossible; the lenient parser would swap its day and month.
+        rest = (
+            found.isna() & spelt.str.contains(r"[A-Za-z,/]") & ~spelt.str.match(r"\d{4}-(?:1[3-9]|[2-9]\d)")
+        )
+        found[rest] = pd.to_datetime(spelt[rest], format="mixed", utc=True, errors="coerce").dt.as_unit("s")
+    return pd.DatetimeIndex(found).take(np.asarray(coded.indices))

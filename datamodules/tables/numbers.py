@@ -1,0 +1,205 @@
+"""Numbers as people write them: with thousands marks, a currency, a unit or an accountant's brackets."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shiftlab.datamodules.reading import MARKS
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.table import Table, is_missing, matches, present, remembered
+
+GROUPED = (
+    r"[1-9]\d{{0,2}}((\{group}\d{{2}})*|(\{group}\d{{3}})*|([ ']\d{{3}})*)[{group} ']\d{{3}}(\{mark}\d*)?"
+)
+PLAIN = r"(\d+(\{mark}\d*)?|\{mark}\d+)([eE][+-]?\d+)?"
+CURRENCY = r"[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|BRL|PLN|SEK|NOK|DKK|Rs\.?|Rp|kr\.?|Fr\."
+UNIT = r" ?(?:%|‰|\p{Sc}|[\p{L}°][\p{L}°/]{0,3}[23.]?)| [\p{L}/]{5,8}"
+WRITTEN = (
+    rf"^(?P<open>\()?(?P<sign>[+-])? ?(?P<before>{CURRENCY})? ?(?P<inner>[+(-])?"
+    rf"(?P<digits>(?:\d[\d.,' ]*\d|\d|[.,]\d+)[.,]?(?:[eE][+-]?\d+)?)"
+    rf"(?P<late>-)?(?P<after>{UNIT})?(?P<close>\))?$"
+)
+SURELY_A_POINT = r"\.\d{0,2}$|\.\d{4}|^[+-]?0?\.|\d{4}\.|[eE]"
+OTHER_MARK = {".": ",", ",": "."}
+MARK_NAMES = {".": "point", ",": "comma"}
+MOST_UNITS = 3
+"""More endings than this make a column one of codes, such as seats."""
+LONG_TABLE = 100_000
+
+
+class Written(NamedTuple):
+    digits: Any
+    """With their marks; empty where the cell is no number."""
+    negative: np.ndarray
+    units: Any
+
+
+def numbers(table: Table, column: int, allow_missing: bool = True) -> np.ndarray:
+    """float64, with NaN where a value is missing."""
+    values = _values(table, column)
+    if not allow_missing and len(gaps := np.flatnonzero(np.isnan(values))):
+        raise _no_number(table, column, gaps[0])
+    return values
+
+
+def unit_of(table: Table, column: int) -> str:
+    """Of a column that has been read; empty for bare numbers."""
+    return table.habits.get(f"unit {column}", "")
+
+
+@remembered
+def numeric_share(table: Table, column: int) -> float:
+    """Of the cells that are not missing, in a sample."""
+    if _is_typed(table.columns[column]):
+        return 1.0
+    cells = table.sample(column)
+    if _plain(cells) is not None:
+        return 1.0
+    digits, _, units = _written(cells)
+    found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, r"(?i)[+-]?(inf|infinity|∞)")
+    if len(set(pc.unique(units).to_pylist()) - {""}) > MOST_UNITS:
+        found &= ~matches(units, r"\p{L}.*")
+    return float(found.mean())
+
+
+@remembered
+def _values(table: Table, column: int) -> np.ndarray:
+    if _is_typed(stored := table.columns[column]):
+        values = np.asarray(stored.cast(pa.float64(), safe=False))
+        missing = np.isnan(values)
+    else:
+        cells = table.cells(column)
+        gaps = is_missing(cells)
+        missing, quick = np.asarray(gaps, bool), _plain(pc.if_else(gaps, None, cells))
+        if quick is None or (column not in table.typed and _may_group_by_points(cells)):
+            quick = _parsed(table, column, cells)
+        values = quick
+    if len(bad := np.flatnonzero(~(np.abs(values) < np.finfo(np.float32).max) & ~missing)):
+        raise _no_number(table, column, bad[0])
+    if len(table) >= LONG_TABLE and (values[:1000] % 1 > 0).any():
+        # Such a column holds no codes, and its text takes several times the room of its numbers.
+        table.columns[column] = pa.chunked_array([pa.array(values)])
+    return values
+
+
+def _parsed(table: Table, column: int, cells: Any) -> np.ndarray:
+    digits, negative, units = _written(cells)
+    mark = _mark(table, column, digits, units)
+    kept = pc.if_else(_fits(digits, mark), digits, None)
+    bare = pc.replace_substring(pc.replace_substring_regex(kept, f"[{OTHER_MARK[mark]} ']", ""), ",", ".")
+    values = np.asarray(bare.cast(pa.float64())) * np.where(negative, -1, 1)
+    if mark == "," or pc.any(pc.match_substring(digits, ",")).as_py():
+        table.habits["decimal"] = MARK_NAMES[mark]
+    # A zero needs no unit, and people leave out the currency as they please.
+    counted = np.flatnonzero(np.nan_to_num(values))
+    spelt = units.take(counted).to_numpy(zero_copy_only=False)
+    kinds = Counter(spelt.tolist())
+    if all(matches(pa.array([each]), CURRENCY)[0] for each in kinds if each):
+        del kinds[""]
+    if kinds:
+        table.habits[f"unit {column}"] = usual = kinds.most_common(1)[0][0]
+        if len(kinds) > 1:
+            row = counted[np.argmax(np.isin(spelt, list(kinds.keys() - {usual})))]
+            other = cells[int(counted[np.argmax(spelt == usual)])]
+            raise DataError(
+                f"{table.place(row, column)}: '{cells[int(row)]}' has another unit than '{other}'; "
+                "convert the column to one unit, or name it in scenario.categorical or scenario.ignore"
+            )
+    return values
+
+
+def _mark(table: Table, column: int, digits: Any, units: Any) -> str:
+    """The column's own evidence, then the other columns', then what was said, and then what is usual."""
+    if mark := _winner(_evidence(digits)):
+        return mark
+    marked = _fits(digits, ".") & matches(digits, ".*[.,].*")
+    if column in table.typed or not marked.any():
+        return "."
+    if mark := _winner(_file_evidence(table)) or MARKS[table.reading.decimal]:
+        return mark
+    row = int(np.argmax(marked))
+    cell = table.cells(column)[row].as_py()
+    found = "," if "," in digits[row].as_py() else "."
+    if matches(units, r"(US)?\$|[£¥₹]").any():
+        return "."
+    # Beside 670, and with no bare 1200, 1.024 is more than a thousand.
+    if matches(digits, r"[1-9]\d\d").any() and not matches(digits, r"\d{4,}").any():
+        if found == ".":
+            table.notes.append(
+                f"{table.place(row, column)}: '{cell}' is read as {cell.replace('.', '')}. "
+                "If its point marks decimals, set scenario.decimal to point."
+            )
+        return OTHER_MARK[found]
+    if (found == ",") == (table.delimiter == ";"):
+        return found
+    raise DataError(
+        f"{table.place(row, column)}: the {MARK_NAMES[found]} in '{cell}' may mark decimals or thousands; "
+        "set scenario.decimal to point or comma, whichever marks the decimals"
+    )
+
+
+def _written(cells: Any) -> Written:
+    cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-")
+    parts = pc.extract_regex(pc.replace_substring(cells, "’", "'"), WRITTEN)
+
+    def part(*names: str) -> Any:
+        pieces = [pc.struct_field(parts, name).cast(pa.string()).fill_null("") for name in names]
+        return pc.binary_join_element_wise(*pieces, "")
+
+    signs = part("open", "sign", "inner", "late", "close")
+    digits = pc.if_else(matches(signs, r"[+-]?|\(\)"), part("digits"), "")
+    return Written(digits, matches(signs, r"-|\(\)"), pc.utf8_trim(part("before", "after"), " "))
+
+
+def _is_typed(cells: Any) -> bool:
+    return (
+        pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type)
+    )
+
+
+def _plain(cells: Any) -> np.ndarray | None:
+    """Most columns hold nothing but plain numbers, which need no pattern."""
+    try:
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _may_group_by_points(cells: Any) -> bool:
+    if pc.any(pc.match_substring_regex(present(cells[:200]), SURELY_A_POINT)).as_py():
+        return False
+    return bool(pc.any(pc.match_substring(cells, ".")).as_py())
+
+
+def _fits(digits: Any, mark: str) -> np.ndarray:
+    return matches(
+        digits, "|".join(each.format(mark=mark, group=OTHER_MARK[mark]) for each in (PLAIN, GROUPED))
+    )
+
+
+def _evidence(digits: Any) -> Counter[str]:
+    """How many cells are numbers with one decimal mark only."""
+    point, comma = _fits(digits, "."), _fits(digits, ",")
+    return Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+
+
+@remembered
+def _file_evidence(table: Table) -> Counter[str]:
+    untyped = (column for column in range(len(table.header)) if column not in table.typed)
+    samples = [chunk.cast(pa.string()) for column in untyped for chunk in table.sample(column).chunks]
+    return _evidence(_written(pa.chunked_array(samples, pa.string())).digits)
+
+
+def _winner(evidence: Counter[str]) -> str | None:
+    return max(".,", key=lambda mark: evidence[mark]) if evidence.total() else None
+
+
+def _no_number(table: Table, column: int, row: int) -> DataError:
+    cell = table.cells(column)[int(row)].as_py()
+    advice = "correct or empty the cell, or, if the column holds categories, name it in scenario.categorical"
+    if row == 0 and not any(map(str.isdigit, cell)):
+        advice = "if this row holds units or further headings, remove it"
+    return DataError(f"{table.place(row, column)}: '{cell}' is not a finite number; {advice}")

@@ -1,0 +1,144 @@
+"""One check of the data, in training and in prediction."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shiftlab as package
+from shiftlab.commands import predict
+from shiftlab.datamodules import memory
+from shiftlab.datamodules.readers import records
+from tests.release.test_0_2_0 import RELEASE
+
+QUICK = {"method.learner.trees": 5}
+
+
+def weather(seed, rows=200):
+    random = np.random.default_rng(seed)
+    rain = np.arange(rows) % 2
+    columns = {
+        "pressure": random.normal(1020 - 20 * rain, 4).round(1),
+        "warmth": random.normal(15, 5, rows).round(1),
+        "wind": random.choice(["north", "south", "east"], rows),
+        "coastal": random.choice([True, False], rows),
+    }
+    return pd.DataFrame(columns | {"label": np.array(["dry", "wet"])[rain]})
+
+
+def adapted(source, target, **options):
+    with warnings.catch_warnings(action="ignore"):
+        return package.adapt(source, target, settings=QUICK, **options)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return adapted(weather(0), weather(1))
+
+
+def first_row(value):
+    return lambda frame: frame["pressure"].where(frame.index != 0, value)
+
+
+FAULTS = [
+    ({"pressure": lambda frame: frame["pressure"] / 10}, "'pressure' is about 10 times smaller"),
+    ({"warmth": lambda frame: frame["warmth"] * 1.8 + 32}, "'warmth' is like Fahrenheit for Celsius"),
+    ({"warmth": np.nan}, "'warmth' is empty in 100%"),
+    ({"wind": lambda frame: frame["wind"].str[0]}, "'wind' has new values ("),
+    ({"pressure": first_row(999_999_999)}, "'pressure' holds 999999999 in "),
+]
+
+
+@pytest.mark.parametrize(("change", "said"), FAULTS)
+def test_a_fault_is_named_in_training_and_in_prediction(model, change, said):
+    faulty = weather(2).assign(**change)
+    (warning,) = adapted(weather(0), faulty).result["warnings"]
+    assert said in warning
+    with pytest.warns(UserWarning, match="The column") as caught:
+        model.predict(faulty)
+    assert [said in str(each.message) for each in caught] == [True]
+
+
+def test_a_plain_shift_and_another_spelling_of_yes_are_no_faults(model):
+    target = weather(2).assign(
+        pressure=lambda frame: frame["pressure"] + 15, warmth=lambda frame: frame["warmth"] * 1.7
+    )
+    assert adapted(weather(0), target.assign(coastal=target["coastal"].astype(int))).result["warnings"] == []
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        spelt = model.predict_proba(target.assign(coastal=target["coastal"].map({True: "Y", False: "N"})))
+        np.testing.assert_array_equal(spelt, model.predict_proba(target))
+        assert len(model.predict(target[:1])) == 1
+
+
+def test_drift_in_many_columns_is_not_taken_for_units():
+    random = np.random.default_rng(0)
+    source, target = (pd.DataFrame(random.normal(10, 1, (100, 30))).add_prefix("s") for _ in range(2))
+    source["label"] = np.arange(100) % 2
+    assert adapted(source, target * np.geomspace(0.05, 20, 30)).result["warnings"] == []
+    assert "1,000 times larger" in adapted(source, target * 1000).result["warnings"][0]
+
+
+def test_a_sentinel_does_not_wipe_out_its_column():
+    outcome = adapted(*(weather(seed).assign(pressure=first_row(-999_999)) for seed in (0, 1)))
+    assert outcome.result["metrics"]["target_test_accuracy"] > 0.95
+
+
+def test_a_copy_of_the_label_is_left_out_and_a_perfect_column_is_only_named():
+    source = weather(0).assign(label_code=np.arange(200) % 2, umbrella=np.tile(["shut", "open"], 100))
+    outcome = adapted(source, source.drop(columns="label_code"))
+    assert "Columns left out: label_code (a copy of the label)" in outcome.result["summary"]
+    assert "'umbrella' alone gives away every label" in outcome.result["warnings"][0]
+
+
+def test_at_most_three_warnings_are_printed_and_the_gravest_first():
+    changes = [FAULTS[index][0] for index in (0, 2, 3)]
+    target = weather(1).assign(**changes[0] | changes[1] | changes[2], height=[1e9, *np.arange(199) % 7])
+    result = adapted(weather(0).assign(height=np.arange(200) % 7), target).result
+    printed = [line for line in result["summary"] if line.startswith("Warning")]
+    assert (len(result["warnings"]), len(printed)) == (4, 3)
+    assert "10 times smaller" in printed[0]
+
+
+def test_strict_fails_and_writes_nothing_even_in_pieces(model, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(records, "CHUNK_CELLS", 35)
+    arguments = [str(model.folder), str(tmp_path / "new.csv"), "--out", str(tmp_path / "out.csv"), "--strict"]
+    weather(3).assign(pressure=lambda frame: frame["pressure"] * 100).to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    with pytest.raises(SystemExit, match="2"):
+        predict.main(arguments)
+    assert capsys.readouterr().err.count("100 times larger") == 1
+    assert not (tmp_path / "out.csv").exists()
+    weather(3).sort_values("pressure").to_csv(tmp_path / "new.csv", index=False)
+    predict.main(arguments)
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 200
+
+
+def test_an_old_model_gets_the_checks_that_its_statistics_allow(tmp_path, capsys):
+    pd.DataFrame({"size": np.linspace(500, 5500, 30), "weight": 40, "colour": "blue"}).to_csv(
+        tmp_path / "new.csv"
+    )
+    predict.main(
+        [str(RELEASE / "models" / "columns"), str(tmp_path / "new.csv"), "--out", str(tmp_path / "o.csv")]
+    )
+    said = capsys.readouterr().err
+    assert "'size' is about 1,000 times larger" in said
+    assert "'colour' has new values (blue)" in said
+
+
+def test_a_model_remembers_how_its_files_were_read(tmp_path):
+    rows = [f"{n % 2 * 3 + 1}.{n:03};{n % 28 + 1:02}/03/2024;grün;{n % 2}" for n in range(40)]
+    for name, lines in (("all", rows), ("one", rows[3:4])):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["x;day;c;label", *lines]), "cp1252")
+    outcome = adapted(*[tmp_path / "all.csv"] * 2, decimal="comma", encoding="cp1252")
+    assert outcome.model.step.numeric[0]["mean"] > 1000
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        alone = outcome.predict_proba(tmp_path / "one.csv")
+    np.testing.assert_allclose(alone, outcome.predict_proba(tmp_path / "all.csv")[3:4], atol=1e-6)
+
+
+def test_what_would_not_fit_is_refused_with_the_estimate(monkeypatch):
+    monkeypatch.setattr(memory, "machine_memory", lambda: 100_000)
+    with pytest.raises(ValueError, match=r"needs about 0\.\d MB of memory, and this machine has 0\.1 MB"):
+        adapted(weather(0, 5000), weather(1))
