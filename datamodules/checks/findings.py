@@ -22,7 +22,7 @@ ADVICE = {
     "units": "If the units differ, convert one of the files.",
     "far": "Check the units; if they are right, adapt again with data like this.",
     "missing": "Fill the gaps, or train without such a column (scenario.ignore).",
-    "unseen": "Spell them as in {known}, or train without such a column (scenario.ignore).",
+    "unseen": "They teach the model nothing. If they are only other spellings, use those of {known}.",
     "unknown words": "Check the language and the encoding, or use a pretrained text model.",
     "outliers": "Correct or empty such cells.",
 }

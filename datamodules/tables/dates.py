@@ -1,5 +1,6 @@
 """Dates and times in their ordinary spellings. pandas parses them; this settles day against month."""
 
+import re
 import warnings
 from typing import Any
 
@@ -44,6 +45,14 @@ TIME = (
 )
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|\p{L}+\.?, +"
 STAMP = rf"(?i)(?:{WEEKDAY})?(?:(?:{DAY})(?:(?:t|,? +(?:at )?){TIME})?|{MONTH} +\d+ {TIME} ?\d{{4}})|{TIME}"
+SERIAL, SERIAL_START = r"[2-5]\d{4}(?:\.\d+)?", "1899-12-30"
+"""A spreadsheet's count of days, which shows when a date has lost its format."""
+DATE_NAME = r"(?i:(?:.*[ _.-])?(?:date|datum|fecha)|date[ _].*|.*_(?:at|on))|.*[a-z]Date"
+
+
+def holds_serial_dates(table: Table, column: int) -> bool:
+    """Only the name tells them from other numbers."""
+    return bool(re.fullmatch(DATE_NAME, table.header[column]) and matches(table.sample(column), SERIAL).all())
 
 
 def holds_dates(table: Table, column: int) -> bool:
@@ -124,4 +133,8 @@ def _parsed(cells: Any, order: str | None) -> pd.DatetimeIndex:
             found.isna() & spelt.str.contains(r"[A-Za-z,/]") & ~spelt.str.match(r"\d{4}-(?:1[3-9]|[2-9]\d)")
         )
         found[rest] = pd.to_datetime(spelt[rest], format="mixed", utc=True, errors="coerce").dt.as_unit("s")
-    return pd.DatetimeIndex(found).take(np.asarray(coded.indices))
+    serials = (
+        pc.if_else(matches(coded.dictionary, SERIAL), coded.dictionary, None).cast("float64").to_pandas()
+    )
+    counted = pd.to_datetime(serials, unit="D", origin=SERIAL_START, utc=True).dt.round("s").dt.as_unit("s")
+    return pd.DatetimeIndex(found.fillna(counted)).take(np.asarray(coded.indices))

@@ -118,7 +118,7 @@ def _mark(table: Table, column: int, digits: Any, units: Any) -> str:
     marked = _fits(digits, ".") & matches(digits, ".*[.,].*")
     if column in table.typed or not marked.any():
         return "."
-    if mark := _winner(_file_evidence(table)) or MARKS[table.reading.decimal]:
+    if mark := _file_mark(table) or MARKS[table.reading.decimal]:
         return mark
     row = int(np.argmax(marked))
     cell = table.cells(column)[row].as_py()
@@ -187,10 +187,12 @@ def _evidence(digits: Any) -> Counter[str]:
 
 
 @remembered
-def _file_evidence(table: Table) -> Counter[str]:
+def _file_mark(table: Table) -> str | None:
+    """A file whose columns use both marks shows nothing."""
     untyped = (column for column in range(len(table.header)) if column not in table.typed)
     samples = [chunk.cast(pa.string()) for column in untyped for chunk in table.sample(column).chunks]
-    return _evidence(_written(pa.chunked_array(samples, pa.string())).digits)
+    evidence = _evidence(_written(pa.chunked_array(samples, pa.string())).digits)
+    return _winner(evidence) if min(evidence.values()) <= 0.1 * evidence.total() else None
 
 
 def _winner(evidence: Counter[str]) -> str | None:

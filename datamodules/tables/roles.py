@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from shiftlab.datamodules.labels import class_key, go_together
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.categories import categories
-from shiftlab.datamodules.tables.dates import holds_dates
+from shiftlab.datamodules.tables.dates import holds_dates, holds_serial_dates
 from shiftlab.datamodules.tables.numbers import numbers, numeric_share
 from shiftlab.datamodules.tables.pictures import holds_images, names_images
 from shiftlab.datamodules.tables.table import Table, folded, listed
@@ -124,6 +124,8 @@ def _guess(table: Table, column: int) -> str:
     if re.fullmatch(ID_NAME, name):
         return IDENTIFIER
     if (share < 1 or len(cells[0].as_py()) == len("20240131")) and holds_dates(table, column):
+        return "date"
+    if holds_serial_dates(table, column):
         return "date"
     if share > 0.5:
         return _among_numbers(table, column, share, kinds)

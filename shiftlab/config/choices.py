@@ -1,6 +1,7 @@
 """The kind, network and schedule that suit a user's data, as config overrides."""
 
 import math
+import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -110,9 +111,12 @@ def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list
         lines.append(
             f"Warning: these classes have one source row, so they will hardly be learnt: {listed(rare)}"
         )
-    spellings = Counter(map(folded, scenario.class_names))
-    if twins := [name for name in scenario.class_names if spellings[folded(name)] > 1]:
-        lines.append(f"Warning: these are separate classes, though they differ only in case: {listed(twins)}")
+    loose = {name: folded(unicodedata.normalize("NFKC", name)).rstrip(".") for name in scenario.class_names}
+    spellings = Counter(loose.values())
+    if twins := [name for name, spelling in loose.items() if spellings[spelling] > 1]:
+        lines.append(
+            f"Warning: these count as separate classes, though they are spelt alike: {listed(twins)}"
+        )
     return chosen, lines
 
 

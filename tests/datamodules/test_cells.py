@@ -253,3 +253,17 @@ def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
             require_classes(np.array(labels, object), "t.csv")
     for labels in ([str(n % 10 / 2) for n in range(100)], [str(n % 100) for n in range(300)]):
         assert require_classes(np.array(labels, object), "t.csv") is None
+
+
+def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):
+    cells = ["45376.75", "44928", "45627"]
+    assert find_roles(read(column(cells, name="update_count")), 1, (), (), (), True).numeric
+    table = read(column(cells, name="order date"))
+    assert find_roles(table, 1, (), (), (), True).date == ["order date"]
+    found = moments(table, 0, None).strftime("%y-%m-%d %H").tolist()
+    assert found == ["24-03-25 18", "23-01-02 00", "24-12-01 00"]
+
+
+def test_columns_with_both_decimal_marks_settle_no_third(read):
+    with pytest.raises(DataError, match="may mark decimals or thousands"):
+        numbers(read("x;price;size;label\n13.891;$1.50;2,5;a\n2.040;$2.25;3,5;b\n7.100;$2.25;4;b"), 0)
