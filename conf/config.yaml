@@ -36,6 +36,7 @@ goal: # what you know or want of the target's classes
   classes: null # those that can occur
   shares: null # one for each of those classes, if known
 evidence: false # true: judge the run without target labels; all: the doubtful signals too
+calibrate: false # true: make the probabilities as sure as the model is likely to be right on the target
 
 data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
 cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder

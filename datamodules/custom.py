@@ -1,7 +1,7 @@
 """`scenario=custom`: the user's own files. docs/own-data.md describes each setting."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,14 @@ from shiftlab.datamodules.preprocessing.choosing import Features, fit_step
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.readers.label_sheet import Sheet, read_sheet, target_version
 from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.recent import recently
 from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
-from shiftlab.datamodules.store import Store
+from shiftlab.datamodules.store import Store, digest
 from shiftlab.datamodules.tables.roles import COPY
 from shiftlab.datamodules.tables.table import listed
 
@@ -54,7 +55,11 @@ class OwnDomain(Domain):
         return self.scenario.rows(self.path, store, with_labels=self in self.scenario.sources)
 
     def checksums(self, store: Store) -> dict[str, str]:
-        return {role: self.scenario.data.checksum(path) for role, path in self.paths.items()}
+        found = {role: self.scenario.data.checksum(path) for role, path in self.paths.items()}
+        if self is self.scenario.target and self.scenario.sheet_path is not None:
+            # The labels count, and not the file, which gains fresh rows with each run.
+            found["sheet"] = digest([each.tolist() for each in astuple(self.scenario.sheet)])
+        return found
 
     def preprocessing(self) -> list[dict[str, Any]]:
         return [self.scenario.step.to_json()]
@@ -92,6 +97,7 @@ class CustomScenario(Scenario):
         dates: str | None = None,
         encoding: Any = None,
         skip_unreadable: bool = False,
+        sheet: Any = None,
         cache_dir: Path | None = None,
         **settings: Any,
     ) -> None:
@@ -112,6 +118,7 @@ class CustomScenario(Scenario):
         self.transductive = test is not None and (test == "target" or Path(test) == self.target_path)
         self.test_path = None if test is None or self.transductive else Path(test)
         self.labeled_path = None if labeled is None else Path(labeled)
+        self.sheet_path = None if sheet is None else Path(sheet)
         self.source_paths = [Path(path) for path in _listed(source)] if opens_source else []
         self.sources = [
             OwnDomain(self, {f"source{index}": path}) for index, path in enumerate(self.source_paths)
@@ -167,6 +174,18 @@ class CustomScenario(Scenario):
         """Of the source, if there is one, and of the target."""
         domains = filter(None, (self.source_paths, [self.target_path]))
         return [Profile(self.step, [self.data.open(path) for path in paths]) for paths in domains]
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        if self.sheet_path is None:
+            return Sheet.empty()
+        names = self.step.row_names(self.data.open(self.target_path))
+        return read_sheet(self.sheet_path, self.data.label_name, self.class_names, names, self.version)
+
+    @cached_property
+    def version(self) -> str:
+        """Of the target, since row numbers hold only as long as it stays the same."""
+        return target_version(self.data.checksum(self.target_path))
 
     def warnings(self) -> list[str]:
         roles, found = self.data.roles, between_domains(*self.profiles) if self.sources else []
@@ -225,19 +244,21 @@ class CustomScenario(Scenario):
             raise DataError(
                 f"scenario.use_target_labels is set, but no row of {self.target_path} has a label"
             )
+        sheet, checks = self.sheet, self.sheet.positions[self.sheet.checks]
+        rows.labels[sheet.positions], granted[sheet.positions] = sheet.labels, ~sheet.checks
         if self.labeled_path is not None:
             extra = self.rows(self.labeled_path, store, with_labels=True)
             names = [*map(str, _names(rows)), *(f"labeled/{name}" for name in _names(extra))]
             rows = replace(concatenate([rows, extra]), names=np.array(names, dtype=object))
             granted = np.concatenate([granted, np.ones(len(extra), bool)])
 
-        hidden = np.flatnonzero((rows.labels >= 0) & ~granted)
+        hidden = np.setdiff1d(np.flatnonzero((rows.labels >= 0) & ~granted), checks)
         if self.draw.validation_rows > len(hidden):
             raise DataError(
                 f"scenario.validation_rows is {self.draw.validation_rows}, "
                 f"but {self.target_path} has {len(hidden)} labels to spare"
             )
-        validation = np.sort(self.draw.validation(for_validation.permutation(hidden)))
+        validation = np.union1d(self.draw.validation(for_validation.permutation(hidden)), checks)
         scored = np.setdiff1d(hidden, validation) if self.transductive else hidden[:0]
         if self.transductive and not len(scored):
             raise DataError(
@@ -262,6 +283,7 @@ class CustomScenario(Scenario):
             transductive=self.transductive,
             subsets=[],
             ids=self._ids(),
+            chosen=sheet.positions[~sheet.checks].tolist(),
         )
 
     def _ids(self) -> pd.Series | None:

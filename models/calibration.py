@@ -1,4 +1,4 @@
-"""Turning an SVM's scores into probabilities."""
+"""Turning scores into probabilities that mean something."""
 
 import torch
 from torch import Tensor
@@ -18,3 +18,14 @@ def inverse_temperature(scores: Tensor, labels: Tensor) -> float:
         for factor in factors
     ]
     return factors[torch.stack(losses).argmin()].item()
+
+
+def factor_for_confidence(logits: Tensor, accuracy: float) -> float:
+    """The factor for which the mean of each row's largest softmax(factor * logits) is the accuracy."""
+    low, high = 0.005, 20.0
+    for _ in range(20):
+        middle = (low * high) ** 0.5
+        low, high = (
+            (middle, high) if (middle * logits).softmax(1).amax(1).mean() < accuracy else (low, middle)
+        )
+    return middle

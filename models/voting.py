@@ -90,6 +90,19 @@ class Offset(nn.Module):
         return scores + self.offset
 
 
+class Sharpen(nn.Module):
+    """Multiplies the scores by a factor, which changes how sure a prediction is and never which it is."""
+
+    factor: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("factor", torch.ones(1))
+
+    def forward(self, scores: Tensor) -> Tensor:
+        return scores * self.factor
+
+
 def holding(layer: nn.Module, **arrays: object) -> nn.Module:
     """The layer, with these values in its buffers."""
     for name, values in arrays.items():

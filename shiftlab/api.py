@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -43,6 +44,9 @@ def adapt(
     backbone: str | None = None,
     image_size: int | None = None,
     text_model: str | None = None,
+    labels: str | Path | pd.DataFrame | None = None,
+    current: str | Path | pd.DataFrame | None = None,
+    private: bool = False,
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Outcome:
@@ -69,6 +73,9 @@ def adapt(
         backbone: For images: `timm/<model>`, `facebook/dinov2-<size>`, or `none` to train from scratch.
         image_size: The side in pixels at which the model sees images.
         text_model: A sentence-transformers name or folder, or `tfidf`.
+        labels: An earlier run's to_label.csv, or its `Outcome.to_label`, with some labels filled in.
+        current: The model in use, as a column of scores for each class and a row for each target row.
+        private: Whether to keep the data's rows out of the report and of to_label.csv.
         settings: Any other setting of a run, such as `{"method": "logistic"}`.
         force: Whether to replace a run that is already in `out`.
 
@@ -92,7 +99,12 @@ def adapt(
                 given |= {class_key(str(value)): value for value in column.dropna().unique()}
             elif isinstance(column.dtype, pd.CategoricalDtype) and name not in (*text, *ignore, id):
                 categorical.append(str(name))
-    with as_file(source, "source", id) as source_path, as_file(target, "target", id) as target_path:
+    with (
+        as_file(source, "source", id) as source_path,
+        as_file(target, "target", id) as target_path,
+        nullcontext() if labels is None else as_file(labels, "labels", has_images=False) as labels_path,
+        nullcontext() if current is None else as_file(current, "current", has_images=False) as current_path,
+    ):
         request = Request(
             *(source_path, target_path, None if label is None else str(label), seed, objective),
             classes=None if classes is None else _names(classes),
@@ -109,6 +121,10 @@ def adapt(
             backbone=backbone,
             image_size=image_size,
             text_model=text_model,
+            labels=labels_path,
+            current=current_path,
+            private=private,
+            from_frames=any(isinstance(each, pd.DataFrame) for each in (source, target, labels, current)),
             settings=[f"{key}={literal(value)}" for key, value in (settings or {}).items()],
         )
         outcome = Outcome(run_request(request, folder, force).path, given, keeper)

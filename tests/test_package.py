@@ -19,13 +19,25 @@ ALLOWED = {
     "systems": ("systems", "models", *CONTRACT),
     "callbacks": ("callbacks", "models", "datamodules.splitting.split", *CONTRACT),
     "shiftlab/serving": ("serving", *BASE),
+    "shiftlab/assessing": ("assessing", *BASE),
     "shiftlab/config": ("config", *BASE),
     "shiftlab/runs": ("runs", "config", *BASE),
     "shiftlab/report": ("report", "runs.folder", "config.values", "files"),
-    "shiftlab/training": ("training", "runs", "config", "serving", "callbacks", *BASE),
+    "shiftlab/training": ("training", "assessing", "runs", "config", "serving", "callbacks", *BASE),
     "shiftlab/sweep": ("sweep", "training.experiment", "runs", "config", *BASE),
-    "shiftlab/selection": ("selection", "sweep", "report", "runs", "config", *BASE),
-    "shiftlab/adapting": ("adapting", "training", "sweep.plan", "report", "serving", "runs", "config", *BASE),
+    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "runs", "config", *BASE),
+    "shiftlab/adapting": (
+        "adapting",
+        "assessing",
+        "selection.verdict",
+        "training",
+        "sweep.plan",
+        "report",
+        "serving",
+        "runs",
+        "config",
+        *BASE,
+    ),
 }
 KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
 

@@ -1,5 +1,6 @@
 """The two halves of a split. Systems get the first, and only evaluation gets the second."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +59,8 @@ class Split:
     """A sentence for each set that is smaller than the official one."""
     ids: pd.Series | None = None
     """The user's own name for each row of the target's file, under its column's name."""
+    chosen: Sequence[int] = ()
+    """The labelled rows that were picked for being doubtful, and so are no sample of the target."""
 
     def validation_sets(self) -> dict[str, Rows]:
         target = Rows(self.training.target.inputs, self.truth.target_labels).take(self.truth.validation)

@@ -1,14 +1,16 @@
 """The folder that the user named for a run. Only the run's own files are ever replaced or removed."""
 
+import logging
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from shiftlab.datamodules.store import digest
+from shiftlab.datamodules.store import digest, file_checksum
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import RunFolder
@@ -16,8 +18,10 @@ from shiftlab.runs.folder import RunFolder
 # result.json is the first to go and the last to come, and cell.json the other way round.
 RUN_FILES = (
     *("cell.json", "config.yaml", "provenance.json", "curves.csv", "checkpoint.ckpt", "figures", "wandb"),
-    *("error.txt", "model", "predictions.csv", "test_predictions.csv", "report.html", "result.json"),
+    *("error.txt", "model", "predictions.csv", "test_predictions.csv", "to_label.csv", "report.html"),
+    "result.json",
 )
+LABELS = "labels (--labels)"
 DIFFERENCES = {
     "data": "input files",
     "scenario": "column or feature options",
@@ -25,17 +29,21 @@ DIFFERENCES = {
 }
 
 
+log = logging.getLogger(__name__)
+Run = Callable[[RunFolder], Any]
+
+
 def run_in(
-    path: Path, cell: Cell, inputs: Sequence[Path], force: bool, run: Callable[[RunFolder], Any]
+    path: Path, cell: Cell, inputs: Sequence[Path], asked: dict[str, Any], force: bool, run: Run
 ) -> bool:
-    """Runs, resumes or skips. Whether it had to run."""
+    """Runs, resumes or skips. Whether it had to run. `asked` holds the options that are not in the hash."""
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file; name a folder for the results")
     locks = cell.spec.store.cache_dir / "locks"
     locks.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(locks / digest(str(path.resolve()))).acquire(blocking=False):
-            return _run_in(RunFolder(path), cell, inputs, force, run)
+            return _run_in(RunFolder(path), cell, inputs, asked, force, run)
     except Timeout as error:
         raise ValueError(
             f"Another shiftlab is working in {path}; wait for it, or choose another folder"
@@ -43,7 +51,7 @@ def run_in(
 
 
 def _run_in(
-    folder: RunFolder, cell: Cell, inputs: Sequence[Path], force: bool, run: Callable[[RunFolder], Any]
+    folder: RunFolder, cell: Cell, inputs: Sequence[Path], asked: dict[str, Any], force: bool, run: Run
 ) -> bool:
     present = [folder.path / name for name in RUN_FILES if (folder.path / name).exists()]
     recorded = _recorded(folder)
@@ -55,12 +63,20 @@ def _run_in(
         raise ValueError(f"An input is one of the results in {folder.path}; choose another folder")
     difference = None if recorded is None else _difference(recorded, cell)
     if difference is None and not force:
-        with suppress(OSError, ValueError):
-            folder.read_result()
+        result = _result(folder)
+        if result is None:
+            _keep_filled_sheet(folder)
+            _run_or_leave_nothing(folder, run)
+            return True
+        if result.get("asked", asked) == asked:
+            if _sheet_was_edited(folder) and "sheet" not in cell.settings["data"]:
+                log.warning(
+                    f"Note: {folder.to_label} has been edited; to use its labels, name it in --labels."
+                )
             return False
-        _run_or_leave_nothing(folder, run)
-        return True
-    if not force and (folder.result.exists() or folder.checkpoint.exists()):
+    elif difference == LABELS and "sheet" in cell.settings["data"]:
+        log.info(f"This replaces the run in {folder.path}, which did not have these labels.")
+    elif not force and (folder.result.exists() or folder.checkpoint.exists()):
         raise ValueError(
             f"{folder.path} holds a run with other {difference}; "
             "choose another folder, or replace it with --force"
@@ -70,6 +86,7 @@ def _run_in(
     if (begun := _recorded(fresh)) is None or _difference(begun, cell):
         shutil.rmtree(fresh.path, ignore_errors=True)
     _run_or_leave_nothing(fresh, run)
+    _keep_filled_sheet(folder)
     _remove_run(folder.path)
     for name in RUN_FILES:
         with suppress(FileNotFoundError):
@@ -97,13 +114,41 @@ def _recorded(folder: RunFolder) -> dict[str, Any] | None:
 def _difference(recorded: dict[str, Any], cell: Cell) -> str | None:
     if recorded["hash"] == cell.describe()["hash"]:
         return None if recorded["seed"] == cell.spec.seed else "random numbers (another seed)"
+    if recorded["seed"] == cell.spec.seed and _without_sheet(recorded["settings"]) == _without_sheet(
+        cell.settings
+    ):
+        return LABELS
     named = (
         words for key, words in DIFFERENCES.items() if recorded["settings"].get(key) != cell.settings.get(key)
     )
     return next(named, "settings")
 
 
-def _run_or_leave_nothing(folder: RunFolder, run: Callable[[RunFolder], Any]) -> None:
+def _without_sheet(settings: dict[str, Any]) -> str:
+    return digest(settings | {"data": settings.get("data", {}) | {"sheet": None}})
+
+
+def _result(folder: RunFolder) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError):
+        return folder.read_result()
+    return None
+
+
+def _sheet_was_edited(folder: RunFolder) -> bool:
+    return folder.to_label.is_file() and file_checksum(folder.to_label) != (_result(folder) or {}).get(
+        "to_label"
+    )
+
+
+def _keep_filled_sheet(folder: RunFolder) -> None:
+    """It holds the user's own work, and perhaps notes that the next one will not."""
+    if _sheet_was_edited(folder):
+        paths = (folder.path / f"to_label_filled_{number}.csv" for number in count(1))
+        shutil.copy2(folder.to_label, kept := next(path for path in paths if not path.exists()))
+        log.info(f"Your edited {folder.to_label.name} is kept as {kept}")
+
+
+def _run_or_leave_nothing(folder: RunFolder, run: Run) -> None:
     """Bad input should not leave a folder that looks like a run."""
     is_new, had_run = not folder.path.exists(), folder.cell.exists()
     try:

@@ -16,7 +16,7 @@ from shiftlab.datamodules.rows import DataError
 
 
 @contextmanager
-def as_file(data: Any, role: str, id_column: str | None = None) -> Iterator[Path]:
+def as_file(data: Any, role: str, id_column: str | None = None, has_images: bool = True) -> Iterator[Path]:
     if isinstance(data, str | os.PathLike):
         yield absolute(os.fspath(data))
         return
@@ -30,7 +30,7 @@ def as_file(data: Any, role: str, id_column: str | None = None) -> Iterator[Path
         )
     with TemporaryDirectory() as folder:
         path = Path(folder, f"{role}.parquet")
-        pd.DataFrame({name: _storable(column) for name, column in frame.items()}).to_parquet(
+        pd.DataFrame({name: _storable(column, has_images) for name, column in frame.items()}).to_parquet(
             path, index=False
         )
         try:
@@ -39,7 +39,7 @@ def as_file(data: Any, role: str, id_column: str | None = None) -> Iterator[Path
             raise DataError(str(error).replace(str(path), f"the {role} frame")) from error
 
 
-def _storable(column: pd.Series) -> pd.Series:
+def _storable(column: pd.Series, has_images: bool) -> pd.Series:
     """Mixed objects become text, and paths of images start from the working folder."""
     if column.dtype.kind != "O":
         return column
@@ -49,6 +49,6 @@ def _storable(column: pd.Series) -> pd.Series:
     ):
         return column  # images and vectors
     cells = column.astype(object).map(str, na_action="ignore").astype("str")
-    if cells.dropna().str.lower().str.endswith(SUFFIXES).mean() > 0.5:
+    if has_images and cells.dropna().str.lower().str.endswith(SUFFIXES).mean() > 0.5:
         return cells.map(lambda cell: str(absolute(cell)), na_action="ignore")
     return cells

@@ -59,6 +59,16 @@ class Outcome:
         table = pd.read_csv(path, dtype=texts, na_filter=False)
         return table.assign(prediction=self._as_given(table["prediction"]))
 
+    @property
+    def estimate(self) -> dict[str, float]:
+        """The likely `accuracy` on the target, with its `low` and `high` end."""
+        return self.result["estimate"]
+
+    @property
+    def to_label(self) -> pd.DataFrame:
+        """to_label.csv. Fill in some labels, and give it to `adapt` as `labels`."""
+        return pd.read_csv(RunFolder(self.folder).to_label, dtype=object, na_filter=False)
+
     def predict(self, inputs: Any) -> np.ndarray:
         """The class of each row of a data frame, or of a file or folder like those that were adapted."""
         return self._as_given(self._table(inputs)["prediction"])

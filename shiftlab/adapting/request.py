@@ -1,7 +1,10 @@
 """What the user asked of `adapt`, as the overrides of an ordinary run."""
 
+import csv
+import io
+import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +35,11 @@ class Request:
     backbone: str | None = None
     image_size: int | None = None
     text_model: str | None = None
+    labels: Path | None = None
+    current: Path | None = None
+    private: bool = False
     settings: Sequence[str] = ()
+    from_frames: bool = False
 
     def overrides(self) -> list[str]:
         """Without the `settings`, which come after everything that is chosen for the user."""
@@ -52,6 +59,7 @@ class Request:
                 f"+scenario.{key}": getattr(self, key) or None
                 for key in ("id", "dates", "encoding", "skip_unreadable")
             },
+            "+scenario.sheet": self.labels and str(absolute(self.labels)),
             "goal.objective": self.objective,
             "goal.classes": classes,
             "goal.shares": shares,
@@ -62,9 +70,26 @@ class Request:
             "method=committee",
             "+scenario.whole_texts=true",
             "evidence=false",
+            "calibrate=true",
             "wandb.mode=disabled",
         ]
         return [*fixed, *(f"{key}={literal(value)}" for key, value in values.items() if value is not None)]
+
+    def command(self, out: Path, config_dir: str | None) -> str | None:
+        """For a shell, from any folder. Data frames have no path to name."""
+        classes, shares = self._classes_and_shares()
+        values = asdict(self) | {
+            "classes": classes,
+            "shares": shares,
+            "config_dir": config_dir and Path(config_dir),
+        }
+        words = ["shiftlab", "adapt", *(str(absolute(values.pop(key))) for key in ("source", "target"))]
+        words += ["--out", str(out), *self.settings]
+        defaults = {each.name: each.default for each in fields(self)}
+        for name, value in values.items():
+            if value and value != defaults.get(name) and name not in ("settings", "from_frames"):
+                words.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={_spelt(value)}"))
+        return None if self.from_frames else shlex.join(words)
 
     def _classes_and_shares(self) -> tuple[list[str] | None, list[float] | None]:
         classes = None if self.classes is None else list(map(str, self.classes))
@@ -74,3 +99,10 @@ class Request:
         if classes is not None and set(classes) != set(named):
             raise ValueError("The shares and the classes name different classes; the shares alone are enough")
         return named, list(map(float, self.shares.values()))
+
+
+def _spelt(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
+        return line.getvalue()
+    return str(absolute(value) if isinstance(value, Path) else value)

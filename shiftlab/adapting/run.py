@@ -1,27 +1,22 @@
 """One request, from its files to a finished run folder with a report."""
 
 import logging
-from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from shiftlab.adapting.choosing import choose_features, choose_target_labels
+from shiftlab.adapting.current import read_current
 from shiftlab.adapting.destination import run_in
+from shiftlab.adapting.finishing import Finisher
 from shiftlab.adapting.request import Request
-from shiftlab.adapting.summary import outcome_lines
+from shiftlab.adapting.summary import sheet_lines
 from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell, compose_values
+from shiftlab.config.layers import Composed, compose_cell, compose_values
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.typed import review
-from shiftlab.config.values import key_of, top_key
-from shiftlab.datamodules.checks.findings import shortlist
+from shiftlab.config.values import absolute, key_of, top_key
 from shiftlab.datamodules.custom import CustomScenario
-from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.recent import forget_recent
-from shiftlab.files import write_atomically
-from shiftlab.report.adapt_page import adapt_page
 from shiftlab.runs.cell import make_cell
 from shiftlab.runs.folder import RunFolder
 from shiftlab.serving.wording import in_options
@@ -29,7 +24,6 @@ from shiftlab.sweep.plan import ONE_FOR_ALL, OPTIONS, unsuitable
 from shiftlab.training.experiment import run_cell
 from shiftlab.training.goal import Goal
 
-SHOWN_ROWS = 10
 log = logging.getLogger(__name__)
 
 
@@ -46,8 +40,7 @@ def run_request(request: Request, out: Path, force: bool, config_dir: str | None
 
 def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFolder:
     settings = _single_run(composer, request)
-    scenario = build_scenario(compose_values(composer, [], [*request.overrides(), *settings]).spec)
-    assert isinstance(scenario, CustomScenario)
+    scenario = _scenario(compose_values(composer, [], [*request.overrides(), *settings]))
     labels, features = (
         choose_target_labels(scenario, request.target_labels),
         choose_features(scenario, request),
@@ -58,40 +51,38 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
     if reason := unsuitable(composed):
         raise ValueError(reason)
     Goal.of(composed.spec.goal, scenario.class_names)  # a mistyped class should not wait for the features
+    if not composed.spec.opens_source:
+        raise ValueError(
+            "adapt judges a model by the source, which this method never opens; use scenario=custom"
+        )
+    if not composed.spec.assessed:
+        raise ValueError("adapt always judges its model, so calibrate=false needs evidence=true beside it")
+    scenario = _scenario(composed)
     warnings = [in_options(each) for each in (features.warning, *review([composed], [composed])) if each]
-    opening = [*composed.notes, *filter(None, [labels.line]), *(f"Warning: {each}" for each in warnings)]
+    told = sheet_lines(scenario.sheet)
+    said = [] if told and not labels.overrides else [labels.line]
+    opening = [*composed.notes, *filter(None, said), *told, *(f"Warning: {each}" for each in warnings)]
+    current = None if request.current is None else read_current(absolute(request.current), scenario)
+    finisher = Finisher(request, scenario, request.command(out, composer.config_dir), opening, current)
     cell = make_cell(composed.config, [each for each in typed if top_key(each) not in OPTIONS])
 
     def run(folder: RunFolder) -> None:
-        def finish(result: dict[str, Any]) -> dict[str, Any]:
-            predictions = pd.read_csv(
-                folder.path / "predictions.csv", dtype={"prediction": str}, na_filter=False
-            )
-            result |= {
-                "class_shares": _class_shares(scenario, predictions["prediction"], result["class_names"])
-            }
-            found = list(map(in_options, result["warnings"]))
-            closing = [*outcome_lines(result), *shortlist(found, "the report")]
-            result |= {"summary": opening + closing, "warnings": warnings + found}
-            write_atomically(folder.report, adapt_page(result, _least_sure(predictions)))
-            return result
-
         log.info("\n".join(opening))
-        run_cell(cell, folder, title="Training", finish=finish)
+        run_cell(cell, folder, title="Training", finish=partial(finisher.finish, folder))
 
     folder = RunFolder(out)
-    if run_in(out, cell, [request.source, request.target], force, run):
+    if run_in(out, cell, [request.source, request.target], finisher.asked, force, run):
         log.info("\n".join(folder.read_result()["summary"][len(opening) :]))
     else:
-        log.info(
-            "\n".join(
-                [
-                    "This run is finished already; --force repeats it.",
-                    *folder.read_result().get("summary", []),
-                ]
-            )
-        )
+        summary = folder.read_result().get("summary", [])
+        log.info("\n".join(["This run is finished already; --force repeats it.", *summary]))
     return folder
+
+
+def _scenario(composed: Composed) -> CustomScenario:
+    scenario = build_scenario(composed.spec)
+    assert isinstance(scenario, CustomScenario)
+    return scenario
 
 
 def _single_run(composer: Composer, request: Request) -> list[str]:
@@ -107,20 +98,3 @@ def _single_run(composer: Composer, request: Request) -> list[str]:
                 "For that, use: shiftlab scenario=custom method=committee ..."
             )
     return [str(each.input_line) for each in overrides]
-
-
-def _class_shares(scenario: CustomScenario, predicted: pd.Series, names: list[str]) -> dict[str, list[float]]:
-    labels = (name for path in scenario.source_paths for name in scenario.data.labels(path, complete=True))
-    source, found = Counter[str](), predicted.value_counts(normalize=True)
-    for name, count in Counter(labels).items():
-        source[class_key(name)] += count
-    return {
-        "predicted": [float(found.get(name, 0)) for name in names],
-        "source": [source[class_key(name)] / max(1, source.total()) for name in names],
-    }
-
-
-def _least_sure(predictions: pd.DataFrame) -> list[tuple[str, str, float]]:
-    best = predictions.filter(regex="^probability_").max(axis=1).dropna().nsmallest(SHOWN_ROWS)
-    rows = predictions.loc[best.index]
-    return list(zip(rows["row"].astype(str), rows["prediction"], best, strict=True))

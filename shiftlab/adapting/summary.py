@@ -2,47 +2,41 @@
 
 from typing import Any
 
+from shiftlab.datamodules.readers.label_sheet import Sheet
+from shiftlab.report.sentences import assessment_lines
 from shiftlab.training.committee.views import AS_GIVEN
 
-SHOWN_CLASSES = 6
+
+def sheet_lines(sheet: Sheet) -> list[str]:
+    checks, count = int(sheet.checks.sum()), len(sheet.checks)
+    return [f"Your labels: {count - checks} teach the model, and {checks} only check it."] * bool(count)
 
 
-def outcome_lines(result: dict[str, Any]) -> list[str]:
-    return [*_method(result), _shares(result), _accuracy(result)]
-
-
-def _method(result: dict[str, Any]) -> list[str]:
-    members, views = (result["details"].get(key, {}) for key in ("members", "views"))
-    if result["method"] == "atda_plus":
-        lines = ["Method: atda_plus, a small network that teaches itself on the target's images or rows."]
-    elif len(members) > 1:
-        lines = [f"Method: a vote of {len(members)} models that guess differently at what changed."]
-    else:
-        lines = [f"Method: {result['method']}."]
-    if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
-        lines.append(f"Scale: {rescaled:.0%} of the vote corrected the target's numbers for another scale.")
-    elif views:
-        lines.append("Scale: the target's numbers show no sign of another scale, and were taken as given.")
+def outcome_lines(result: dict[str, Any], fresh_rows: int) -> list[str]:
+    found = result["assessment"]
+    lines = [_method(result), *assessment_lines(result)]
+    if current := found["current"]:
+        lines.append(
+            f"Against the model in use: they differ on {current['differing']:.0%} of the rows. "
+            + current["verdict"]
+        )
+    if fresh_rows and result["rows"]["target_test"] < result["rows"]["target"] / 2:
+        lines.append(
+            f"Next: label any of the {fresh_rows} new rows of to_label.csv, and give that file to --labels."
+        )
     return lines
 
 
-def _shares(result: dict[str, Any]) -> str:
-    names, shares = result["class_names"], result["class_shares"]
-    largest = sorted(range(len(names)), key=lambda index: -shares["predicted"][index])[:SHOWN_CLASSES]
-    parts = [
-        f"{names[each]} {shares['predicted'][each]:.0%} (source {shares['source'][each]:.0%})"
-        for each in largest
-    ]
-    return f"Predicted: {', '.join(parts)}{', ...' * (len(names) > len(largest))}"
-
-
-def _accuracy(result: dict[str, Any]) -> str:
-    metrics, rows = result["metrics"], result["rows"]["target_test"]
-    if not rows:
-        return (
-            "Accuracy: unknown. To measure it, label some random target rows and add --target-labels score."
-        )
-    return (
-        f"Accuracy: {metrics['target_test_accuracy']:.1%} on {rows:,} rows whose labels the model never saw "
-        f"({metrics['target_test_macro_accuracy']:.1%} with each class counting equally)."
+def _method(result: dict[str, Any]) -> str:
+    members, views = (result["details"].get(key, {}) for key in ("members", "views"))
+    if result["method"] == "atda_plus":
+        return "Method: atda_plus, a small network that teaches itself on the target's images or rows."
+    if len(members) < 2:
+        return f"Method: {result['method']}."
+    line = (
+        f"Method: a vote of {len(members)} models that guess differently at what changed. "
+        f"They agree on {result['details']['agreement']:.0%} of the rows."
     )
+    if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
+        return f"{line} {rescaled:.0%} of the vote put the target's numbers on the source's scale."
+    return line

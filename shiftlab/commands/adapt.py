@@ -26,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from shiftlab.config.values import absolute
 
         folder = run_request(Request(**options), absolute(out), force, config_dir)
-    print(f"Predictions: {out / 'predictions.csv'}")
-    print(f"Report: {out / 'report.html'}")
+    print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")
     if folder.model.is_dir():
         print(f"For new data: shiftlab predict {shlex.quote(str(out))} FILE --out new_predictions.csv")
 
@@ -65,6 +64,21 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         help="auto: some labels are trained on, and a full set only scores the model",
     )
+
+    add = parser.add_argument_group("checking the model").add_argument
+    add(
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="an earlier run's to_label.csv, with some labels filled in",
+    )
+    add(
+        "--current",
+        type=Path,
+        metavar="FILE",
+        help="the class scores of the model in use, for each target row",
+    )
+    add("--private", action="store_true", help="keep the data's rows out of the report and of to_label.csv")
 
     add = parser.add_argument_group("columns").add_argument
     add("--id", metavar="COLUMN", help="names the rows: carried into the predictions, and not learnt from")

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from shiftlab.report.grids import Grid, grids
 from shiftlab.report.runs import Run
+from shiftlab.report.sentences import assessment_lines, shares_line
 from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
 
 SIGNALS = {
@@ -18,6 +19,8 @@ SIGNALS = {
     "class_share_shift": "class shares moved by {:.1%}",
     "a_distance": "A-distance {:.2f} of 2",
 }
+ON_REQUEST = ("reverse_validation_accuracy", "labeler_agreement", "labeler_coverage")
+"""A run has these only under evidence=all, which shows every signal."""
 
 
 def print_outcome(runs: list[Run]) -> None:
@@ -29,23 +32,15 @@ def print_outcome(runs: list[Run]) -> None:
     for run in runs:
         name = f"{run.record['method']}, seed {run.record['seed']}"
         if run.record.get("class_shares"):
+            lines = assessment_lines(run.record) if "assessment" in run.record else [shares_line(run.record)]
             found = [
                 text.format(value) for key, text in SIGNALS.items() if (value := run.metric(key)) is not None
             ]
-            print(f"Evidence without target labels ({name}): {', '.join(found) or 'none'}")
-            print(f"  Predicted shares: {_shares(run)}")
+            if any(map(run.metric, ON_REQUEST)):
+                lines.append(f"Signals that do not track accuracy: {', '.join(found)}")
+            print(f"Evidence ({name}):", *lines, sep="\n  ")
         for line in shortlist(run.record.get("warnings", []), "result.json"):
             print(line.replace("Warning:", f"Warning ({name}):", 1))
-
-
-def _shares(run: Run) -> str:
-    shares, names = run.record["class_shares"], run.record["class_names"]
-    largest = sorted(range(len(names)), key=lambda index: -shares["predicted"][index])[:8]
-    source = (
-        [f" (source {share:.0%})" for share in shares["source"]] if shares["source"] else [""] * len(names)
-    )
-    listed = ", ".join(f"{names[index]} {shares['predicted'][index]:.0%}{source[index]}" for index in largest)
-    return listed + ", ..." * (len(names) > len(largest))
 
 
 def print_settings(title: str, settings: Sequence[tuple[str, str, str]]) -> None:

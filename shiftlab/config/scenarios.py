@@ -10,7 +10,7 @@ from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import DataFile
 
-PATH_SETTINGS = ("source", "target", "test", "labeled")
+PATH_SETTINGS = ("source", "target", "test", "labeled", "sheet")
 
 
 def build_scenario(spec: RunSpec) -> Scenario:
@@ -40,7 +40,7 @@ def with_absolute_paths(scenario: Config) -> Config:
             return [resolved(key, each) for each in value]
         return value if value is None or (key, value) == ("test", "target") else str(absolute(value))
 
-    return scenario | {key: resolved(key, scenario[key]) for key in PATH_SETTINGS}
+    return scenario | {key: resolved(key, scenario[key]) for key in PATH_SETTINGS if key in scenario}
 
 
 def _teacher_classes(spec: RunSpec) -> list[str]:

@@ -121,6 +121,7 @@ class RunSpec:
     jobs_per_gpu: int
     trust_code: bool
     evidence: bool | str
+    calibrate: bool
     diagnostics: Config
     wandb: WandbSpec
 
@@ -135,6 +136,7 @@ class RunSpec:
         require_count("seed", config["seed"])
         require_count("jobs_per_gpu", config["jobs_per_gpu"], 1)
         require_choice("evidence", config["evidence"], EVIDENCE_LEVELS)
+        require_choice("calibrate", config.get("calibrate", False), (False, True))
         require_choice("trust_code", config["trust_code"], (False, True))
         require_choice("wandb.mode", config["wandb"]["mode"], ("offline", "online", "disabled"))
         if config["threads"] != "auto":
@@ -152,6 +154,7 @@ class RunSpec:
             teachers=teachers,
             goal=GoalSpec.parse(config["goal"]) if "goal" in config else GoalSpec(),
             fold=config.get("fold"),
+            calibrate=config.get("calibrate", False),
             store=Store(absolute(config["data_dir"] or cache_dir / "data"), cache_dir),
             output_dir=absolute(config["output_dir"]),
             wandb=WandbSpec(**{key: config["wandb"][key] for key in WandbSpec.__annotations__}),
@@ -162,6 +165,10 @@ class RunSpec:
     def own_data(self) -> bool:
         """The data is named by paths, where a built-in scenario names `sources` and `target` domains."""
         return "source" in self.scenario
+
+    @property
+    def assessed(self) -> bool:
+        return bool(self.evidence or self.calibrate)
 
     @property
     def opens_source(self) -> bool:

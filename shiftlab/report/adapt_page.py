@@ -1,26 +1,45 @@
 """The report of one `adapt` run: a self-contained page with no script."""
 
-from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
 import jinja2
 
+from shiftlab.report.exhibits import Exhibits
 
-def adapt_page(result: dict[str, Any], least_sure: Sequence[tuple[str, str, float]]) -> str:
-    """`least_sure` holds a row's name, its predicted class and that class's probability."""
-    confusion = result["confusion_matrix"]
-    classes = [
-        {
-            "name": name,
-            "source": result["class_shares"]["source"][index],
-            "predicted": result["class_shares"]["predicted"][index],
-            "rows": sum(confusion[index]) if confusion else 0,
-            "found": confusion[index][index] if confusion else 0,
-        }
-        for index, name in enumerate(result["class_names"])
+COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a", "#8c8c00")
+"""Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
+OTHER_COLOR = "#9aa3ae"
+SHOWN_CLASSES, LARGEST_MATRIX, SHOWN_MISTAKES = 30, 12, 10
+
+
+def adapt_page(result: dict[str, Any], exhibits: Exhibits) -> str:
+    names, shares, confusion = result["class_names"], result["class_shares"], exhibits.confusion
+    commonest = sorted(range(len(names)), key=lambda at: -shares["predicted"][at] - shares["source"][at])
+    colors = dict(zip(sorted(commonest[: len(COLORS)]), COLORS, strict=False))
+    mistakes = [
+        (count, names[true], names[found])
+        for true, row in enumerate(confusion or ())
+        for found, count in enumerate(row)
+        if count and true != found
     ]
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("shiftlab.report", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
     environment.filters["percent"] = "{:.0%}".format
-    template = environment.from_string((files("shiftlab.report") / "adapt.html").read_text(encoding="utf-8"))
-    return template.render(result=result, classes=classes, scored=bool(confusion), least_sure=least_sure)
+    return environment.get_template("adapt.html").render(
+        result=result,
+        found=result["assessment"],
+        lines={heading: text for heading, _, text in (line.partition(": ") for line in result["summary"])},
+        shown=exhibits,
+        names=names,
+        shares=shares,
+        listed_classes=sorted(commonest[:SHOWN_CLASSES]),
+        colors=colors,
+        other_color=OTHER_COLOR,
+        has_matrix=len(names) <= LARGEST_MATRIX,
+        mistakes=sorted(mistakes, reverse=True)[:SHOWN_MISTAKES],
+    )

@@ -103,6 +103,8 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         ]
         settings["teachers"] = [_teacher_checksum(entry) for entry in config["teachers"]]
     settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
+    if spec.calibrate:
+        settings["calibrate"] = True
     if spec.goal != GoalSpec():
         settings["goal"] = asdict(spec.goal)
     named = targets([spec.scenario, spec.method.node, spec.method.learner])

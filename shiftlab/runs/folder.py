@@ -49,6 +49,10 @@ class RunFolder:
         return self.path / "report.html"
 
     @property
+    def to_label(self) -> Path:
+        return self.path / "to_label.csv"
+
+    @property
     def error(self) -> Path:
         return self.path / "error.txt"
 

@@ -3,19 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
+from shiftlab.assessing.intervals import paired_interval
 from shiftlab.report.grids import Grid, Text
-
-
-def paired_interval(
-    right: np.ndarray, reference_right: np.ndarray, level: float = 0.95
-) -> tuple[float, float]:
-    """For a difference of accuracies (Agresti and Min 2005). It holds with few rows, or none that differ."""
-    rows = len(right) + 2
-    wins, losses = (right & ~reference_right).sum() + 0.5, (~right & reference_right).sum() + 0.5
-    margin = ndtri(0.5 + level / 2) * np.sqrt(wins + losses - (wins - losses) ** 2 / rows) / rows
-    return max(-1.0, (wins - losses) / rows - margin), min(1.0, (wins - losses) / rows + margin)
 
 
 def judge(

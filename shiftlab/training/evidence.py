@@ -1,7 +1,7 @@
-"""What can be said of a run without target labels. docs/results.md measures how much each signal says."""
+"""What a run records of its worth beside its scores. docs/trust.md says how much each part tells."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -12,10 +12,15 @@ from shiftlab.datamodules.rows import UNLABELED, Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.metrics import accuracy
+from shiftlab.models.shares import class_shares
 from shiftlab.training.learner import Fitted, Task, build_learner
+
+if TYPE_CHECKING:
+    from shiftlab.assessing.assessment import Assessment
 
 SAMPLE_ROWS = 5000
 DISTANCE_ROWS = 500
+INSIDE_THE_SOURCE = 0.05
 
 
 @dataclass
@@ -23,6 +28,8 @@ class Evidence:
     signals: dict[str, float] = field(default_factory=dict)
     class_shares: dict[str, list[float] | None] | None = None
     warnings: list[str] = field(default_factory=list)
+    judgment: dict[str, Any] = field(default_factory=dict)
+    """The `estimate` and the `assessment`, if there is one."""
 
 
 def gather_evidence(
@@ -31,40 +38,51 @@ def gather_evidence(
     fitted: Fitted,
     data: TrainingData,
     predicted: np.ndarray,
+    assessment: "Assessment | None",
 ) -> Evidence:
     system, device, class_count = fitted.system, task.device, task.class_count
-    shares = np.bincount(predicted, minlength=class_count) / len(predicted)
-    # The labellers' signals and reverse validation did not track accuracy, so they come only on request.
+    shares = class_shares(predicted, class_count)
+    # No signal here tracks accuracy. The cheap ones are still recorded, for earlier programs.
     everything, source_shares = spec.evidence == "all", None
     if system is not None:
         system.to(device)
     signals = _labeler_signals(system, _sample(data.target, SAMPLE_ROWS), device) if everything else {}
     if data.source is not None:
-        source_shares = np.bincount(data.source.labels, minlength=class_count) / len(data.source)
+        source_shares = class_shares(data.source.labels, class_count)
+    elif assessment is not None:
+        source_shares = class_shares(assessment.reference.labels, class_count)
+    if data.source is not None and spec.evidence:
         signals["class_share_shift"] = float(np.abs(shares - source_shares).sum() / 2)
         count = min(len(data.source), len(data.target), DISTANCE_ROWS)
         if count >= 4 and isinstance(system, HasEncoder):
             signals["a_distance"] = _a_distance(system, data.source, data.target, count, device)
         if everything and len(data.target) > 1:
             signals["reverse_validation_accuracy"] = _reverse_validation(data, predicted, spec.method, task)
-    warnings = collapse_warnings(shares, source_shares, len(predicted), list(task.class_names))
     source = None if source_shares is None else source_shares.tolist()
-    return Evidence(signals, {"predicted": shares.tolist(), "source": source}, warnings)
+    names, judgment = list(task.class_names), {}
+    if assessment is not None:
+        judgment = {"estimate": assessment.estimate._asdict(), "assessment": assessment.to_json(names)}
+    one_is_allowed = task.goal.allowed is not None and task.goal.allowed.sum() == 1
+    warnings = [] if one_is_allowed else _warnings(predicted, names, assessment)
+    return Evidence(signals, {"predicted": shares.tolist(), "source": source}, warnings, judgment)
 
 
-def collapse_warnings(
-    shares: np.ndarray, source_shares: np.ndarray | None, rows: int, names: list[str]
-) -> list[str]:
-    expected = np.full(len(names), 1 / len(names)) if source_shares is None else source_shares
-    advice = "Unless the target really is like that, the model has collapsed; check some predictions by hand."
-    top = int(np.argmax(shares - expected))
-    if rows >= 20 and (shares[top] - expected[top] > 0.3 or shares[top] == 1):
+def _warnings(predicted: np.ndarray, names: list[str], assessment: "Assessment | None") -> list[str]:
+    """Other class shares than the source's are no fault: the target may well have them."""
+    if assessment is not None and assessment.harm:
+        lost = assessment.gain
+        reason = (
+            f"it changed {assessment.signs.changed:.0%} of the predictions, with little reason in the data"
+            if lost is None
+            else f"on the labelled rows, the unadapted model is {-100 * lost.accuracy:.1f} points better"
+        )
+        return [f"This model may be worse than not adapting: {reason}. Compare it with method=logistic."]
+    plausible = assessment is not None and assessment.reference.distances[0] < INSIDE_THE_SOURCE
+    if len(predicted) >= 20 and (predicted == predicted[0]).all() and not plausible:
         return [
-            f"{shares[top]:.0%} of the target is predicted as '{names[top]}', "
-            f"against {expected[top]:.0%} expected. {advice}"
+            f"Every row of the target is predicted as '{names[predicted[0]]}'. "
+            "Unless the target really is like that, the model has collapsed; check some predictions by hand."
         ]
-    if len(lost := np.flatnonzero((shares == 0) & (expected * rows >= 10))):
-        return [f"{len(lost)} classes, such as '{names[lost[0]]}', are never predicted. {advice}"]
     return []
 
 

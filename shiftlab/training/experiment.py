@@ -3,18 +3,19 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from shiftlab.config.instantiate import instantiate
 from shiftlab.config.scenarios import build_scenario
+from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.folds import hold_out_fold
-from shiftlab.datamodules.splitting.split import Split
+from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.datamodules.store import digest
 from shiftlab.files import write_atomically, write_json
-from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.hardware import claim_device, using_threads
@@ -27,13 +28,19 @@ from shiftlab.training.learner import Journal, Task, build_learner
 from shiftlab.training.scoring import score_predictor, score_teachers
 from shiftlab.training.teachers import Teacher, load_teachers, stack_scores
 
+if TYPE_CHECKING:
+    from shiftlab.assessing.assessment import Assessment
+    from shiftlab.training.assessor import Assessor
+
+Finish = Callable[[dict[str, Any], Split, "Assessment | None"], dict[str, Any]]
+
 
 def run_cell(
     cell: Cell,
     folder: RunFolder,
     workers: int = 1,
     title: str | None = None,
-    finish: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    finish: Finish | None = None,
 ) -> dict[str, Any]:
     """Trains or resumes in the folder, whose lock the caller holds. Progress shows if there is a `title`.
 
@@ -60,9 +67,9 @@ def run_cell(
                 journal = Journal(folder, diagnostics, mirror.log_curves, title)
                 networks = [(teacher.name, teacher.network) for teacher in teachers]
                 task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal, goal)
-                result = _train(cell, scenario, split, teachers, task, journal)
+                result, assessment = _train(cell, scenario, split, teachers, task, journal)
                 result["code"] = digest(provenance["code"])
-                result = finish(result)
+                result = result if finish is None else finish(result, split, assessment)
                 # Before the mirror closes, so that nothing wandb does can lose the run.
                 write_json(folder.result, result)
                 mirror.log_result(result)
@@ -71,7 +78,7 @@ def run_cell(
 
 def _train(
     cell: Cell, scenario: Scenario, split: Split, teachers: list[Teacher], task: Task, journal: Journal
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], "Assessment | None"]:
     method, folder = cell.spec.method, journal.folder
     data = replace(
         split.training,
@@ -88,21 +95,31 @@ def _train(
     journal.on_curves(curves)
 
     predictor, steps = task.goal.aim(fitted.predictor, data), scenario.target.preprocessing()
+    assessor = _assessor(cell, scenario, split, data, task)
+    if assessor is not None and cell.spec.calibrate:
+        predictor = assessor.calibrated(predictor)
     scored = score_predictor(predictor, scenario.class_names, split, folder)
     if isinstance(predictor, NetworkPredictor):
         described = (scenario.class_names, data.input_shape, steps, predictor.outputs)
         id_column = None if split.ids is None else str(split.ids.name)
         SavedModel(predictor.network, *described, id_column, **scenario.remembered()).save(folder.model)
+    assessment = (
+        None
+        if assessor is None
+        else assessor.assess(scored, predictor.outputs, "target_labels" in method.uses)
+    )
     evidence = Evidence()
-    if cell.spec.evidence:
-        predicted = scored.target_scores[split.target_positions].argmax(1)
-        evidence = gather_evidence(cell.spec, replace(task, journal=None), fitted, data, predicted)
+    if cell.spec.assessed:
+        predicted = scored.target_scores.argmax(1)[split.target_positions]
+        evidence = gather_evidence(
+            cell.spec, replace(task, journal=None), fitted, data, predicted, assessment
+        )
     last_values = {name: value for name, value in curves[-1].items() if name not in ("step", "seconds")}
-    return {
+    result = {
         **cell.describe(),
         "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
         "metrics": last_values | evidence.signals | scored.metrics | score_teachers(teachers, split),
-        "warnings": scenario.warnings() + fitted.warnings + evidence.warnings + scored.warnings,
+        "warnings": evidence.warnings + scenario.warnings() + fitted.warnings + scored.warnings,
         "class_shares": evidence.class_shares,
         "details": fitted.details,
         "rows": {
@@ -117,3 +134,27 @@ def _train(
         "class_names": scenario.class_names,
         "confusion_matrix": scored.confusion_matrix,
     }
+    return result | evidence.judgment, assessment
+
+
+def _assessor(
+    cell: Cell, scenario: Scenario, split: Split, data: TrainingData, task: Task
+) -> "Assessor | None":
+    """It needs source rows to go by."""
+    spec = cell.spec
+    if not spec.assessed or (data.source is None and not (spec.opens_source and spec.calibrate)):
+        return None
+    source = data.source or concatenate([scenario.source_rows(each, spec.store) for each in scenario.sources])
+    from shiftlab.training.assessor import Assessor  # most runs need not wait for scikit-learn
+
+    def refit(rows: TrainingData) -> Predictor:
+        rows = replace(rows, source=data.source and rows.source)
+        return task.goal.aim(
+            build_learner(spec.method).fit(rows, replace(task, journal=None)).predictor, rows
+        )
+
+    # A network of pixels takes too long to train several times.
+    affordable = spec.calibrate and len(data.input_shape) == 1
+    return Assessor(
+        split, replace(data, source=source), task.goal, task.class_count, refit if affordable else None
+    )

@@ -22,6 +22,7 @@ PIECE_CELLS = 500_000
 class Scored:
     target_scores: np.ndarray
     """For every row of the target's file."""
+    test_scores: np.ndarray | None
     metrics: dict[str, float]
     confusion_matrix: list[list[int]] | None
     warnings: list[str]
@@ -49,7 +50,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
     target, test = split.target_file, split.truth.test
     target_scores = predictor.scores(target.inputs)
     warning = write("predictions.csv", target, np.arange(len(target)), target_scores, split.ids)
-    metrics, confusion = {}, None
+    scores, metrics, confusion = None, {}, None
     if len(test):
         scores = (
             target_scores[split.test_positions]
@@ -67,7 +68,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
     for name, rows in split.validation_sets().items():
         metrics[f"{name}_accuracy"] = accuracy(predictor.scores(rows.inputs), rows.labels)
-    return Scored(target_scores, metrics, confusion, [warning] if warning else [])
+    return Scored(target_scores, scores, metrics, confusion, [warning] if warning else [])
 
 
 def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float]:

@@ -11,7 +11,7 @@ from shiftlab.models.progress import ProgressBar
 from shiftlab.models.shares import TINY, balanced, class_shares, normalized, row_weights
 from shiftlab.models.voting import holding
 from shiftlab.training.committee import labels as few
-from shiftlab.training.committee.members import Verdict, logistic, probabilities, trained
+from shiftlab.training.committee.members import Verdict, agreement, logistic, probabilities, trained
 from shiftlab.training.learner import Task
 
 # Each member's say if the target has the source's class shares, and if it has quite other ones.
@@ -48,7 +48,7 @@ def fit_embeddings(source: Rows, target: Rows, task: Task) -> Verdict:
             votes = space.votes(target.labels)
         progress.reach(2)
         network = _student(source, target, np.einsum("m,nmk->nk", weights, votes), task.class_count)
-    return Verdict(network, dict(zip(SAYS, weights.tolist(), strict=True)))
+    return Verdict(network, dict(zip(SAYS, weights.tolist(), strict=True)), agreement(votes, weights))
 
 
 class Space:

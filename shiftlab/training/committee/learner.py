@@ -11,12 +11,13 @@ from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.models import inference
 from shiftlab.models.layers import LogCounts
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.embeddings import fit_embeddings
-from shiftlab.training.committee.members import Verdict, logistic, trained, voting
+from shiftlab.training.committee.members import AGREEMENT_ROWS, Verdict, agreement, logistic, trained, voting
 from shiftlab.training.committee.tables import fit_tables
 from shiftlab.training.committee.views import Numbers
 from shiftlab.training.learner import Fitted, Task, build_learner
@@ -54,7 +55,7 @@ class CommitteeLearner:
             for name, weights in (("members", verdict.members), ("views", verdict.views))
             if weights
         }
-        return Fitted(predictor, details)
+        return Fitted(predictor, details | {"agreement": round(verdict.agreement, 4)})
 
     def _fit_counts(self, data: TrainingData, target: Rows, task: Task) -> Verdict:
         """Word counts have no scale to match, and here atda_plus earns its place."""
@@ -71,10 +72,10 @@ class CommitteeLearner:
             [logistic()], rows, np.concatenate([source.labels, known.labels]), weights, task.class_count
         )
         members = [member.network.cpu(), nn.Sequential(LogCounts(), line)]
-        return Verdict(
-            nn.Sequential(*voting(members, np.array([*COUNTS_WEIGHTS.values()]), task.class_count)),
-            COUNTS_WEIGHTS,
-        )
+        says = np.array([*COUNTS_WEIGHTS.values()])
+        each, vote = voting(members, says, task.class_count)
+        votes = inference.scores(each, target.inputs[:AGREEMENT_ROWS]).numpy()
+        return Verdict(nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says))
 
 
 def sample_of(target: Rows, most: int) -> Rows:

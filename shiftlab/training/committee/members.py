@@ -20,6 +20,7 @@ from shiftlab.models.voting import Members, Vote, holding
 
 MOST_TREE_ROWS = 20_000
 MOST_LEAF_NUMBERS = 5_000_000
+AGREED_SHARE, AGREEMENT_ROWS = 0.9, 1000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,15 @@ class Verdict:
     network: nn.Module
     members: dict[str, float]
     """Each one's share of the vote."""
+    agreement: float
     views: dict[str, float] = field(default_factory=dict)
+
+
+def agreement(votes: np.ndarray, weights: np.ndarray) -> float:
+    """The share of rows on which nearly all of the vote (rows, voters, classes) goes to one class."""
+    choices = votes.argmax(2)
+    backing = (choices[:, :, None] == choices[:, None]) @ weights
+    return float(np.mean(backing.max(1) >= AGREED_SHARE))
 
 
 def logistic(cost: float = 1.0, balanced: bool = False) -> Any:

@@ -13,7 +13,16 @@ from shiftlab.models.progress import ProgressBar
 from shiftlab.models.shares import class_shares, normalized
 from shiftlab.models.voting import Members, Offset, Views, holding
 from shiftlab.training.committee import labels as few
-from shiftlab.training.committee.members import Verdict, forest, logistic, probabilities, trained, voting
+from shiftlab.training.committee.members import (
+    AGREEMENT_ROWS,
+    Verdict,
+    agreement,
+    forest,
+    logistic,
+    probabilities,
+    trained,
+    voting,
+)
 from shiftlab.training.committee.views import Numbers, View, find_views
 from shiftlab.training.learner import Task
 
@@ -41,6 +50,7 @@ def fit_tables(source: Rows, target: Rows, numbers: Numbers, trees: int, task: T
     return Verdict(
         nn.Sequential(*voting([labelers, graph_member], np.array([1 - say, say]), task.class_count)),
         {name: (1 - say) * each for name, each in says.items() if each} | {GRAPH_NAME: say},
+        agreement(panel.votes(target.inputs[:AGREEMENT_ROWS]), panel.weights.ravel()),
         dict(zip(panel.view_names, panel.weights.sum(1).tolist(), strict=True)),
     )
 
@@ -80,8 +90,7 @@ class _Panel:
             shares = few.likely_shares(normalized(guess + 0.1 / class_count), known.labels)
         right = np.mean(probabilities(self._network(), known.inputs).argmax(1) == known.labels)
         alone, say = _labels_alone(known, float(right), self.task)
-        votes = inference.scores(nn.Sequential(self.views, Members(self.members)), known.inputs).numpy()
-        votes = votes.reshape(len(known), -1, class_count)
+        votes = self.votes(known.inputs)
         self.weights = few.reweighted(self.weights.ravel(), votes, known.labels, shares).reshape(
             -1, len(NAMES)
         )
@@ -94,6 +103,11 @@ class _Panel:
         )
         both = nn.Sequential(*voting([self._network(), alone], np.array([1 - say, say]), class_count))
         return both if say else self._network(), self._says(1 - say) | {ALONE_NAME: say}
+
+    def votes(self, inputs: np.ndarray) -> np.ndarray:
+        """(rows, views * members, classes)."""
+        found = inference.scores(nn.Sequential(self.views, Members(self.members)), inputs).numpy()
+        return found.reshape(len(inputs), -1, self.task.class_count)
 
     def _trained(self, inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> list[nn.Module]:
         sizes = (self.trees, len(labels), self.task.class_count, self.task.seed)

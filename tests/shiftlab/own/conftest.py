@@ -1,9 +1,33 @@
+import signal
+import sys
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from tests.support import bars
+from shiftlab.commands.main import main
+from tests.support import Outcome, bars
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments, status=0):
+        handler = signal.getsignal(signal.SIGTERM)
+        with (
+            mock.patch.object(sys, "argv", ["shiftlab", *map(str, arguments)]),
+            pytest.raises(SystemExit) as stop,
+        ):
+            main()
+        signal.signal(signal.SIGTERM, handler)
+        outcome = Outcome(stop.value.code, *capsys.readouterr())
+        assert outcome.status == status, outcome
+        return outcome
+
+    return command
 
 
 @pytest.fixture

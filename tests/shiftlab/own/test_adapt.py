@@ -1,8 +1,6 @@
 """`shiftlab adapt`, in the shell and in Python."""
 
 import logging
-import signal
-import sys
 from unittest import mock
 
 import numpy as np
@@ -13,31 +11,11 @@ from PIL import Image
 
 import shiftlab as package
 from shiftlab.adapting import choosing
-from shiftlab.commands.main import main
 from shiftlab.models import progress
 from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
 from tests.release.inputs import Corners
-from tests.support import FAULTS, SHORT, Outcome, read, same_weights, weights
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, status=0):
-        handler = signal.getsignal(signal.SIGTERM)
-        with (
-            mock.patch.object(sys, "argv", ["shiftlab", *map(str, arguments)]),
-            pytest.raises(SystemExit) as stop,
-        ):
-            main()
-        signal.signal(signal.SIGTERM, handler)
-        outcome = Outcome(stop.value.code, *capsys.readouterr())
-        assert outcome.status == status, outcome
-        return outcome
-
-    return command
+from tests.support import FAULTS, SHORT, read, same_weights, weights
 
 
 @pytest.fixture
@@ -61,7 +39,7 @@ def test_the_folder_is_a_run_that_every_command_takes(adapt, run, tables, out, t
     assert max(out.glob("*.*"), key=lambda path: path.stat().st_mtime_ns).name == "result.json"
     accuracy = read(out / "result.json")["metrics"]["target_test_accuracy"]
     assert accuracy > 0.85
-    assert f"Accuracy: {accuracy:.1%} on 30 rows" in (out / "report.html").read_text(encoding="utf-8")
+    assert f"{accuracy:.1%} on 30 rows" in (out / "report.html").read_text(encoding="utf-8")
     run("predict", out, tables[1], "--out", "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (out / "predictions.csv").read_bytes()
     assert f"shiftlab repeat={out}<" in run("report", out, "--format", "html").out

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shiftlab.assessing.intervals import paired_interval
 from shiftlab.saved_model import load_model
-from shiftlab.selection.verdict import judge, paired_interval
-from shiftlab.training.evidence import collapse_warnings
+from shiftlab.selection.verdict import judge
 from tests.support import FAULTS, METHODS, kinds, read, same_weights, weights
 
 TEACHER = "++method.teacher.datamodule.iterations=60"
@@ -122,8 +122,18 @@ def test_domains_on_different_scales_are_warned_of(custom, shiftlab, tmp_path):
     assert shiftlab.result("atda")["metrics"]["reverse_validation_accuracy"] > 0.8
 
 
-def test_an_uneven_task_is_no_collapse():
-    assert not collapse_warnings(np.array([0.93, 0.07]), np.array([0.9, 0.1]), 100, ["a", "b"])
+def test_an_uneven_target_is_no_collapse(custom, shiftlab, tmp_path):
+    for name, share in (("source", 0.5), ("target", 0.05)):
+        labels = np.arange(300) < 300 * share
+        rows = np.random.default_rng(len(name) + int(share > 0.1)).normal(size=(300, 2)) + 4 * labels[:, None]
+        np.savez(tmp_path / f"{name}.npz", X=rows, y=labels)
+    said = custom(
+        tmp_path / "source.npz", tmp_path / "target.npz", "evidence=true", "method=logistic", short=False
+    ).out
+    assert "the class shares differ" in said
+    assert "Warning" not in said
+    assert "moved by" not in said
+    assert shiftlab.result("logistic")["metrics"]["class_share_shift"] == pytest.approx(0.45, abs=0.02)
 
 
 def test_comparing_never_scores_a_row_whose_label_was_trained_on(custom, shiftlab, frames, tables, tmp_path):

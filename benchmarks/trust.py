@@ -1,0 +1,194 @@
+"""How far `adapt`'s statements about itself hold: its estimate, its probabilities and its warning of harm.
+
+Name folders of tasks, as for adapt_tasks.py. The constants are refitted with each data set left out in turn;
+tasks after --held-out are scored with the shipped constants. Runs are kept under --out, so a repeat resumes.
+"""
+
+import argparse
+import json
+import warnings
+from dataclasses import asdict, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from adapt_tasks import files, remembered
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
+import shiftlab
+from shiftlab.assessing.intervals import exact_interval
+from shiftlab.assessing.reference import Reference, unadapted_predictions
+from shiftlab.assessing.signs import FITTED, Signs, Weights
+from shiftlab.config.scenarios import build_scenario
+from shiftlab.config.specs import RunSpec
+from shiftlab.datamodules.labels import encode_labels
+from shiftlab.datamodules.rows import dense
+from shiftlab.datamodules.splitting.split import Split
+from shiftlab.training.committee.embeddings import Space
+from shiftlab.training.committee.views import Numbers
+
+DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
+
+
+def find_tasks(paths: list[Path]) -> list[Path]:
+    return [task for path in paths for task in (path, *sorted(path.glob("*/"))) if any(task.glob("source*"))]
+
+
+def data_set(task: Path) -> str:
+    """Tasks that share their data are left out together."""
+    if "image" in pd.read_csv(files(task)[0], nrows=0):
+        return "photos"
+    return "tweets" if "tweets" in task.name else task.name.split("_")[0]
+
+
+def split_of(folder: Path) -> Split:
+    spec = RunSpec.parse(yaml.safe_load((folder / "config.yaml").read_bytes()))
+    return build_scenario(spec).split(spec.store, spec.seed, with_source=True)
+
+
+def single_members(split: Split, kind: str, class_count: int) -> list[np.ndarray]:
+    """The predictions of models that each rest on one guess, and so are often harmed."""
+    source, target = split.training.source, split.training.target
+    if kind == "embedding":
+        source, target = (replace(each, inputs=dense(each.inputs)) for each in (source, target))
+        return list(Space(source, target, class_count, None).votes(target.labels).argmax(2).T)
+    if kind != "table":
+        return []
+    numbers = Numbers.of(split.training.blocks)
+    own_scale = numbers.matching(source.inputs, np.ones(len(source)), target.inputs)
+    return [
+        model.fit(source.inputs, source.labels).predict(numbers.seen_through(own_scale, target.inputs))
+        for model in (LogisticRegression(max_iter=300), ExtraTreesClassifier(60, random_state=0))
+    ]
+
+
+def measure(task: Path, out: Path) -> dict:
+    outcome = shiftlab.adapt(*files(task), out)
+    split, names = split_of(out), outcome.result["class_names"]
+    data, truth = split.training, split.truth.target_labels
+    reference, (unadapted,) = (
+        Reference.of(data, len(names)),
+        unadapted_predictions(data, len(names), data.target.inputs),
+    )
+    predicted = encode_labels(outcome.predictions["prediction"].to_numpy(object), names, str)
+    models = [
+        {
+            "signs": asdict(Signs.of(reference, each[reference.rows], unadapted[reference.rows])),
+            "accuracy": np.mean(each == truth),
+            "loss": np.mean(unadapted == truth) - np.mean(each == truth),
+        }
+        for each in (predicted, *single_members(split, reference.kind, len(names)))
+    ]
+    random, right = np.random.default_rng(0), predicted == truth
+    draws = (
+        exact_interval(random.choice(right, min(DRAWN_ROWS, len(right)), replace=False)) for _ in range(DRAWS)
+    )
+    return {
+        "kind": reference.kind,
+        "models": models,
+        "source_accuracy": reference.source_accuracy,
+        "confidence": float(outcome.predictions.filter(like="probability_").max(axis=1).mean()),
+        "interval_holds": np.mean([each.low <= right.mean() <= each.high for each in draws]),
+        "report_bytes": (out / "report.html").stat().st_size,
+        "shift": outcome.result["assessment"]["shift"],
+    }
+
+
+def fit(runs: list[dict]) -> Weights:
+    """Each data set counts equally."""
+    signs = [Signs(**run["models"][0]["signs"]) for run in runs]
+    truth = np.array([run["models"][0]["accuracy"] for run in runs])
+    groups = pd.Series([run["data set"] for run in runs])
+    says = 1 / groups.map(groups.value_counts())
+
+    def ranges(weights: Weights) -> np.ndarray:
+        return np.array([each.estimate(weights) for each in signs]).T
+
+    def coverage(weights: Weights) -> float:
+        _, low, high = ranges(weights)
+        return np.average((low <= truth) & (truth <= high), weights=says)
+
+    grid = (Weights(*each) for each in product(np.arange(0, 1.3, 0.1), np.arange(0, 0.3, 0.04)))
+    best = min(grid, key=lambda each: np.average(abs(ranges(each)[0] - truth), weights=says))
+    widths = (replace(best, width=each) for each in np.arange(0.02, 1, 0.005))
+    best = next(each for each in widths if coverage(each) >= AIMED_COVERAGE)
+    # A little above the most suspicious of adapt's own models that did no harm.
+    harmless = [
+        each.unexplained for each, run in zip(signs, runs, strict=True) if run["models"][0]["loss"] <= 0
+    ]
+    return replace(best, harm=max(harmless) + 0.02)
+
+
+def scored(run: dict, weights: Weights) -> dict:
+    (own, *members), accuracy = run["models"], run["models"][0]["accuracy"]
+    signs = Signs(**own["signs"])
+    estimate = signs.estimate(weights)
+    harmed = [Signs(**each["signs"]).suggests_harm(weights) for each in members if each["loss"] >= HARM]
+    return {
+        "group": run["group"],
+        "task": run["task"],
+        "accuracy": accuracy,
+        "estimate": estimate.accuracy,
+        "error": abs(estimate.accuracy - accuracy),
+        "source's error": abs(run["source_accuracy"] - accuracy),
+        "holds": estimate.low <= accuracy <= estimate.high,
+        "width": estimate.high - estimate.low,
+        "confidence gap": abs(run["confidence"] - accuracy),
+        "interval holds": run["interval_holds"],
+        "beyond knowing": signs.beyond_knowing,
+        "false alarms": signs.suggests_harm(weights) and own["loss"] <= 0.02,
+        "harmed": len(harmed),
+        "flagged": sum(harmed),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", type=Path, nargs="*")
+    parser.add_argument("--held-out", type=Path, nargs="*", default=[])
+    parser.add_argument("--out", type=Path, default=Path("outputs/.trust"))
+    options = parser.parse_args()
+    if not options.tasks:
+        print("No tasks were named; see --help")
+        return
+    warnings.simplefilter("ignore")
+
+    def run(task: Path) -> dict:
+        folder = options.out / task.resolve().parent.name / task.name
+        found = remembered(folder / "trust.json", lambda: measure(task, folder / "run"))
+        group = folder.parent.name + (
+            ", texts" if found["kind"] == "embedding" and data_set(task) != "photos" else ""
+        )
+        return found | {"task": task.name, "group": group}
+
+    runs = [run(task) | {"data set": data_set(task)} for task in find_tasks(options.tasks)]
+    held_out = list(map(run, find_tasks(options.held_out)))
+    fits = {
+        name: fit([each for each in runs if each["data set"] != name])
+        for name in {each["data set"] for each in runs}
+    }
+    table = pd.DataFrame(
+        [
+            *(scored(each, fits[each["data set"]]) for each in runs),
+            *(scored(each, FITTED) for each in held_out),
+        ]
+    )
+    counts = ["beyond knowing", "false alarms", "harmed", "flagged"]
+    groups = table.drop(columns="task").groupby("group", sort=False)
+    print(table.set_index("task").drop(columns="group").astype(float).round(2).to_string())
+    print(
+        (100 * groups.mean().drop(columns=counts))
+        .round(1)
+        .join(groups.sum()[counts])
+        .assign(tasks=groups.size())
+        .to_string()
+    )
+    print(f"Fitted on all: {json.dumps(asdict(fit(runs)))}")
+    print(f"The largest report has {max(each['report_bytes'] for each in runs + held_out) / 1e6:.2f} MB.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""to_label.csv: the rows that are most worth a label, for a spreadsheet."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.adapting.showing import cells
+from shiftlab.assessing.assessment import Assessment
+from shiftlab.assessing.teaching import most_instructive
+from shiftlab.datamodules.custom import CustomScenario
+from shiftlab.datamodules.readers.label_sheet import CHECK, PURPOSE, ROW, TEACH, VERSION, label_heading
+from shiftlab.datamodules.tables.table import folded
+from shiftlab.serving.prediction_table import FORMULA
+
+CHECK_ROWS, TEACH_ROWS = 30, 20
+LONGEST_CELL = 30_000
+"""Spreadsheets hold little more."""
+
+
+def label_sheet(
+    scenario: CustomScenario, assessment: Assessment, known: np.ndarray, seed: int, private: bool
+) -> tuple[bytes, int]:
+    """The file, and how many fresh rows it has. Those filled in before follow, so that one file has all.
+
+    `known` says which of the target's rows the model has learnt a label of.
+    """
+    sheet, raw = scenario.sheet, scenario.data.open(scenario.target_path)
+    random = np.random.default_rng([seed, len(sheet.positions)])
+    free = random.permutation(np.setdiff1d(np.flatnonzero(~known[: len(raw)]), sheet.positions))
+    # The random rows come first, since those that are left over would be no fair sample.
+    checks, rest = np.split(free, [min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))])
+    fresh = random.permutation(
+        np.concatenate([checks, most_instructive(assessment.reference, rest, TEACH_ROWS)])
+    )
+    positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
+    columns: dict[str, list[str]] = {
+        ROW: list(map(str, names[positions])),
+        label_heading(scenario.data.label_name): [""] * len(fresh)
+        + [scenario.class_names[each] for each in sheet.labels],
+        PURPOSE: np.where(np.concatenate([np.isin(fresh, checks), sheet.checks]), CHECK, TEACH).tolist(),
+    }
+    taken = {*map(folded, columns), VERSION}
+    for name, values in cells(scenario, positions).items():
+        if not private or name == scenario.id_column:
+            columns[f"{name} (input)" if folded(name) in taken else name] = values
+    if names.dtype.kind in "iu":
+        columns[VERSION] = [scenario.version] * len(positions)
+    table = pd.DataFrame({_as_text(name): list(map(_as_text, values)) for name, values in columns.items()})
+    text = table.to_csv(index=False, lineterminator="\r\n")
+    # Without the mark, Excel takes UTF-8 for its local encoding.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig"), len(fresh)
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return "'" * bool(re.match(FORMULA, cell)) + cell[:LONGEST_CELL]
