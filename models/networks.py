@@ -51,11 +51,13 @@ def encoder(
     strides: Sequence[int] = (),
     smallest_side: int = 0,
     global_pool: bool = False,
+    normalize_last: bool = False,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
     Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
-    `global_pool` keeps only each last filter's strongest response.
+    `global_pool` keeps only each last filter's strongest response. With `normalize_last`, a fully connected
+    layer's batch normalisation follows its activation, as in the code of ATDA's authors.
 
     Example:
         >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
@@ -63,7 +65,7 @@ def encoder(
     """
     nonlinearity = _choose("activation", activation, ACTIVATIONS)
     normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
-    dense_settings = (units, nonlinearity, batch_norm and normalize_units, dropout)
+    dense_settings = (units, nonlinearity, batch_norm and normalize_units, dropout, normalize_last)
     if sparse_inputs:
         if len(input_shape) != 1 or convolutions or unit_length or not units:
             raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
@@ -108,7 +110,12 @@ def encoder(
 
 
 def head(
-    width: int, class_count: int, units: Sequence[int] = (), batch_norm: bool = False, dropout: float = 0.0
+    width: int,
+    class_count: int,
+    units: Sequence[int] = (),
+    batch_norm: bool = False,
+    dropout: float = 0.0,
+    normalize_last: bool = False,
 ) -> nn.Sequential:
     """Hidden layers of `units`, then a score for each class.
 
@@ -116,7 +123,7 @@ def head(
         >>> head(16, class_count=3)(torch.zeros(2, 16)).shape
         torch.Size([2, 3])
     """
-    hidden = _dense(width, units, nn.ReLU, batch_norm, dropout)
+    hidden = _dense(width, units, nn.ReLU, batch_norm, dropout, normalize_last)
     return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count))
 
 
@@ -184,12 +191,18 @@ def _at(sizes: Sequence[int], position: int, default: int) -> int:
 
 
 def _dense(
-    width: int, units: Sequence[int], activation: type[nn.Module], batch_norm: bool, dropout: float
+    width: int,
+    units: Sequence[int],
+    activation: type[nn.Module],
+    batch_norm: bool,
+    dropout: float,
+    normalize_last: bool,
 ) -> list[nn.Module]:
     layers: list[nn.Module] = []
     for size in _sizes(units):
         normalization = [nn.BatchNorm1d(size)] if batch_norm else []
-        layers += [nn.Linear(width, size), *normalization, activation(), *_dropout(dropout)]
+        middle = [activation(), *normalization] if normalize_last else [*normalization, activation()]
+        layers += [nn.Linear(width, size), *middle, *_dropout(dropout)]
         width = size
     return layers
 

@@ -23,6 +23,7 @@ class ATDA(LightningModule):
     they differ in their batches. `labelers` holds source rows, and later pseudo-labelled ones too.
     `target_head` holds source rows, and later pseudo-labelled ones alone. Two optional parts join
     both: `labeled` target rows, and `unlabeled` ones. Only training sees the augmentation.
+    With `one_head`, Ft also stands for both labellers, which leaves plain self-training.
     """
 
     def __init__(
@@ -40,6 +41,8 @@ class ATDA(LightningModule):
         stop_labeler_gradient: bool = False,
         augmentation: Callable[[Tensor], Tensor] | None = None,
         label_smoothing: float = 0.0,
+        unlabeled_with_pseudo_labels: bool = True,
+        one_head: bool = False,
     ) -> None:
         super().__init__()
         require_number("label_smoothing", label_smoothing, 0, 1)
@@ -51,6 +54,8 @@ class ATDA(LightningModule):
         self.encoder, width = build_encoder(encoder, input_shape)
         self.labelers = nn.ModuleList(build_head(labeler_head, width, class_count) for _ in range(2))
         self.target_head = build_head(target_head, width, class_count)
+        if one_head:
+            self.labelers, weight_constraint = nn.ModuleList([self.target_head] * 2), 0
         self.make_optimizer = optimizer
         self.threshold = threshold
         self.weight_constraint = weight_constraint
@@ -59,6 +64,7 @@ class ATDA(LightningModule):
         self.stop_labeler_gradient = stop_labeler_gradient
         self.augmentation = augmentation
         self.label_smoothing = label_smoothing
+        self.unlabeled_with_pseudo_labels = unlabeled_with_pseudo_labels
 
     def configure_optimizers(self) -> list[Optimizer]:
         # As in the authors' code, both optimisers hold F, each with its own momentum.
@@ -76,6 +82,8 @@ class ATDA(LightningModule):
         # Batch normalisation needs two rows; with fewer pseudo-labels Ft waits for the next step.
         if "target_head" in batch and len(batch["target_head"].labels) > 1:
             part = _joined(batch["target_head"], labeled)
+            if self.current_epoch and not self.unlabeled_with_pseudo_labels:
+                unlabeled = None
             features = self._features(part, unlabeled, self.stop_target_gradient)
             loss = self._loss(self.target_head(features), part.labels)
             self._update(optimizers[1], loss)

@@ -7,13 +7,15 @@ stand_ins:
 # Figure 5, whose caption says "about 97%".
 longer_run: {method: atda, ablation: none, scenario: mnist_mnistm, steps: 100, score: 97.0}
 scores:
-  source_only:
+  # The paper's "source only with BN". Its code normalises each target batch by itself, so we infer AdaBN.
+  adabn:
     none:
       mnist_mnistm: 57.1
       svhn_mnist: 70.1
       mnist_svhn: 34.9
       syndigits_svhn: 85.5
       synsigns_gtsrb: 75.7
+  source_only:
     no_bn:
       mnist_mnistm: 59.1
       svhn_mnist: 68.1

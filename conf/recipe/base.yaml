@@ -1,6 +1,7 @@
 # ATDA's paper where it speaks for every kind of data. docs/methods.md explains each departure.
 mixed_precision: false # whether precision=auto may choose bfloat16
 batch_norm: false
+normalize_last: false # a fully connected layer is normalised after its activation
 encoder:
   _target_: shiftlab.models.networks.encoder
   _partial_: true
@@ -8,18 +9,21 @@ encoder:
   units: []
   activation: relu
   batch_norm: ${recipe.batch_norm}
+  normalize_last: ${recipe.normalize_last}
   input_dropout: 0.0
 labeler_head:
   _target_: shiftlab.models.networks.head
   _partial_: true
   units: []
   batch_norm: ${recipe.batch_norm}
+  normalize_last: ${recipe.normalize_last}
   dropout: 0.0
 target_head:
   _target_: shiftlab.models.networks.head
   _partial_: true
   units: ${recipe.labeler_head.units}
   batch_norm: false
+  normalize_last: ${recipe.normalize_last}
   dropout: 0.0
 
 steps: 30
@@ -29,6 +33,7 @@ labeler_rows: 64
 target_head_rows: 128
 pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
+unlabeled_with_pseudo_labels: true # they join the target head's batches after pre-training too
 statistics_rows: 2000
 balanced: false
 follow_target: false # first move the source towards the target, allowing for other class shares
@@ -42,6 +47,7 @@ growth_steps: 20
 never_shrink: ${budget.departures}
 stop_target_gradient: false
 stop_labeler_gradient: false
+one_head: false
 
 # The baselines; see docs/baselines.md.
 baseline:

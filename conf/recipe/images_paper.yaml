@@ -3,6 +3,7 @@ defaults:
   - _self_
 
 batch_norm: true
+normalize_last: true
 encoder:
   convolutions: [32, 48]
   normalized_convolutions: last

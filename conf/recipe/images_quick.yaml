@@ -3,6 +3,7 @@ defaults:
   - _self_
 
 mixed_precision: true
+normalize_last: false
 encoder:
   normalized_convolutions: all
   input_dropout: 0.2

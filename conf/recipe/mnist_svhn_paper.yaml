@@ -20,3 +20,4 @@ final_factor: 0.02
 threshold: 0.95
 pretrain_unlabeled_rows: 64
 unlabeled_rows: 64
+unlabeled_with_pseudo_labels: false

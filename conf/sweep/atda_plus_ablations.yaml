@@ -21,6 +21,7 @@ grids:
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
   - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.optimizer._target_=torch.optim.AdamW", "~recipe.optimizer.momentum"]
+  - [*images_scenario, *images_method, *images_rows, *images_pretraining, *images_steps, "ablation=one_head"]
   - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps]
   - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.label_smoothing=0"]
   - [scenario=fontdigits_svhn, *images_method, *images_rows, *images_pretraining, *images_steps, "recipe.encoder.standard_images=false"]
@@ -37,3 +38,4 @@ grids:
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.averaging=0"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.alignment=0"]
+  - [*reviews_scenario, *reviews_method, *reviews_rows, "ablation=one_head"]

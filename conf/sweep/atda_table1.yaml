@@ -2,6 +2,6 @@
 name: atda_table1
 grids:
   - - &scenarios scenario=mnist_mnistm,mnist_mnistm_built,svhn_mnist,mnist_svhn,syndigits_svhn,fontdigits_svhn,synsigns_gtsrb,drawnsigns_gtsrb
-    - method=source_only,mmd,dann,drcn,dsn,knn_ad,atda
+    - method=source_only,adabn,mmd,dann,drcn,dsn,knn_ad,atda
   - [*scenarios, "method=source_only,atda", "ablation=no_bn"]
   - [*scenarios, "method=atda", "ablation=no_weight_constraint"]

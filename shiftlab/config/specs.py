@@ -13,6 +13,8 @@ from shiftlab.datamodules.store import Store
 USES = ("source", "target", "target_labels", "teachers")
 ORACLES = (None, "target_labels", "test_labels")
 EVIDENCE_LEVELS = (False, True, "all")
+LATER_ARGUMENTS = {"normalize_last": False, "unlabeled_with_pseudo_labels": True, "one_head": False}
+"""Release 0.2 had none of these. At their defaults they are left out, so its hashes and extensions hold."""
 LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
 
 
@@ -55,7 +57,7 @@ class MethodSpec:
             coded_columns=node.get("coded_columns", False),
             follow_target=node.get("follow_target", False),
             teacher=cls.parse(node["teacher"]) if node.get("teacher") else None,
-            node=node,
+            node=_without_later_defaults(node),
         )
 
     @property
@@ -190,3 +192,11 @@ def _uses(node: Config) -> frozenset[str]:
         "teachers": node.get("teacher"),
     }
     return frozenset({*(node.get("uses") or ()), *(use for use, shown in implied.items() if shown)})
+
+
+def _without_later_defaults(node: Config) -> Config:
+    return {
+        key: _without_later_defaults(value) if isinstance(value, dict) else value
+        for key, value in node.items()
+        if value is not LATER_ARGUMENTS.get(key, ...)
+    }

@@ -5,13 +5,14 @@ import io
 import re
 
 from shiftlab.report import statistics
-from shiftlab.report.grids import grids, problem_lines
+from shiftlab.report.grids import Text, grids, problem_lines
 from shiftlab.report.tables import Table
 
 LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+    "→": r"$\rightarrow$",
 }
 CSV_COLUMNS = (
     "row method scenario metric mean std n published missing failed unreadable "
@@ -31,16 +32,20 @@ def to_markdown(tables: list[Table]) -> str:
 
 
 def to_latex(tables: list[Table]) -> str:
-    output = [r"% Needs \usepackage{booktabs}"]
+    output = [r"% Needs \usepackage{booktabs,graphicx}"]
     for grid in (grid.fitted() for table in tables for grid in grids(table)):
-        heading, *lines = (" & ".join(_latex(cell.text) for cell in line) + r" \\" for line in grid.lines)
+        heading, *lines = (" & ".join(map(_latex_cell, line)) + r" \\" for line in grid.lines)
+        bold = ["The best of our runs is in bold."] * any(cell.best for line in grid.lines for cell in line)
         output += [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{_latex(' '.join([grid.title + '.', *grid.notes]))}}}",
+            rf"\caption{{{_latex(' '.join([grid.title + '.', *grid.notes, *bold]))}}}",
+            rf"\label{{tab:{'-'.join(re.findall('[a-z0-9]+', grid.title.lower()))}}}",
+            # Shrinks a table that is wider than the page, and leaves any other as it is.
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(grid.lines[0]) - 1)}}}",
             *(r"\toprule", heading, r"\midrule", *lines, r"\bottomrule"),
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     return "\n".join(output) + "\n"
@@ -71,6 +76,11 @@ def to_csv(tables: list[Table]) -> str:
 def _markdown(text: str) -> str:
     # An underscore inside a word starts no emphasis, so names such as source_only stay readable.
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex_cell(cell: Text) -> str:
+    text = _latex(cell.readable or cell.text)
+    return rf"\textbf{{{text}}}" if cell.best else rf"\textit{{{text}}}" if cell.published and text else text
 
 
 def _latex(text: str) -> str:

@@ -37,6 +37,8 @@ def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequen
     if beside_published:
         atda = published("atda")
         notes.append(f"Published: {atda['source']}.")
+        if any(record["method"] == "adabn" for _, record in records):
+            notes.append("Beside adabn stands the paper's source only with BN, which we infer to be AdaBN.")
         notes += [
             f"The published figure under {scenario} is for {original}."
             for scenario, original in atda["stand_ins"].items()

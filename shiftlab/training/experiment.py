@@ -26,6 +26,7 @@ from shiftlab.training.evidence import Evidence, gather_evidence
 from shiftlab.training.goal import Goal
 from shiftlab.training.learner import Journal, Task, build_learner
 from shiftlab.training.scoring import score_predictor, score_teachers
+from shiftlab.training.student_checks import student_warnings
 from shiftlab.training.teachers import Teacher, load_teachers, stack_scores
 
 if TYPE_CHECKING:
@@ -108,9 +109,11 @@ def _train(
         if assessor is None
         else assessor.assess(scored, predictor.outputs, "target_labels" in method.uses)
     )
-    evidence = Evidence()
+    evidence, warnings = Evidence(), scenario.warnings() + fitted.warnings + scored.warnings
+    predicted = scored.target_scores.argmax(1)[split.target_positions]
+    if data.teacher_scores is not None and "target_labels" in method.uses:
+        warnings += student_warnings(predicted, data.teacher_scores, data.target.labels)
     if cell.spec.assessed:
-        predicted = scored.target_scores.argmax(1)[split.target_positions]
         evidence = gather_evidence(
             cell.spec, replace(task, journal=None), fitted, data, predicted, assessment
         )
@@ -119,7 +122,7 @@ def _train(
         **cell.describe(),
         "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
         "metrics": last_values | evidence.signals | scored.metrics | score_teachers(teachers, split),
-        "warnings": evidence.warnings + scenario.warnings() + fitted.warnings + scored.warnings,
+        "warnings": evidence.warnings + warnings,
         "class_shares": evidence.class_shares,
         "details": fitted.details,
         "rows": {

@@ -7,6 +7,7 @@ import pytest
 
 from shiftlab.systems.supervised import Supervised
 from shiftlab.training import lightning_learner
+from shiftlab.training.student_checks import student_warnings
 from tests.support import Command, same_weights, weights, write_digits
 
 GDSDA = ("method=gdsda", "scenario.shots=1", "method.teacher.datamodule.iterations=30")
@@ -102,3 +103,27 @@ def test_a_missing_or_unusable_teacher_is_named(shiftlab, atda_run, tmp_path):
     assert "teachers is empty" in shiftlab(*GDSDA, "teachers=[]", status=2).err
     scores = atda_run / "predictions.csv"
     assert "not score files" in shiftlab("method=teacher_only", f"teachers={scores}", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("teacher", "student", "warning"),
+    [
+        ("right", "right", None),
+        ("wrong", "right", None),
+        ("right", "wrong", "disagrees with its teachers on 100%"),
+        ("wrong", "wrong", "only 0 of its own 12 labelled rows"),
+    ],
+)
+def test_a_student_that_leaves_its_teacher_or_its_labels_is_warned_of(teacher, student, warning):
+    truth = np.arange(60) % 3
+    classes = {"right": truth, "wrong": (truth + 1) % 3}
+    labels = np.where(np.arange(60) < 12, truth, -1)
+    found = student_warnings(classes[student], 5 * np.eye(3)[classes[teacher]][:, None], labels)
+    assert [warning in each for each in found] == [True] * bool(warning)
+
+
+def test_a_run_warns_when_a_bad_teacher_outweighs_the_labels(shiftlab, atda_run, tmp_path):
+    scores = pd.read_csv(atda_run / "predictions.csv").filter(like="probability_")
+    scores.set_axis(np.roll(scores.columns, 1), axis=1).to_csv(tmp_path / "wrong.csv", index=False)
+    told = shiftlab(*GDSDA, f"teachers='{tmp_path / 'wrong.csv'}'")
+    assert "of its own 10 labelled rows" in told.out + told.err

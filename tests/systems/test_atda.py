@@ -5,6 +5,9 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from shiftlab.config.composer import Composer
+from shiftlab.config.instantiate import instantiate
+from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.contract import Part
 from shiftlab.models import networks
 from shiftlab.systems.atda import ATDA, agreed_labels
@@ -44,6 +47,37 @@ def plain_updates(system, batches, stop_target_gradient=False, stop_labeler_grad
         second.zero_grad()
         cross_entropy(ft(features.detach() if stop_target_gradient else features)[: len(y)], y).backward()
         second.step()
+
+
+def test_with_one_head_the_target_head_labels_and_nothing_is_constrained():
+    system, batch = make_system(one_head=True), {"labelers": part(8), "target_head": part(16)}
+    reference = copy.deepcopy(system).predictor()
+    optimizers = [torch.optim.SGD(reference.parameters(), lr=0.1) for _ in range(2)]
+    for optimizer, weight, (x, y, _) in zip(optimizers, (2, 1), batch.values(), strict=True):
+        optimizer.zero_grad()
+        (weight * cross_entropy(reference(x), y)).backward()
+        optimizer.step()
+    fit(system, Batches([batch]), [], steps=0, seed=0)
+    torch.testing.assert_close(
+        dict(system.predictor().named_parameters()), dict(reference.named_parameters())
+    )
+    assert list(system.labelers) == [system.target_head] * 2
+
+
+@pytest.mark.parametrize(("joins", "sizes"), [(True, [13, 21, 13, 21]), (False, [13, 21, 13, 16])])
+def test_the_authors_keep_unlabelled_rows_out_of_the_pseudo_labelled_batch(joins, sizes):
+    system, seen = make_system(unlabeled_with_pseudo_labels=joins), []
+    system.encoder.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
+    batch = {"labelers": part(8), "target_head": part(16), "unlabeled": part(5)}
+    fit(system, Batches([batch]), [], steps=1, seed=0)
+    assert seen == sizes
+
+
+@pytest.mark.parametrize(("budget", "order"), [("paper", "ReLU BatchNorm1d"), ("quick", "BatchNorm1d ReLU")])
+def test_the_papers_budget_normalises_after_the_activation(budget, order):
+    method = compose_cell(Composer(), ["scenario=mnist_mnistm", f"budget={budget}"]).spec.method
+    head = instantiate(method.node["system"]["labeler_head"])(width=4, class_count=3)
+    assert [type(layer).__name__ for layer in head[1:3]] == order.split()
 
 
 @pytest.mark.parametrize("options", [{}, {"stop_target_gradient": True}, {"stop_labeler_gradient": True}])

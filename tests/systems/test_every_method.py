@@ -166,6 +166,13 @@ def test_the_papers_budget_takes_real_steps(shiftlab, data_dir, scenario, precis
     assert "mnist has 80 of the official 60,000 training rows" in shiftlab.result()["subsets"]
 
 
+def test_adabn_differs_from_source_only_in_its_statistics_alone(shiftlab):
+    shiftlab("-m", "method=source_only,adabn")
+    plain, adapted = (weights(shiftlab.folder(name)) for name in ("source_only", "adabn"))
+    differing = {name.rpartition(".")[2] for name in plain if not plain[name].equal(adapted[name])}
+    assert differing == {"running_mean", "running_var", "num_batches_tracked"}
+
+
 def test_source_only_sees_no_target_row(shiftlab):
     few = shiftlab.elsewhere("few")
     shiftlab("method=source_only")

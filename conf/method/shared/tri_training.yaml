@@ -11,6 +11,8 @@ system:
   constraint_rows: ${recipe.constraint_rows}
   stop_target_gradient: ${recipe.stop_target_gradient}
   stop_labeler_gradient: ${recipe.stop_labeler_gradient}
+  unlabeled_with_pseudo_labels: ${recipe.unlabeled_with_pseudo_labels}
+  one_head: ${recipe.one_head}
 datamodule:
   sparse_batches: ${oc.select:recipe.encoder.sparse_inputs,false}
   pretrain_iterations: ${recipe.pretrain_iterations}

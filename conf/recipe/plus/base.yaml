@@ -1,5 +1,6 @@
 # What the recipes of atda_plus share. docs/methods.md explains each ingredient.
 revision: 1 # of atda_plus, whose results change for one kind of data at a time
+normalize_last: false
 augmentation: null
 share_correction: null
 clean_share: 0.0
@@ -9,6 +10,7 @@ averaging: 0.95
 labeled_rows: 16
 pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
+unlabeled_with_pseudo_labels: true
 statistics_depth: null
 balanced: false
 even_pools: true

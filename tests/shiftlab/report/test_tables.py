@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 import shutil
+import subprocess
 
 import pytest
 from scipy import stats
@@ -16,7 +18,7 @@ GOLDEN = r"""### Counts: target test accuracy, %
 
 |  | amazon_books_dvd | amazon_dvd_books | average |
 | --- | ---: | ---: | ---: |
-| source_only | 72.0 ± 2.0 (3) | 61.0 ± 1.4 (2) | 66.0 ± 1.4 (2) |
+| source_only | 72.0 ± 2.0 (3) | 61.0 (2) | 66.0 (2) |
 | atda | 80.0 ± 4.0 (3) | 70.0 (1), 1 missing | 73.0 (1) |
 | atda, published | 80.7 | 73.2 | 77.0 |
 
@@ -46,9 +48,28 @@ def test_the_golden_table(add_run, report):
     add_run("amazon_dvd_books", "atda", [0.70, "missing"])
     assert report("--baseline", "source_only") == GOLDEN
     assert "80.0 ± 4.0 (3)" in report(kind="terminal")
-    assert r"source\_only & 72.0 $\pm$ 2.0 (3) & 61.0 $\pm$ 1.4 (2) & 66.0 $\pm$ 1.4 (2) \\" in report(
-        kind="latex"
+    latex = report(kind="latex")
+    assert r" & Books $\rightarrow$ DVD & DVD $\rightarrow$ Books & Average \\" in latex
+    assert r"Source only & 72.0 $\pm$ 2.0 (3) & 61.0 (2) & 66.0 (2) \\" in latex
+    assert r"ATDA & \textbf{80.0 $\pm$ 4.0 (3)} &" in latex
+    assert r"\textit{ATDA, published} & \textit{80.7}" in latex
+    assert r"\label{tab:counts-target-test-accuracy}" in latex
+
+
+def test_the_latex_compiles_and_an_oracle_is_never_the_best(add_run, report, program, tmp_path):
+    for scenario in ("svhn_mnist", "mnist_svhn", "a&b_#1", "mnist_mnistm_built"):
+        add_run(scenario, "source_only", [0.5, 0.6, 0.7])
+        add_run(scenario, r"[mine]^50%\input{x}", [0.7, 0.8, 0.9])
+        add_run(scenario, "target_only", [0.99], oracle=True)
+    latex = report("--baseline", "source_only", kind="latex")
+    assert set(re.findall(r"textbf\{([\d.]+)", latex)) == {"80.0"}
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{latex}\end{{document}}"
     )
+    command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert compiled.returncode == 0, compiled.stdout
+    assert "Overfull" not in compiled.stdout
 
 
 def test_differences_are_paired_by_seed_and_by_scenario_settings(add_run, report):
