@@ -8,24 +8,44 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from _timing import run
+from scipy.io import loadmat, savemat
 from surf_pairs import DOMAINS, path
 
 TARGETS = ("amazon", "Caltech10")
 """The other two have too few rows."""
+DRAWS = 10
 OUTPUT_DIR = Path("outputs/weak_teacher")
 
 
-def results(target: str) -> list[dict]:
-    sources = ",".join(f"'{path(name)}'" for name in DOMAINS if name != target)
-    run(
-        *("-m", "scenario=custom", f"scenario.source={sources}", f"scenario.target={path(target)}"),
-        *("scenario.test=target", "scenario.shots=1", "scenario.unlabeled_per_class=10,20", "seed=range(10)"),
-        "method=teacher_only,no_transfer,gdsda,gdsda_grid,gdsda_plus",
-        *("evidence=false", "threads=1", "wandb.mode=disabled", f"output_dir={OUTPUT_DIR / target}"),
+def write(file: Path, arrays: dict, rows: np.ndarray) -> Path:
+    if not file.exists():  # a .mat file holds its date, so a new one would be other data
+        file.parent.mkdir(parents=True, exist_ok=True)
+        savemat(file, {name: arrays[name][rows] for name in ("fts", "labels")})
+    return file
+
+
+def results(target: str, unlabeled: int) -> list[dict]:
+    """Half of the target is tested, and each draw comes from the other half."""
+    arrays, folder = loadmat(path(target)), OUTPUT_DIR / target / str(unlabeled)
+    rows = pd.DataFrame({"label": arrays["labels"].ravel()})
+    test = rows.groupby("label").sample(frac=0.5, random_state=0).index
+    pool = rows.drop(test).groupby("label")
+    draws = (
+        write(folder / f"draw{seed}.mat", arrays, pool.sample(unlabeled + 1, random_state=seed).index)
+        for seed in range(DRAWS)
     )
-    return [json.loads(file.read_bytes()) for file in (OUTPUT_DIR / target).rglob("result.json")]
+    run(
+        *("-m", "scenario=custom", "scenario.shots=1", f"output_dir={folder}"),
+        "scenario.source=" + ",".join(f"'{path(name)}'" for name in DOMAINS if name != target),
+        "scenario.target=" + ",".join(f"'{each}'" for each in draws),
+        f"scenario.test={write(folder / 'test.mat', arrays, test)}",
+        "method=teacher_only,no_transfer,gdsda,gdsda_grid,gdsda_plus",
+        *("evidence=false", "threads=1", "wandb.mode=disabled"),
+    )
+    return [json.loads(file.read_bytes()) for file in folder.rglob("result.json")]
 
 
 if __name__ == "__main__":
@@ -34,13 +54,12 @@ if __name__ == "__main__":
         sys.exit()
     table = pd.DataFrame(
         {
-            "unlabelled": each["settings"]["scenario"]["unlabeled_per_class"],
+            "unlabelled": unlabeled,
             "method": each["method"],
-            "seed": each["seed"],
-            "accuracy": 100 * each["metrics"]["target_test_accuracy"],
+            "accuracy": each["metrics"]["target_test_accuracy"],
         }
         for target in TARGETS
-        for each in results(target)
+        for unlabeled in (10, 20)
+        for each in results(target, unlabeled)
     )
-    draws = table.groupby(["unlabelled", "method", "seed"])["accuracy"].mean()
-    print(draws.groupby(level=[0, 1]).agg(["mean", "std"]).round(1))
+    print((100 * table.pivot_table("accuracy", "unlabelled", "method")).round(1))

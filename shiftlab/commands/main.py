@@ -28,6 +28,9 @@ def main() -> None:
         or arguments.info
         or arguments.shell_completion
     ):
+        from shiftlab.config.budgets import lend_quick_recipes
+
+        lend_quick_recipes(arguments.config_dir)
         hydra.main("pkg://shiftlab.conf", "config", version_base="1.3")(_show)()
         return
     with as_command("Interrupted. Repeat the command to resume."):

@@ -25,10 +25,25 @@ def test_every_scenario_composes_with_every_method(scenario):
     for overrides in (
         *([f"method={method}"] for method in METHODS if not is_twin),
         ["method=atda", "budget=paper"],
+        ["method=atda", "budget=long"],
     ):
         config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
         assert build_scenario(RunSpec.parse(config)).name == scenario
         assert overrides[0] == f"method={config['method']['name']}"
+
+
+def test_the_long_budget_takes_its_own_recipe_or_else_the_quick_one(tmp_path):
+    def recipe(*overrides, config_dir=None):
+        composer = Composer(config_dir)
+        return composer.resolve(composer.compose(overrides))["recipe"]
+
+    reviews = ("scenario=amazon_books_dvd", "method=dann")
+    assert recipe(*reviews, "budget=long") == recipe(*reviews)
+    assert recipe("scenario=mnist_mnistm", "budget=long")["iterations"] == 700
+    (tmp_path / "recipe").mkdir()
+    (tmp_path / "recipe/counts_long.yaml").write_text("defaults: [counts_quick, _self_]\nsteps: 77")
+    assert recipe(*reviews, "budget=long", config_dir=tmp_path)["steps"] == 77
+    assert recipe(*reviews, "budget=long") == recipe(*reviews)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("conf/recipe/*/for/*.yaml")), ids=lambda path: path.stem)
