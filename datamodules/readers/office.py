@@ -46,16 +46,18 @@ class Office31(Domain):
             raise ValueError(f"Unknown Office domain '{camera}'; choose from {', '.join(ROWS)}")
         self.name = camera
         self.backbone = backbone
+        size = getattr(backbone, "size", None)
+        self.settings = {"name": backbone.name} | ({} if size is None else {"size": size})
         self.decaf = backbone.name == "decaf"
         self.official_rows = (ROWS[camera], 0)
         self.files = [DECAF if self.decaf else IMAGES]
 
     def train(self, store: Store) -> Rows:
-        key = [store.checksum(self.files[0]), self.backbone.name]
+        key = [store.checksum(self.files[0]), *self.settings.values()]
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
 
     def preprocessing(self) -> list[dict[str, Any]]:
-        return [] if self.decaf else [{"step": "backbone", "name": self.backbone.name}]
+        return [] if self.decaf else [{"step": "backbone", **self.settings}]
 
     def _decode(self, store: Store) -> dict[str, np.ndarray]:
         pattern = f"{self.name}/decaf-fts/*/*.mat" if self.decaf else f"{self.name}/images/*/*.jpg"

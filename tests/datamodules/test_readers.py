@@ -94,6 +94,11 @@ def test_office_features_are_extracted_once_and_repeats_are_marked(store):
     assert [office.Office31.class_names[label] for label in rows.labels] == ["bike", "mug", "mug"]
     assert rows.inputs[:, 0].tolist() == [20, 200, 200]
     assert rows.digests[0] != rows.digests[1] == rows.digests[2]
+    backbone.size = 112
+    smaller = office.Office31("amazon", backbone)
+    smaller.train(store)
+    assert backbone.calls == 2
+    assert smaller.preprocessing() == [{"step": "backbone", "name": "mean", "size": 112}]
 
 
 def test_decaf_stand_ins_give_fc7(store):
