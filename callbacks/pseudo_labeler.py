@@ -62,7 +62,10 @@ class PseudoLabeler(Callback):
         pool: Any = target_pool(trainer)
         chunks = map(pool.target_inputs, rows.split(CHUNK_ROWS))
         if self.selector is None:
-            return torch.cat([system.pseudo_label(chunk) for chunk in chunks]).cpu()
+            labels = torch.empty_like(rows)  # filled in place, as in inference.apply
+            for chunk, place in zip(chunks, labels.split(CHUNK_ROWS), strict=True):
+                place.copy_(system.pseudo_label(chunk))
+            return labels
         heads = [system.heads(chunk) for chunk in chunks]
         first, second = (torch.cat([each[name] for each in heads]).cpu() for name in ("f1", "f2"))
         labels = self.selector(first, second, pool.source_shares(first.shape[1]), progress(trainer, 0))

@@ -27,12 +27,18 @@ def evaluating(module: nn.Module) -> Iterator[None]:
 
 def apply(function: Callable[[Tensor], Tensor], inputs: Any, device: torch.device | str) -> Tensor:
     """The function's output, on the CPU, for a NumPy or SciPy array that is made dense a chunk at a time."""
-    outputs = []
+    outputs = None
     for start in range(0, inputs.shape[0], CHUNK_ROWS):
         chunk = inputs[start : start + CHUNK_ROWS]
         chunk = np.require(chunk.toarray() if sparse.issparse(chunk) else chunk, requirements=["C", "W"])
-        outputs.append(function(torch.as_tensor(chunk, device=device)).cpu())
-    return torch.cat(outputs)
+        found = function(torch.as_tensor(chunk, device=device)).cpu()
+        # A list of small outputs would each pin a freed chunk's memory, which adds up to gigabytes.
+        if outputs is None:
+            outputs = found.new_empty(inputs.shape[0], *found.shape[1:])
+        outputs[start : start + CHUNK_ROWS] = found
+    if outputs is None:
+        raise ValueError("There are no rows to run the network on")
+    return outputs
 
 
 def scores(network: nn.Module, inputs: Any, device: torch.device | str = "cpu") -> Tensor:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+import regex
 
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.table import Table, is_missing, matches, remembered
@@ -57,7 +58,7 @@ def holds_serial_dates(table: Table, column: int) -> bool:
 
 def holds_dates(table: Table, column: int) -> bool:
     cells = table.sample(column)
-    if not len(cells) or matches(cells, STAMP).mean() < 0.8:
+    if not _shows_a_stamp(cells) or matches(cells, STAMP).mean() < 0.8:
         return False
     # Version numbers, such as 1.2.10, are no dates.
     return (
@@ -66,9 +67,15 @@ def holds_dates(table: Table, column: int) -> bool:
     )
 
 
+def _shows_a_stamp(cells: Any) -> bool:
+    """A quick look. Arrow compiles this long pattern at each call, which a wide table cannot afford."""
+    stamp = regex.compile(STAMP)
+    return any(stamp.fullmatch(cells[at].as_py()) for at in range(0, len(cells), 1 + len(cells) // 20))
+
+
 def date_order(table: Table, column: int) -> str | None:
     """`day-first` or `month-first`, if this column or another one shows which."""
-    others = (each for each in range(len(table.header)) if matches(table.sample(each)[:20], STAMP).any())
+    others = (each for each in range(len(table.header)) if _shows_a_stamp(table.sample(each)))
     return _shown_order(table, column) or next(
         filter(None, (_shown_order(table, each) for each in others)), None
     )
