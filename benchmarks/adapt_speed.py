@@ -1,4 +1,4 @@
-"""The whole `shiftlab adapt` command on some tasks, against its unavoidable imports and against its report."""
+"""The whole `shiftlab adapt` command on some tasks, against its imports and its report."""
 
 import subprocess
 import sys

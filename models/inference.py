@@ -33,9 +33,10 @@ def apply(function: Callable[[Tensor], Tensor], inputs: Any, device: torch.devic
         chunk = np.require(chunk.toarray() if sparse.issparse(chunk) else chunk, requirements=["C", "W"])
         found = function(torch.as_tensor(chunk, device=device)).cpu()
         # A list of small outputs would each pin a freed chunk's memory, which adds up to gigabytes.
+        per_row = len(found) // len(chunk)  # several, for a committee's views
         if outputs is None:
-            outputs = found.new_empty(inputs.shape[0], *found.shape[1:])
-        outputs[start : start + CHUNK_ROWS] = found
+            outputs = found.new_empty(inputs.shape[0] * per_row, *found.shape[1:])
+        outputs[start * per_row : (start + CHUNK_ROWS) * per_row] = found
     if outputs is None:
         raise ValueError("There are no rows to run the network on")
     return outputs
