@@ -1,7 +1,8 @@
+# More steps, not longer ones: in a long step the network memorises its wrong pseudo-labels.
 defaults:
   - images_quick
   - _self_
 
-iterations: 700
-most_candidates: 20000
+steps: 100
+final_steps: 10
 threshold: 0.9 # the paper's; a higher one keeps the hard digits out

@@ -109,7 +109,7 @@ def _train(
         if assessor is None
         else assessor.assess(scored, predictor.outputs, "target_labels" in method.uses)
     )
-    evidence, warnings = Evidence(), scenario.warnings() + fitted.warnings + scored.warnings
+    evidence, faults, warnings = Evidence(), scenario.warnings(), fitted.warnings + scored.warnings
     predicted = scored.target_scores.argmax(1)[split.target_positions]
     if data.teacher_scores is not None and "target_labels" in method.uses:
         warnings += student_warnings(predicted, data.teacher_scores, data.target.labels)
@@ -122,7 +122,8 @@ def _train(
         **cell.describe(),
         "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
         "metrics": last_values | evidence.signals | scored.metrics | score_teachers(teachers, split),
-        "warnings": evidence.warnings + warnings,
+        # The gravest fault of the data leads, since a harmed model is often its symptom.
+        "warnings": faults[:1] + evidence.warnings + faults[1:] + warnings,
         "class_shares": evidence.class_shares,
         "details": fitted.details,
         "rows": {

@@ -39,7 +39,7 @@ def test_the_long_budget_takes_its_own_recipe_or_else_the_quick_one(tmp_path):
 
     reviews = ("scenario=amazon_books_dvd", "method=dann")
     assert recipe(*reviews, "budget=long") == recipe(*reviews)
-    assert recipe("scenario=mnist_mnistm", "budget=long")["iterations"] == 700
+    assert recipe("scenario=mnist_mnistm", "budget=long")["steps"] == 100
     (tmp_path / "recipe").mkdir()
     (tmp_path / "recipe/counts_long.yaml").write_text("defaults: [counts_quick, _self_]\nsteps: 77")
     assert recipe(*reviews, "budget=long", config_dir=tmp_path)["steps"] == 77
@@ -69,8 +69,8 @@ def test_every_preset_composes(path):
     ("arguments", "message"),
     [
         ("scenario=mnsit", "Unknown scenario 'mnsit'; choose from amazon_books_dvd, "),
-        ("method=atd", "Unknown method 'atd'; choose from atda, "),
-        ("budget=long", "Unknown budget 'long'; choose from paper, quick"),
+        ("method=atd", "Unknown method 'atd'; choose from adabn, atda, "),
+        ("budget=huge", "Unknown budget 'huge'; choose from long, paper, quick"),
         ("ablation=none_at_all", "choose from no_bn, no_weight_constraint, none, "),
         ("sweep=table9", "Unknown sweep 'table9'; choose from "),
         ("scenario=custom scenario.target=a +scenario.absent_classes=1", "is for the built-in scenarios"),
