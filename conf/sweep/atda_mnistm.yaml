@@ -6,4 +6,4 @@ grids:
     - method=atda
     - ablation=none,no_bn,no_weight_constraint,stop_target_gradient,stop_labeler_gradient
   - ["scenario=mnist_mnistm_built", "scenario.test_images=ganin", "method=source_only", "ablation=none,no_bn"]
-  - ["scenario=mnist_mnistm_built", "scenario.test_images=ganin", "method=adabn,target_only"]
+  - ["scenario=mnist_mnistm_built", "scenario.test_images=ganin", "method=adabn,mmd,dann,dsn,knn_ad,target_only"]

@@ -178,3 +178,17 @@ def test_no_bn_removes_every_normalisation(method):
     for ablation, expected in (("none", True), ("no_bn", False)):
         node = cell(f"method={method}", f"ablation={ablation}").config["method"]["system"]
         assert ("BatchNorm" in repr(instantiate(node, input_shape=[8, 8, 1], class_count=10))) == expected
+
+
+@pytest.mark.parametrize("scenario", ["mnist_mnistm", "mnist_mnistm_built"])
+@pytest.mark.parametrize("budget", ["quick", "long"])
+def test_the_baselines_get_their_tuning_and_the_schedule_of_atda(scenario, budget):
+    composer = Composer(None)
+    atda, *baselines = (
+        composer.resolve(composer.compose([f"scenario={scenario}", f"budget={budget}", f"method={name}"]))
+        for name in ("atda", "dann", "knn_ad")
+    )
+    for each in baselines:
+        assert each["method"]["steps"] == atda["method"]["steps"]
+        assert each["method"]["system"]["optimizer"] == atda["method"]["system"]["optimizer"]
+    assert baselines[1]["method"]["system"]["weight"] == 0.1

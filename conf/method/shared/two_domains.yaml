@@ -1,4 +1,8 @@
 # What the baselines share: ATDA's network, steps, iterations and target statistics.
+defaults:
+  - optional /recipe/baselines/for@_global_.recipe: ${scenario}_${budget}
+  - _self_
+
 system:
   encoder: ${recipe.encoder}
   optimizer: ${recipe.baseline.${recipe.baseline.optimizer}}
