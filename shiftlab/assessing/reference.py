@@ -106,11 +106,13 @@ def _flat(inputs: Inputs, kind: str) -> Inputs:
         rows = sparse.csr_matrix(inputs.log1p() if kind == "counts" else inputs)
         rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
         return rows
-    rows = dense(inputs)
-    if rows.ndim == 2:
+    if inputs.ndim == 2:
+        rows = dense(inputs)
         return np.log1p(rows.clip(0)) if kind == "counts" else rows
-    step = -(-max(rows.shape[1:3]) // (2 * PIXEL_SIDE))
-    return rows[:, ::step, ::step].reshape(len(rows), -1) / np.float32(255)
+    # A piece at a time, since the images at their full size may not fit in memory.
+    step, count = -(-max(inputs.shape[1:3]) // (2 * PIXEL_SIDE)), inputs.shape[0]
+    pieces = (inputs[at : at + PIECE_ROWS][:, ::step, ::step].copy() for at in range(0, count, PIECE_ROWS))
+    return np.concatenate(list(pieces)).reshape(count, -1) / np.float32(255)
 
 
 def _points(parts: list[Inputs], kind: str) -> np.ndarray:
