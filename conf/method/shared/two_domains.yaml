@@ -1,6 +1,6 @@
 # What the baselines share: ATDA's network, steps, iterations and target statistics.
 defaults:
-  - optional /recipe/baselines/for@_global_.recipe: ${scenario}_${budget}
+  - optional /recipe/baselines@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 system:
