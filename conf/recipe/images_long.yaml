@@ -1,4 +1,4 @@
-# More steps, not longer ones: in a long step the network memorises its wrong pseudo-labels.
+# More steps, since longer ones did no better on validation.
 defaults:
   - images_quick
   - _self_
