@@ -1,15 +1,25 @@
 """Typed access to what a Trainer holds."""
 
+from collections.abc import Callable
 from typing import Any
 
 from lightning import Trainer
+from torch import Tensor
 
 from shiftlab.datamodules.contract import TargetPool
+from shiftlab.models.inference import chunk_rows, in_chunks
 
 
 def target_pool(trainer: Trainer) -> TargetPool:
     holder: Any = trainer
     return holder.datamodule
+
+
+def over_target(trainer: Trainer, function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    """The function's outputs for these target rows, on the CPU."""
+    inputs = target_pool(trainer).target_inputs
+    size = chunk_rows(inputs(rows[:1]).shape[1:])
+    return in_chunks(lambda chunk: function(inputs(rows[chunk])), len(rows), size)
 
 
 def is_last_step(trainer: Trainer) -> bool:

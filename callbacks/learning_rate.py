@@ -37,14 +37,15 @@ class LearningRateDrop(Schedule):
 
 
 class InverseDecay(Schedule):
-    """Ganin and Lempitsky's rate / (1 + 10 p)^power, at progress p."""
+    """Ganin and Lempitsky's rate / (1 + 10 p)^power, at progress p. A power of 0 leaves the rate alone."""
 
     def __init__(self, power: float = 0.75) -> None:
         require_number("power", power)
         self.power = power
 
     def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
-        self.scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
+        if self.power:
+            self.scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
 
 
 class LinearDecay(Schedule):

@@ -1,4 +1,4 @@
-"""ATDA's relabelling between outer steps."""
+"""Relabelling the target between steps."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,11 +8,12 @@ import torch
 from lightning import Callback, Trainer
 from torch import Tensor
 
-from shiftlab.callbacks.access import target_pool
+from shiftlab.callbacks.access import over_target, target_pool
 from shiftlab.datamodules.contract import progress
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import UNLABELED
-from shiftlab.models.inference import CHUNK_ROWS, evaluating
+from shiftlab.models.inference import evaluating
+from shiftlab.models.selection import centroid_labels
 
 
 class PseudoLabeler(Callback):
@@ -60,14 +61,27 @@ class PseudoLabeler(Callback):
 
     def _label(self, trainer: Trainer, system: Any, rows: Tensor) -> Tensor:
         pool: Any = target_pool(trainer)
-        chunks = map(pool.target_inputs, rows.split(CHUNK_ROWS))
         if self.selector is None:
-            labels = torch.empty_like(rows)  # filled in place, as in inference.apply
-            for chunk, place in zip(chunks, labels.split(CHUNK_ROWS), strict=True):
-                place.copy_(system.pseudo_label(chunk))
-            return labels
-        heads = [system.heads(chunk) for chunk in chunks]
-        first, second = (torch.cat([each[name] for each in heads]).cpu() for name in ("f1", "f2"))
+            return over_target(trainer, system.pseudo_label, rows)
+
+        def labelers(inputs: Tensor) -> Tensor:
+            heads = system.heads(inputs)
+            return torch.stack([heads["f1"], heads["f2"]], 1)
+
+        first, second = over_target(trainer, labelers, rows).unbind(1)
         labels = self.selector(first, second, pool.source_shares(first.shape[1]), progress(trainer, 0))
         granted = pool.granted_labels[rows]
         return torch.where(granted == UNLABELED, labels, granted)
+
+
+class CentroidLabeler(PseudoLabeler):
+    """SHOT's labels, for up to `rows` target rows. The system has an `encoder` and a `head`."""
+
+    def __init__(self, rows: int) -> None:
+        super().__init__(rows, rows, 1, never_shrink=True)
+
+    def _label(self, trainer: Trainer, system: Any, rows: Tensor) -> Tensor:
+        features = over_target(trainer, system.encoder, rows)
+        probabilities = system.head(features.to(system.device)).float().softmax(1).cpu()
+        with torch.autocast("cpu", enabled=False):
+            return centroid_labels(features.float(), probabilities)

@@ -6,10 +6,10 @@ import torch
 from lightning import Callback, Trainer
 from torch import nn
 
-from shiftlab.callbacks.access import is_last_step, target_pool
+from shiftlab.callbacks.access import is_last_step, over_target, target_pool
 from shiftlab.datamodules.ranges import require_number
 from shiftlab.datamodules.rows import spread
-from shiftlab.models.inference import CHUNK_ROWS, evaluating
+from shiftlab.models.inference import evaluating
 
 SAMPLE_ROWS = 5000
 LARGEST_RATIO = 3
@@ -32,9 +32,9 @@ class ShareCorrection(Callback):
         last = list(predictor.modules())[-1]
         if not (is_last_step(trainer) and isinstance(last, nn.Linear) and last.bias is not None):
             return
-        sample = torch.from_numpy(spread(pool.target_count, SAMPLE_ROWS)).split(CHUNK_ROWS)
+        sample = torch.from_numpy(spread(pool.target_count, SAMPLE_ROWS))
         with evaluating(predictor):
-            predicted = torch.cat([predictor(pool.target_inputs(rows)).argmax(1) for rows in sample]).cpu()
+            predicted = over_target(trainer, lambda inputs: predictor(inputs).argmax(1), sample)
             shares = predicted.bincount(minlength=last.out_features) / len(predicted)
             ratios = shares / pool.source_shares(last.out_features)
             ratios = ratios.nan_to_num(1, 1).clamp(1 / LARGEST_RATIO, LARGEST_RATIO)

@@ -8,7 +8,7 @@ from shiftlab.callbacks.access import target_pool
 from shiftlab.datamodules.contract import HasHeads
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import spread
-from shiftlab.models.inference import evaluating
+from shiftlab.models.inference import chunk_rows, evaluating
 
 CHUNK_ROWS = 500
 
@@ -36,12 +36,13 @@ class TargetStatistics(Callback):
         if len(sample) < 2 or not momenta:
             return
         forward = system.heads if isinstance(system, HasHeads) else system.predictor()  # type: ignore[operator]
+        size = chunk_rows(pool.target_inputs(sample[:1]).shape[1:], CHUNK_ROWS)
         with evaluating(system), trainer.precision_plugin.forward_context():
             for layer in momenta:
                 layer.reset_running_stats()
                 layer.momentum = None  # a plain mean over the chunks
                 layer.train()
-            for part in sample.tensor_split(-(-len(sample) // CHUNK_ROWS)):
+            for part in sample.tensor_split(-(-len(sample) // size)):
                 forward(pool.target_inputs(part))
         for layer, momentum in momenta.items():
             layer.momentum = momentum

@@ -99,6 +99,8 @@ class CustomScenario(Scenario):
         skip_unreadable: bool = False,
         sheet: Any = None,
         cache_dir: Path | None = None,
+        finetune: bool = False,
+        given_step: Callable[[], Step | None] = lambda: None,
         **settings: Any,
     ) -> None:
         if target is None:
@@ -137,11 +139,11 @@ class CustomScenario(Scenario):
         )
         self.use_target_labels = use_target_labels
         self.features, self.embed = (
-            Features(backbone, image_size, text_model, whole_texts, flag_every_gap),
+            Features(backbone, image_size, text_model, whole_texts, flag_every_gap, finetune),
             embed,
         )
         self.sees_target = sees_target or not self.sources
-        self.teacher_classes = teacher_classes
+        self.teacher_classes, self.given_step = teacher_classes, given_step
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
@@ -162,6 +164,8 @@ class CustomScenario(Scenario):
 
     @cached_property
     def step(self) -> Step:
+        if (given := self.given_step()) is not None:
+            return given
         every = [self.data.open(path) for path in self.data.paths]
         training = every[: len(every) - (self.test_path is not None)]
         seen = training if self.sees_target else every[: len(self.sources)]

@@ -9,6 +9,7 @@ import numpy as np
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.images import conform
 from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.row_source import RowSource
 from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate, require_finite
 from shiftlab.datamodules.splitting.draw import Draw, thin
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
@@ -130,6 +131,8 @@ class Scenario:
         )
 
     def _prepare(self, rows: Rows, domain: Domain) -> Rows:
+        if self.kind == "images" and isinstance(rows.inputs, RowSource):
+            return rows  # checking them would read them all from disk
         if self.image_shape is not None:
             return replace(rows, inputs=conform(rows.inputs, self.image_shape))
         require_finite(rows, domain.name)

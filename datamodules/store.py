@@ -27,7 +27,7 @@ class DataFile:
     """
 
     path: str
-    """Relative to the data folder."""
+    """Relative to the data folder. One that is fetched by hand may be a folder."""
     url: str
     checksum: str | None = None
     """`algorithm:digest`. Only downloads are checked, so a repacked copy put in place by hand works."""
@@ -51,12 +51,12 @@ class Store:
     cache_dir: Path
 
     def has(self, file: DataFile) -> bool:
-        return (self.data_dir / file.path).is_file()
+        return (self.data_dir / file.path).exists()
 
     def fetch(self, file: DataFile) -> Path:
         """The file's path, after downloading it if it is missing."""
         path = self.data_dir / file.path
-        if path.is_file():
+        if path.exists():
             return path
         advice = f"Get it from {file.url} and save it as {path}"
         if file.by_hand:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from lightning import LightningModule
-from torch import Tensor, nn
+from torch import Tensor
 from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
+from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 
 
-class EntropyMinimization(LightningModule):
+class EntropyMinimization(TwoDomains):
     def __init__(
         self,
         input_shape: Sequence[int],
@@ -19,21 +19,16 @@ class EntropyMinimization(LightningModule):
         head: HeadFactory,
         optimizer: Callable[..., Optimizer],
         weight: float,
+        mixed_batches: bool,
     ) -> None:
-        super().__init__()
-        features, width = build_encoder(encoder, input_shape)
-        self.network = nn.Sequential(features, build_head(head, width, class_count))
-        self.make_optimizer = optimizer
+        network, width = build_encoder(encoder, input_shape)
+        super().__init__(network, build_head(head, width, class_count), optimizer, mixed_batches)
         self.weight = weight
 
-    def configure_optimizers(self) -> Optimizer:
-        return self.make_optimizer(self.parameters())
-
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
-        supervised = nn.functional.cross_entropy(self.network(batch["source"].inputs), batch["source"].labels)
-        log_probabilities = self.network(batch["target"].inputs).log_softmax(1)
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(1).mean()
-        return {"loss": supervised + self.weight * entropy, "entropy": entropy.detach()}
-
-    def predictor(self) -> nn.Module:
-        return self.network
+        source, target = self.score_pair(*self.encode_both(batch))
+        entropy = -(target.softmax(1) * target.log_softmax(1)).sum(1).mean()
+        return weighted_sum(
+            source=(1, self.label_loss(source, batch["source"].labels)),
+            entropy=(self.weight if self.current_epoch else 0, entropy),  # step 0 is the pre-training
+        )

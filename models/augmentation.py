@@ -51,6 +51,59 @@ class Augmentation:
             return torch.stack(images.round_().clamp_(0, WHITE).byte().unbind(1), 3)
 
 
+@dataclass(frozen=True)
+class PhotoAugmentation:
+    """For uint8 photographs (N, H, W, 3). `crop` is the largest share of the area that is cut away.
+
+    `color` changes the brightness, contrast and saturation, and at times takes the colour or the shading out.
+    """
+
+    crop: float = 0.0
+    color: float = 0.0
+    erase: float = 0.0
+    mirror: bool = False
+
+    def __post_init__(self) -> None:
+        for name, most in (("crop", 0.95), ("color", 2), ("erase", 2)):
+            if not 0 <= (strength := getattr(self, name)) <= most:
+                raise ValueError(f"augmentation.{name} is {strength!r}; choose a number from 0 to {most}")
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        with torch.autocast(pixels.device.type, enabled=False):
+            images = _crop(torch.stack(pixels.unbind(3), 1).float(), self.crop, self.mirror)
+            if self.color:
+                images = _color(images, self.color)
+            if self.erase:
+                images = _erase(images, self.erase)
+            return torch.stack(images.round_().clamp_(0, WHITE).byte().unbind(1), 3)
+
+
+def _crop(images: Tensor, most: float, mirror: bool) -> Tensor:
+    """A random part of each image, at the whole image's size."""
+    side, stretch = _uniform(images, 1 - most, 1).sqrt(), _uniform(images, -most / 4, most / 4).exp()
+    width, height = (side * stretch).clamp(max=1), (side / stretch).clamp(max=1)
+    x, y = _coordinates(images)
+    across = (x * width + (1 - width) * _uniform(images, -1, 1)) * (_signs(images) if mirror else 1)
+    down = y * height + (1 - height) * _uniform(images, -1, 1)
+    grid = torch.stack(torch.broadcast_tensors(across[:, 0], down[:, 0]), 3)
+    return grid_sample(images, grid, padding_mode="border", align_corners=False)
+
+
+def _color(images: Tensor, strength: float) -> Tensor:
+    def factor(channels: int = 1, size: float = 0.4) -> Tensor:
+        return _uniform(images, -size * strength, size * strength, channels).exp()
+
+    def at_times(chance: float) -> Tensor:
+        return (_uniform(images, 0, 1) < chance * strength).float()
+
+    grey = (images := images.mul_(factor(3, 0.2))).mean(1, keepdim=True)
+    images = torch.lerp(grey, images, factor() * (1 - at_times(0.25)))
+    images = torch.lerp(grey.mean((2, 3), keepdim=True), images, factor()).mul_(factor()).clamp_(0, WHITE)
+    # As RandAugment's posterize: 2 to 4 levels a channel.
+    level = 1 + at_times(0.25) * (WHITE / _uniform(images, 1, 4).floor() - 1)
+    return images.div_(level).round_().mul_(level)
+
+
 def _uniform(images: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
     """One draw for each image, or for each of its channels."""
     return images.new_empty(len(images), channels, 1, 1).uniform_(low, high)

@@ -1,6 +1,7 @@
 """Features of photographs from a pretrained network."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -80,38 +81,54 @@ def load_backbone(name: str, size: int | None = None) -> tuple[Any, Framing]:
 
     from shiftlab.models.layers import Pixels, StandardChannels
 
-    try:
-        import timm
-        from torchvision.models import AlexNet_Weights, alexnet
-    except ImportError as error:
-        raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
     # Building a network draws initial weights, which must not shift the run's random stream.
     with torch.random.fork_rng(devices=[]):
-        try:
-            if name == "alexnet":
+        if name == "alexnet":
+            with _loading(name):
+                from torchvision.models import AlexNet_Weights, alexnet
+
                 network = alexnet(weights=AlexNet_Weights.IMAGENET1K_V1)
-                network.classifier = network.classifier[:-1]
-                preset = AlexNet_Weights.IMAGENET1K_V1.transforms()
-                framing = Framing(preset.resize_size[0], preset.crop_size[0], preset.interpolation.value)
-                channels = StandardChannels(preset.mean, preset.std)
-            else:
-                network = _timm_model(HUGGING_FACE_NAMES.get(name, name).removeprefix("timm/"), size)
-                config = timm.data.resolve_model_data_config(network)
-                side = size or config["input_size"][-1]
-                framing = Framing(int(side / config["crop_pct"]), side, config["interpolation"])
-                channels = StandardChannels(config["mean"], config["std"])
-        except (OSError, RuntimeError) as error:
-            raise ValueError(
-                f"The weights of {name} could not be loaded ({error}). "
-                "Check the name, or add prepare=true on a machine with a network"
-            ) from error
+            network.classifier = network.classifier[:-1]
+            preset = AlexNet_Weights.IMAGENET1K_V1.transforms()
+            framing = Framing(preset.resize_size[0], preset.crop_size[0], preset.interpolation.value)
+            channels = StandardChannels(preset.mean, preset.std)
+        else:
+            network = timm_model(name, None if size is None else [size, size])
+            config = timm_config(network)
+            side = size or config["input_size"][-1]
+            framing = Framing(int(side / config["crop_pct"]), side, config["interpolation"])
+            channels = StandardChannels(config["mean"], config["std"])
     return torch.nn.Sequential(Pixels(), channels, network).eval(), framing
 
 
-def _timm_model(name: str, size: int | None) -> Any:
-    """A transformer must be told the size of its images; a convolutional network takes any."""
+def timm_model(name: str, size: Sequence[int] | None, download: bool = True) -> Any:
+    """A transformer must be told the size (H, W) of its images; a convolutional network takes any."""
+    known = HUGGING_FACE_NAMES.get(name, str(name))
+    if not known.startswith("timm/"):
+        raise ValueError(f"{name} cannot be fine-tuned; choose from timm/<model>, facebook/dinov2-small")
+    with _loading(name):
+        import timm
+
+        known = known.removeprefix("timm/")
+        config = timm.get_pretrained_cfg(known) if size is not None and timm.is_model(known) else None
+        options: Any = {"img_size": tuple(size or ())} if config and config.fixed_input_size else {}
+        return timm.create_model(known, pretrained=download, num_classes=0, **options)
+
+
+def timm_config(network: Any) -> dict[str, Any]:
     import timm
 
-    config = timm.get_pretrained_cfg(name) if size is not None and timm.is_model(name) else None
-    options: Any = {"img_size": size} if config is not None and config.fixed_input_size else {}
-    return timm.create_model(name, pretrained=True, num_classes=0, **options)
+    return timm.data.resolve_model_data_config(network)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
+    except (OSError, RuntimeError) as error:
+        raise ValueError(
+            f"The weights of {name} could not be loaded ({error}). "
+            "Check the name, or add prepare=true on a machine with a network"
+        ) from error

@@ -11,10 +11,10 @@ from typing import Any
 
 from torch import nn
 
-from shiftlab.models import layers, tabular, voting
+from shiftlab.models import finetuning, layers, tabular, voting
 
 CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide)
-LIBRARIES = {"torch.nn": nn} | {each.__name__: each for each in (layers, tabular, voting)}
+LIBRARIES = {"torch.nn": nn} | {each.__name__: each for each in (finetuning, layers, tabular, voting)}
 
 
 def build(factory: Callable[..., nn.Module], **sizes: Any) -> nn.Module:

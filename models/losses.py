@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, relu
+from torch.nn.functional import cross_entropy, normalize, relu
 
 # The 19 kernels of Bousmalis et al. 2016.
 MMD_VARIANCES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 15, 20, 25, 30, 35, 100, 1e3, 1e4, 1e5, 1e6)
@@ -75,3 +75,43 @@ def gaussian_divergence(
     log_ratio = log_variance - prior_log_variance
     distance = (mean - prior_mean).square() / prior_log_variance.exp()
     return (log_ratio.exp() + distance - 1 - log_ratio).sum(-1) / 2
+
+
+def covariance_distance(source: Tensor, target: Tensor) -> Tensor:
+    """Deep CORAL's |C_s - C_t|^2 / 4D^2, for features (N, D) and (M, D). One row has no spread."""
+    with torch.autocast(source.device.type, enabled=False):
+        first, second = (each.float().T.cov(correction=int(len(each) > 1)) for each in (source, target))
+        return (first - second).square().mean() / 4
+
+
+def entropy(logits: Tensor) -> Tensor:
+    """H(softmax) of each row of logits (N, K)."""
+    log_probabilities = logits.float().log_softmax(1)
+    return -(log_probabilities.exp() * log_probabilities).sum(1)
+
+
+def certainty_weights(logits: Tensor) -> Tensor:
+    """1 + exp(-H) for each row, scaled to a mean of 1. No gradient passes."""
+    weights = 1 + (-entropy(logits.detach())).exp()
+    return weights / weights.mean()
+
+
+def class_confusion(logits: Tensor, temperature: float) -> Tensor:
+    """MCC's mean off-diagonal mass of the row-normalised P^T W P, for logits (N, K) at a temperature."""
+    with torch.autocast(logits.device.type, enabled=False):
+        softened = logits.float() / temperature
+        probabilities = softened.softmax(1)
+        confusion = (probabilities.T * certainty_weights(softened)) @ probabilities
+        return 1 - (confusion.diagonal() / confusion.sum(1).clamp(min=1e-12)).mean()
+
+
+def information(logits: Tensor) -> Tensor:
+    """H(mean p) - mean H(p) for logits (N, K): high where each row is sure and the classes are even."""
+    return entropy(logits.float().log_softmax(1).logsumexp(0, keepdim=True))[0] - entropy(logits).mean()
+
+
+def consistency(strong: Tensor, weak: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
+    """FixMatch's mean of 1[max p_weak >= threshold] CE(strong, argmax p_weak), and the share that counts."""
+    confidence, labels = weak.detach().float().softmax(1).max(1)
+    accepted = (confidence >= threshold).float()
+    return (cross_entropy(strong, labels, reduction="none") * accepted).mean(), accepted.mean()

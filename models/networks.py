@@ -1,13 +1,14 @@
 """Encoder and head factories, sized from the data."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import torch
 from torch import nn
 
 from shiftlab.models.description import build
+from shiftlab.models.finetuning import TimmNetwork
 from shiftlab.models.layers import (
     EmphasizedLinear,
     LogCounts,
@@ -52,12 +53,14 @@ def encoder(
     smallest_side: int = 0,
     global_pool: bool = False,
     normalize_last: bool = False,
+    backbone: str | None = None,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
     Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
     `global_pool` keeps only each last filter's strongest response. With `normalize_last`, a fully connected
     layer's batch normalisation follows its activation, as in the code of ATDA's authors.
+    A pretrained `backbone` takes the place of the scaling and the convolutions.
 
     Example:
         >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
@@ -66,6 +69,11 @@ def encoder(
     nonlinearity = _choose("activation", activation, ACTIVATIONS)
     normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
     dense_settings = (units, nonlinearity, batch_norm and normalize_units, dropout, normalize_last)
+    if backbone is not None:
+        if len(input_shape) != 3 or input_shape[2] != 3:
+            raise ValueError(f"Fine-tuning needs colour images, not inputs of {tuple(input_shape)}")
+        network = TimmNetwork(backbone, list(input_shape[:2]), download=True)
+        return nn.Sequential(Pixels(), network, *_dense(network.width, *dense_settings))
     if sparse_inputs:
         if len(input_shape) != 1 or convolutions or unit_length or not units:
             raise ValueError("sparse_inputs needs flat rows and units, and no convolutions or unit_length")
@@ -167,6 +175,25 @@ def build_around_code(
     cut = next(index for index, layer in enumerate(after, 1) if isinstance(layer, nn.ReLU))
     layers: list[Any] = list(after)
     return nn.Sequential(before, *layers[:cut]), nn.Sequential(*layers[cut:]), layers[0].out_features
+
+
+def cut_at_classifier(network: nn.Module) -> tuple[nn.Sequential, nn.Sequential]:
+    """The layers before the last one that has weights, and the rest."""
+    layers = list(_leaves(network))
+    trainable = [index for index, layer in enumerate(layers) if any(True for _ in layer.parameters())]
+    if len(trainable) < 2:
+        raise ValueError(
+            "This model has no layers to adapt before its classifier; start from a neural one, as source_only's"
+        )
+    return nn.Sequential(*layers[: trainable[-1]]), nn.Sequential(*layers[trainable[-1] :])
+
+
+def _leaves(module: nn.Module) -> Iterator[nn.Module]:
+    if type(module) is nn.Sequential:
+        for layer in module:
+            yield from _leaves(layer)
+    else:
+        yield module
 
 
 def _choose(name: str, value: str, choices: dict[str, Any]) -> Any:

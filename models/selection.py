@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, one_hot, pad
 
 from shiftlab.models.distillation import balance
 
@@ -16,6 +17,16 @@ def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
     agree = first_best.indices == second_best.indices
     confident = torch.maximum(first_best.values, second_best.values) > threshold
     return torch.where(agree & confident, first_best.indices, REJECTED)
+
+
+def centroid_labels(features: Tensor, probabilities: Tensor) -> Tensor:
+    """SHOT's Eqs. 4 to 6: the nearest centroid by cosine, first of the probabilities, then of those labels."""
+    points = normalize(pad(features, (0, 1), value=1), dim=1)  # the authors' code appends the 1
+    for _ in range(2):
+        closeness = points @ normalize(probabilities.T @ points, dim=1).T
+        labels = closeness.masked_fill(probabilities.sum(0) == 0, -2).argmax(1)
+        probabilities = one_hot(labels, probabilities.shape[1]).to(points)
+    return labels
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import mse_loss
 from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch
@@ -53,7 +53,7 @@ class DRCN(TwoDomains):
         kept = torch.rand(*images.shape[:3], 1, device=images.device) >= self.corruption
         error = mse_loss(self.decoder(self.encoder(images * kept)), self.decoder.wanted(images))
         self._update(optimizers[0], error)
-        loss = cross_entropy(self.head(self.encoder(source.inputs)), source.labels)
+        loss = self.label_loss(self.head(self.encoder(self.augmented(source.inputs))), source.labels)
         self._update(optimizers[1], loss)
         return {"loss": loss.detach(), "reconstruction_loss": error.detach()}
 

@@ -13,7 +13,13 @@ from shiftlab.datamodules.contract import Batch
 
 
 class TwoDomains(LightningModule):
-    """With `mixed_batches`, both domains share batch normalisation's statistics; else each has its own."""
+    """With `mixed_batches`, both domains share batch normalisation's statistics; else each has its own.
+
+    A subclass adds `training_step`. `family=plus` and fine-tuning set the two attributes below.
+    """
+
+    augmentation: Callable[[Tensor], Tensor] | None = None
+    label_smoothing: float = 0.0
 
     def __init__(
         self, encoder: nn.Module, head: nn.Module, optimizer: Callable[..., Optimizer], mixed_batches: bool
@@ -27,16 +33,31 @@ class TwoDomains(LightningModule):
     def configure_optimizers(self) -> Any:
         return self.make_optimizer(self.parameters())
 
+    def augmented(self, inputs: Tensor) -> Tensor:
+        return self.augmentation(inputs) if self.augmentation else inputs
+
     def encode_both(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        source, target = batch["source"].inputs, batch["target"].inputs
+        return self.encode_pair(*(self.augmented(batch[name].inputs) for name in ("source", "target")))
+
+    def encode_pair(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        return self._paired(self.encoder, source, target)
+
+    def score_pair(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """Class scores from the two domains' features."""
+        return self._paired(self.head, source, target)
+
+    def _paired(self, layers: nn.Module, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         # One row has no statistics of its own.
         if self.mixed_batches or len(target) < 2:
-            return self.encoder(torch.cat([source, target])).split([len(source), len(target)])
-        return self.encoder(source), self.encoder(target)
+            return layers(torch.cat([source, target])).split([len(source), len(target)])
+        return layers(source), layers(target)
 
     def class_loss(self, source: Tensor, target: Tensor, labels: Tensor) -> Tensor:
         scores = self.head(torch.cat([source, target]) if self.mixed_batches else source)
-        return cross_entropy(scores[: len(labels)], labels)
+        return self.label_loss(scores[: len(labels)], labels)
+
+    def label_loss(self, scores: Tensor, labels: Tensor) -> Tensor:
+        return cross_entropy(scores, labels, label_smoothing=self.label_smoothing)
 
     def encode(self, inputs: Tensor) -> Tensor:
         return self.encoder(inputs)

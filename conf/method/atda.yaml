@@ -1,6 +1,7 @@
 # @package method
 defaults:
   - shared/tri_training@_here_
+  - shared/lent@_here_
   - optional /recipe/atda/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 

@@ -2,6 +2,7 @@
 # It sees no target row, not even for normalisation statistics.
 defaults:
   - shared/supervised@_here_
+  - shared/lent@_here_
   - _self_
 
 name: source_only

@@ -64,6 +64,12 @@ dsn: {private_convolutions: [32, 64], reconstruction: 0.01, difference: 0.075, s
 drcn: {decoder_filters: 100, corruption: 0.2}
 knn_ad: {neighbors: 15, least_share: 0.8, margin: 0.5, weight: 1.0}
 vfae: {code_width: 50, second_units: [300], classification: 100.0, mmd: 100.0}
+coral: {weight: 1.0}
+cdan: {domain_units: [256], weight: 1.0}
+mcc: {temperature: 2.5, weight: 1.0}
+shot: {weight: 0.3}
+fixmatch: {strong: null, threshold: 0.95, weight: 1.0}
+self_training: {threshold: 0.9}
 
 # GDSDA: what the linear student sees, and the start of each teacher.
 student_features:

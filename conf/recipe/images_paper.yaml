@@ -23,3 +23,10 @@ pretrain_iterations: 2000
 iterations: 2000
 baseline:
   optimizer: sgd
+shot: {weight: 0.1}
+fixmatch:
+  strong:
+    _target_: shiftlab.models.augmentation.Augmentation
+    warp: 0.8
+    tone: 1.0
+    erase: 1.0

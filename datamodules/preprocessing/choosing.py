@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shiftlab.datamodules.own_data import OwnData
 from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import ImageStep
+from shiftlab.datamodules.preprocessing.images import ImageStep, Photos
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import Mixed
 from shiftlab.datamodules.preprocessing.step import Embed, Step
@@ -24,6 +24,7 @@ class Features:
     text_model: str
     whole_texts: bool
     flag_every_gap: bool
+    finetune: bool
 
 
 def fit_step(
@@ -31,6 +32,12 @@ def fit_step(
 ) -> Step:
     """Statistics come from the `seen` files, and shapes from all the `training` ones."""
     roles, parts = data.roles, list[Step]()
+    if features.finetune:
+        if not data.has_images or roles.plain or roles.text or roles.vector:
+            raise DataError(
+                "Fine-tuning is for images alone; leave it out, or name the other columns in scenario.ignore"
+            )
+        return Photos.sized(features.backbone, features.image_size, data.image_column)
     if data.lead.matrix is not None:
         return Matrix.fit(seen, training)
     if roles.plain:

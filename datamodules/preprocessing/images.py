@@ -22,6 +22,7 @@ LARGEST_SCRATCH_SIDE = 32
 USUAL_SIDE = 300
 """JPEGs are decoded at no less than twice this, for a backbone whose own size is not known here."""
 PIECE_IMAGES = 64
+FINETUNED_BACKBONE, FINETUNED_SIDE = "facebook/dinov2-small", 112
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,9 @@ class ImageStep(Step):
         return np.concatenate(list(self.pieces(pictures_of(raw, self.column), embed)))
 
     def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
-        every = pictures_of(raw, self.column)
+        return self.cached(pictures_of(raw, self.column), embed, store)
+
+    def cached(self, every: Sequence[Picture], embed: Embed, store: Store) -> Inputs:
         folder = store.cache_dir / "image_rows" / digest(replace(self, column=None).to_json())
         keys = list(map(picture_checksum, every))
         return cached_rows(
@@ -83,6 +86,22 @@ class Pixels(ImageStep):
 
     def describe(self) -> str:
         return "images of {} x {} x {}, learnt from scratch".format(*self.shape)
+
+
+@dataclass(frozen=True)
+class Photos(Pixels):
+    """Pixels for a network that began as the pretrained `backbone`."""
+
+    kind = "photos"
+    backbone: str
+
+    @classmethod
+    def sized(cls, backbone: str, side: int | None, column: str | None = None) -> "Photos":
+        name = FINETUNED_BACKBONE if backbone == "auto" else backbone
+        return cls([side or FINETUNED_SIDE, side or FINETUNED_SIDE, 3], name, column=column)
+
+    def describe(self) -> str:
+        return "images of {} x {}, on which {} is fine-tuned".format(*self.shape[:2], self.backbone)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures, Pixels
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, Photos, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import Mixed
 from shiftlab.datamodules.preprocessing.step import Step
@@ -11,7 +11,7 @@ from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.rows import DataError
 
-STEPS: tuple[type[Step], ...] = (Pixels, BackboneFeatures, Sentences, TfIdf, Columns, Matrix, Vectors, Mixed)
+STEPS: tuple[type[Step], ...] = (Pixels, Photos, BackboneFeatures, Sentences, TfIdf, Columns, Matrix, Vectors, Mixed)
 
 
 def read_step(values: dict[str, Any]) -> Step:

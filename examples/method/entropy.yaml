@@ -1,14 +1,10 @@
+# shared/two_domains brings what dann has: the network, batches, pre-training, schedule and target statistics.
+defaults: [shared/two_domains@_here_, _self_]
 name: entropy
-revision: 1
+revision: 2
 uses: [source, target]
 system:
   _target_: entropy.EntropyMinimization
-  encoder: ${recipe.encoder}
-  head: ${recipe.target_head}
-  optimizer: ${recipe.optimizer}
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
   weight: 0.1
-datamodule:
-  iterations: ${recipe.iterations}
-  batches:
-    source: {pools: [source], rows: 64}
-    target: {pools: [target], rows: 64}

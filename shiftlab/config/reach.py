@@ -16,6 +16,7 @@ METHOD_KEYS = (
     *(
         "coded_columns",
         "follow_target",
+        "starts_from_model",
         "member",
         "teacher",
         "learner",

@@ -7,6 +7,7 @@ from shiftlab.config.instantiate import instantiate
 from shiftlab.config.specs import RunSpec
 from shiftlab.config.values import Config, absolute
 from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import DataFile
 
@@ -21,6 +22,7 @@ def build_scenario(spec: RunSpec) -> Scenario:
         cache_dir=spec.store.cache_dir,
         flag_every_gap=spec.method.coded_columns,
         teacher_classes=partial(_teacher_classes, spec),
+        given_step=partial(_starting_step, spec),
     )
 
 
@@ -50,3 +52,12 @@ def _teacher_classes(spec: RunSpec) -> list[str]:
     for path in (absolute(entry) for entry in spec.teachers if entry != "sources"):
         return load_model(path, spec.trust_code).class_names if path.is_dir() else scored_classes(path)
     return []
+
+
+def _starting_step(spec: RunSpec) -> Step | None:
+    """A method that goes on from a saved model must prepare its inputs as that model did."""
+    if not (spec.method.node.get("starts_from_model") and spec.teachers):
+        return None
+    from shiftlab.saved_model import load_model
+
+    return load_model(absolute(spec.teachers[0]), spec.trust_code).step

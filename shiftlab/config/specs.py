@@ -1,6 +1,6 @@
 """A resolved config as typed, checked objects. The plain dict is what is hashed and stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -144,6 +144,8 @@ class RunSpec:
         if config["threads"] != "auto":
             require_count("threads", config["threads"], 1)
         listed = config["teachers"] if isinstance(config["teachers"], list) else [config["teachers"]]
+        if method.node.get("starts_from_model") and listed != ["sources"]:
+            method = replace(method, uses=method.uses - {"source"} | {"teachers"})
         teachers = tuple(str(each) for each in listed if each is not None and "teachers" in method.uses)
         if "teachers" in method.uses and not teachers:
             raise ValueError("teachers is empty; choose from sources, run folders and files of class scores")

@@ -1,5 +1,6 @@
 # What the baselines share: ATDA's network, steps, iterations and target statistics.
 defaults:
+  - lent@_here_
   - optional /recipe/baselines@_global_.recipe: ${scenario}_${budget}
   - _self_
 

@@ -27,3 +27,16 @@ selector:
   alignment: 1.0
   align_from: 0.5
   tolerance: 1.3
+
+# For the other methods, under family=plus.
+baseline: {optimizer: atda, decay_power: 0}
+fixmatch:
+  strong: ${recipe.augmentation}
+lent:
+  regularizers:
+    _target_: shiftlab.callbacks.regularizers.Regularizers
+    augmentation: ${recipe.augmentation}
+    label_smoothing: ${recipe.label_smoothing}
+  decay: {_target_: shiftlab.callbacks.learning_rate.LinearDecay, share: "${recipe.decay_share}"}
+  clean_finish: {_target_: shiftlab.callbacks.clean_finish.CleanFinish, share: "${recipe.clean_share}"}
+  averaging: {_target_: shiftlab.callbacks.weight_averaging.WeightAveraging, decay: "${recipe.averaging}"}

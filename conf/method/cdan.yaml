@@ -1,0 +1,14 @@
+# @package method
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: cdan
+revision: 1
+uses: [source, target]
+system:
+  _target_: shiftlab.systems.cdan.CDAN
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  domain_units: ${recipe.cdan.domain_units}
+  weight: ${recipe.cdan.weight}

@@ -1,0 +1,15 @@
+# @package method
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: fixmatch
+revision: 1
+uses: [source, target]
+system:
+  _target_: shiftlab.systems.fixmatch.FixMatch
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  strong: ${recipe.fixmatch.strong}
+  threshold: ${recipe.fixmatch.threshold}
+  weight: ${recipe.fixmatch.weight}

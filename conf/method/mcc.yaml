@@ -1,0 +1,14 @@
+# @package method
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: mcc
+revision: 1
+uses: [source, target]
+system:
+  _target_: shiftlab.systems.mcc.MCC
+  head: ${recipe.labeler_head}
+  mixed_batches: ${recipe.baseline.mixed_batches}
+  temperature: ${recipe.mcc.temperature}
+  weight: ${recipe.mcc.weight}

@@ -1,0 +1,23 @@
+# @package method
+defaults:
+  - shared/two_domains@_here_
+  - _self_
+
+name: shot
+revision: 1
+uses: [source, target]
+starts_from_model: true # with teachers=[RUN], it opens no source
+system:
+  _target_: shiftlab.systems.shot.SHOT
+  head: ${recipe.labeler_head}
+  weight: ${recipe.shot.weight}
+datamodule:
+  pretrain_batches:
+    source: {pools: [source], rows: "${recipe.labeler_rows}", balanced: "${recipe.balanced}"}
+  batches:
+    source: {rows: 0, optional: true}
+    target: {pools: [pseudo]}
+callbacks:
+  labeler:
+    _target_: shiftlab.callbacks.pseudo_labeler.CentroidLabeler
+    rows: ${recipe.most_candidates}

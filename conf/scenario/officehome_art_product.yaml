@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - shared/photos
+  - _self_
+  - override /kind: photos
+
+scenario:
+  name: officehome_art_product
+  source_domain: Art
+  target: {_target_: shiftlab.datamodules.readers.photos.OfficeHome, domain: Product}

@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - shared/photos
+  - _self_
+  - override /kind: photos
+
+scenario:
+  name: pacs_art_photo
+  source_domain: art_painting
+  target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: photo}
+  validation_rows: 200

@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - shared/photos
+  - _self_
+  - override /kind: photos
+
+scenario:
+  name: pacs_photo_sketch
+  source_domain: photo
+  target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: sketch}
+  validation_rows: 200

@@ -1,0 +1,135 @@
+"""Benchmarks of photographs, as pixels to fine-tune on or as a frozen backbone's features."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shiftlab.datamodules.archives import tar_members
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.image_survey import picture_checksum
+from shiftlab.datamodules.images import SUFFIXES, Picture, StoredImage
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep, Photos
+from shiftlab.datamodules.preprocessing.step import Embed
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.readers import office
+from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.store import DataFile, Store, digest
+
+OFFICE_HOME_CLASSES = (
+    "Alarm_Clock Backpack Batteries Bed Bike Bottle Bucket Calculator Calendar Candles Chair Clipboards "
+    "Computer Couch Curtains Desk_Lamp Drill Eraser Exit_Sign Fan File_Cabinet Flipflops Flowers Folder Fork "
+    "Glasses Hammer Helmet Kettle Keyboard Knives Lamp_Shade Laptop Marker Monitor Mop Mouse Mug Notebook "
+    "Oven Pan Paper_Clip Pen Pencil Postit_Notes Printer Push_Pin Radio Refrigerator Ruler Scissors "
+    "Screwdriver Shelf Sink Sneakers Soda Speaker Spoon TV Table Telephone ToothBrush Toys Trash_Can Webcam"
+)
+VISDA_CLASSES = "aeroplane bicycle bus car horse knife motorcycle person plant skateboard train truck"
+
+
+class PhotoDomain(Domain):
+    """A subclass says where a domain's pictures are. Their rows are cached, and large sets stay on disk."""
+
+    sizes: tuple[tuple[str, int], ...]
+    """Each domain, and its official number of images."""
+
+    def __init__(self, domain: str, kind: str, backbone: str, image_size: int, embed: Embed) -> None:
+        require_choice("domain", domain, list(dict(self.sizes)))
+        require_count("scenario.image_size", image_size, 1)
+        self.name, self.embed = domain, embed
+        self.official_rows = (dict(self.sizes)[domain], 0)
+        self.files = [self.file()]
+        self.step: ImageStep = (
+            Photos.sized(backbone, image_size) if kind == "images" else BackboneFeatures(backbone, image_size)
+        )
+
+    @abstractmethod
+    def file(self) -> DataFile: ...
+
+    @abstractmethod
+    def pictures(self, store: Store) -> dict[str, Picture]:
+        """By `class/file`."""
+
+    def train(self, store: Store) -> Rows:
+        names, pictures = zip(*sorted(self.pictures(store).items()), strict=True)
+        labels = np.array([self.class_names.index(name.partition("/")[0]) for name in names])
+        digests = np.array(list(map(picture_checksum, pictures)))
+        return Rows(self.step.cached(pictures, self.embed, store), labels, np.array(names), digests)
+
+    def preprocessing(self) -> list[dict[str, Any]]:
+        return [self.step.to_json()]
+
+
+class ClassFolders(PhotoDomain):
+    """`<folder>/<class>/<image>`, unpacked by hand."""
+
+    def pictures(self, store: Store) -> dict[str, Picture]:
+        folder = store.fetch(self.files[0])
+        found: dict[str, Picture] = {}
+        for name in self.class_names:
+            if not (images := [each for each in (folder / name).glob("[!.]*") if _is_image(each)]):
+                raise DataError(f"{folder / name} holds no images; unpack the set from {self.files[0].url}")
+            found |= {f"{name}/{each.name}": each for each in images}
+        return found
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        contents = {name: picture_checksum(each) for name, each in self.pictures(store).items()}
+        return {self.files[0].path: digest(contents)}
+
+
+class Pacs(ClassFolders):
+    """Li et al. 2017."""
+
+    class_names: Sequence[str] = ("dog", "elephant", "giraffe", "guitar", "horse", "house", "person")
+    sizes = (("art_painting", 2048), ("cartoon", 2344), ("photo", 1670), ("sketch", 3929))
+
+    def file(self) -> DataFile:
+        return DataFile(f"pacs/{self.name}", "https://sketchx.eecs.qmul.ac.uk/downloads/", by_hand=True)
+
+
+class OfficeHome(ClassFolders):
+    """Venkateswara et al. 2017."""
+
+    class_names = tuple(OFFICE_HOME_CLASSES.split())
+    sizes = (("Art", 2427), ("Clipart", 4365), ("Product", 4439), ("Real World", 4357))
+
+    def file(self) -> DataFile:
+        page = "https://www.hemanthdv.org/officeHomeDataset.html"
+        return DataFile(f"OfficeHomeDataset_10072016/{self.name}", page, by_hand=True)
+
+
+class VisDA(ClassFolders):
+    """Peng et al. 2017. `train` is rendered, and `validation` is photographed."""
+
+    class_names = tuple(VISDA_CLASSES.split())
+    sizes = (("train", 152_397), ("validation", 55_388))
+
+    def file(self) -> DataFile:
+        return DataFile(f"visda2017/{self.name}", "https://ai.bu.edu/visda-2017/", by_hand=True)
+
+
+class OfficePhotos(PhotoDomain):
+    """Office-31, from its archive."""
+
+    class_names = office.Office31.class_names
+    sizes = tuple(office.ROWS.items())
+
+    def file(self) -> DataFile:
+        return office.IMAGES
+
+    def pictures(self, store: Store) -> dict[str, Picture]:
+        pattern = f"{self.name}/images/*/*.jpg"
+        with store.reading(self.files[0]) as path:
+            found: dict[str, Picture] = {
+                "/".join(name.parts[-2:]): StoredImage(f"{name} in {path}", file.getvalue())
+                for name, file in tar_members(path)
+                if name.match(pattern)
+            }
+            if not found:
+                raise ValueError(f"it holds no {pattern}")
+        return found
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
