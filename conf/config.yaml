@@ -56,7 +56,7 @@ repeat: null # a run folder to take every setting from
 
 tune:
   trials: 0
-  objective: target_validation_accuracy # or source_validation_accuracy
+  objective: target_validation_accuracy # or one with no target label; see docs/choosing.md
   seed: 1000 # of the trials and the search; the winner runs on `seed`
   batch: 2 # trials that run side by side
 

@@ -26,6 +26,7 @@ from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
+from shiftlab.datamodules.splitting.thinning import thinned
 from shiftlab.datamodules.store import Store, digest
 from shiftlab.datamodules.tables.roles import COPY
 from shiftlab.datamodules.tables.table import listed
@@ -36,9 +37,8 @@ BENCHMARK_ONLY = (
     "unlabeled_per_class",
     "unlabeled_share",
     "target_rows",
-    "imbalance",
-    "absent_classes",
 )
+UNEVEN = ("imbalance", "absent_classes")
 PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
 
 
@@ -112,7 +112,7 @@ class CustomScenario(Scenario):
         if image_size is not None:
             require_count("scenario.image_size", image_size, 1)
         self.name, self.image_shape, self.source_validation_rows = name, None, source_validation_rows
-        self.draw = Draw(validation_rows, shots)
+        self.draw = Draw(validation_rows, shots, **{key: settings[key] for key in UNEVEN if key in settings})
         given = settings.keys() & BENCHMARK_ONLY
         if unusable := sorted(key for key in given if settings[key] != getattr(self.draw, key)):
             raise ValueError(f"scenario.{unusable[0]} is for the built-in scenarios; custom uses every row")
@@ -231,7 +231,7 @@ class CustomScenario(Scenario):
         return source.train(store)
 
     def split(self, store: Store, seed: int, with_source: bool) -> Split:
-        for_labeled, for_validation, for_source = np.random.default_rng(seed).spawn(3)
+        for_labeled, for_validation, for_source, for_shares = np.random.default_rng(seed).spawn(4)
         count, classes = len(self.data.open(self.target_path)), len(self.class_names)
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         source = source_validation = None
@@ -273,7 +273,7 @@ class CustomScenario(Scenario):
             if self.test_path is None
             else self.rows(self.test_path, store, with_labels=True)
         )
-        return Split(
+        split = Split(
             TrainingData(
                 source,
                 replace(rows, labels=np.where(granted, rows.labels, UNLABELED)),
@@ -289,6 +289,9 @@ class CustomScenario(Scenario):
             ids=self._ids(),
             chosen=sheet.positions[~sheet.checks].tolist(),
         )
+        if self.draw.is_even:
+            return split
+        return thinned(split, self.draw.class_shares(classes, for_shares), for_shares)
 
     def _ids(self) -> pd.Series | None:
         if self.id_column is None:
@@ -300,9 +303,8 @@ class CustomScenario(Scenario):
 
     @property
     def _reads_target_labels(self) -> bool:
-        return bool(
-            self.use_target_labels or self.transductive or self.draw.shots or self.draw.validation_rows
-        )
+        draws = self.draw.shots or self.draw.validation_rows or not self.draw.is_even
+        return bool(self.use_target_labels or self.transductive or draws)
 
 
 def _listed(value: Any) -> list[str]:

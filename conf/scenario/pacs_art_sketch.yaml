@@ -8,4 +8,4 @@ scenario:
   name: pacs_art_sketch
   source_domain: art_painting
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: sketch}
-  validation_rows: 200
+  validation_rows: 280

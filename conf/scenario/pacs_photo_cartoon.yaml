@@ -8,4 +8,4 @@ scenario:
   name: pacs_photo_cartoon
   source_domain: photo
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: cartoon}
-  validation_rows: 200
+  validation_rows: 280

@@ -8,4 +8,4 @@ scenario:
   name: pacs_photo_sketch
   source_domain: photo
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: sketch}
-  validation_rows: 200
+  validation_rows: 280

@@ -8,4 +8,4 @@ scenario:
   name: pacs_sketch_art
   source_domain: sketch
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: art_painting}
-  validation_rows: 200
+  validation_rows: 280

@@ -8,4 +8,4 @@ scenario:
   name: pacs_sketch_photo
   source_domain: sketch
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: photo}
-  validation_rows: 200
+  validation_rows: 280

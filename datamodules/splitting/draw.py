@@ -36,6 +36,10 @@ class Draw:
         if self.missing_classes and not self.labeled_rows:
             raise ValueError("scenario.missing_classes needs scenario.labeled_rows")
 
+    @property
+    def is_even(self) -> bool:
+        return self.imbalance == 1 and not self.absent_classes
+
     def class_shares(self, class_count: int, random: np.random.Generator) -> np.ndarray:
         """The share of its rows that a class keeps: from 1 down to 1 / imbalance, or 0, in a random order."""
         if self.absent_classes >= class_count:

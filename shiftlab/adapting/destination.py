@@ -19,7 +19,7 @@ from shiftlab.runs.folder import RunFolder
 RUN_FILES = (
     *("cell.json", "config.yaml", "provenance.json", "curves.csv", "checkpoint.ckpt", "figures", "wandb"),
     *("error.txt", "model", "predictions.csv", "test_predictions.csv", "to_label.csv", "report.html"),
-    "result.json",
+    *("validation_outputs.npz", "result.json"),
 )
 LABELS = "labels (--labels)"
 DIFFERENCES = {

@@ -58,6 +58,8 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
     if not composed.spec.assessed:
         raise ValueError("adapt always judges its model, so calibrate=false needs evidence=true beside it")
     scenario = _scenario(composed)
+    if not scenario.draw.is_even:
+        raise ValueError("adapt uses every row; to make the target's classes uneven, use scenario=custom")
     warnings = [in_options(each) for each in (features.warning, *review([composed], [composed])) if each]
     told = sheet_lines(scenario.sheet)
     said = [] if told and not labels.overrides else [labels.line]

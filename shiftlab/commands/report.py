@@ -7,15 +7,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from shiftlab.commands.messages import as_command
-from shiftlab.commands.terminal import print_tables
+from shiftlab.commands.terminal import print_grids, print_tables
 from shiftlab.config.values import show
 from shiftlab.files import write_atomically
 from shiftlab.report import formats
 from shiftlab.report.gdsda_figures import gdsda_figures
-from shiftlab.report.grids import problem_lines
+from shiftlab.report.grids import Grid, problem_lines
 from shiftlab.report.page import to_html
 from shiftlab.report.runs import Run, find_runs
 from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+from shiftlab.selection.rules import RULES, losses_grid, select
 
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
 
@@ -46,6 +47,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--where", action="append", default=[], metavar="KEY=VALUE", help="such as budget=quick or shots=1"
     )
+    rules = parser.add_mutually_exclusive_group()
+    rules.add_argument("--select", choices=RULES, help="keep each method's best setting by this rule")
+    rules.add_argument("--rules", action="store_true", help="show what each rule loses against an oracle")
     options = parser.parse_args(argv)
     with as_command():
         _report(options)
@@ -55,37 +59,44 @@ def _report(options: argparse.Namespace) -> None:
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
-    runs = _select(find_runs(options.output_dir.expanduser()), options)
+    runs = _filtered(find_runs(options.output_dir.expanduser()), options)
     metrics = {
         "seconds",
         *(name for run in runs if run.state == "finished" for name in run.record["metrics"]),
     }
     if options.metric not in metrics | {DEFAULT_METRIC}:
         raise ValueError(f"Unknown metric '{options.metric}'; choose from {', '.join(sorted(metrics))}")
-    tables = build_tables(runs, options.metric, options.baseline)
     wanted = {options.format, *(SUFFIXES[path.suffix.lower()] for path in options.out)}
+    if options.rules and (wanted & {"csv", "html"} or not options.metric.endswith("accuracy")):
+        raise ValueError("--rules compares accuracies, for a terminal, Markdown or LaTeX")
+    losses = [losses_grid(runs, options.metric)] if options.rules else []
+    runs = select(runs, options.select) if options.select else runs
+    tables = [] if options.rules else build_tables(runs, options.metric, options.baseline)
     figures = gdsda_figures(runs) if options.figures or "html" in wanted else {}
     if options.figures and not figures:
         raise ValueError("There is no figure to draw; run sweep=gdsda_figure3 or sweep=gdsda_figure4")
     if options.format == "terminal":
         print_tables(tables)
+        print_grids(losses)
         print(*problem_lines(tables), sep="\n")
     else:
-        sys.stdout.write(_render(options.format, tables, figures))
-    files = {path: _render(SUFFIXES[path.suffix.lower()], tables, figures).encode() for path in options.out}
+        sys.stdout.write(_render(options.format, tables, losses, figures))
+    files = {path: _render(SUFFIXES[path.suffix.lower()], tables, losses, figures).encode() for path in options.out}
     files |= {options.figures / f"{name}.png": png for name, png in figures.items() if options.figures}
     for path, content in files.items():
         write_atomically(path, content)
         print(f"Wrote {path}", file=sys.stderr)
 
 
-def _render(kind: str, tables: list[Table], figures: dict[str, bytes]) -> str:
+def _render(kind: str, tables: list[Table], losses: list[Grid], figures: dict[str, bytes]) -> str:
     if kind == "html":
         return to_html(tables, figures)
-    return {"markdown": formats.to_markdown, "csv": formats.to_csv, "latex": formats.to_latex}[kind](tables)
+    if kind == "csv":
+        return formats.to_csv(tables)
+    return {"markdown": formats.to_markdown, "latex": formats.to_latex}[kind](tables, losses)
 
 
-def _select(runs: list[Run], options: argparse.Namespace) -> list[Run]:
+def _filtered(runs: list[Run], options: argparse.Namespace) -> list[Run]:
     if not runs:
         raise ValueError(f"{options.output_dir} holds no runs")
     for key in ("scenario", "method"):

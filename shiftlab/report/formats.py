@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
 from shiftlab.report import statistics
-from shiftlab.report.grids import Text, grids, problem_lines
+from shiftlab.report.grids import Grid, Text, grids, problem_lines
 from shiftlab.report.tables import Table
 
 LATEX = {
@@ -20,9 +21,9 @@ CSV_COLUMNS = (
 )
 
 
-def to_markdown(tables: list[Table]) -> str:
+def to_markdown(tables: list[Table], more: Sequence[Grid] = ()) -> str:
     blocks = []
-    for grid in (grid.fitted() for table in tables for grid in grids(table)):
+    for grid in (*_fitted(tables), *more):
         heading, *lines = ([_markdown(cell.text) for cell in line] for line in grid.lines)
         rows = [heading, ["---", *["---:"] * (len(heading) - 1)], *lines]
         blocks += [f"### {_markdown(grid.title)}", "\n".join(f"- {_markdown(note)}" for note in grid.notes)]
@@ -31,9 +32,9 @@ def to_markdown(tables: list[Table]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def to_latex(tables: list[Table]) -> str:
+def to_latex(tables: list[Table], more: Sequence[Grid] = ()) -> str:
     output = [r"% Needs \usepackage{booktabs,graphicx}"]
-    for grid in (grid.fitted() for table in tables for grid in grids(table)):
+    for grid in (*_fitted(tables), *more):
         heading, *lines = (" & ".join(map(_latex_cell, line)) + r" \\" for line in grid.lines)
         bold = ["The best of our runs is in bold."] * any(cell.best for line in grid.lines for cell in line)
         output += [
@@ -71,6 +72,10 @@ def to_csv(tables: list[Table]) -> str:
                     " ".join(table.notes),
                 ])  # fmt: skip
     return file.getvalue()
+
+
+def _fitted(tables: list[Table]) -> list[Grid]:
+    return [grid.fitted() for table in tables for grid in grids(table)]
 
 
 def _markdown(text: str) -> str:

@@ -1,7 +1,7 @@
 """What a reader must know before trusting a table."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from shiftlab.report.labels import group_by
 from shiftlab.report.published import published
@@ -10,8 +10,8 @@ from shiftlab.report.runs import Run
 GROUPS = ("scenario=", "method=", "budget=", "ablation=")
 
 
-def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequence[str]) -> list[str]:
-    """`cells` pairs a row's name with the runs of one of its cells."""
+def table_notes(cells: Sequence[tuple[str, list[Run]]], sources: Mapping[str, set[str]]) -> list[str]:
+    """`cells` pairs a row's name with the runs of one of its cells; `sources` has each paper's scenarios."""
     records = [(name, runs[0].record) for name, runs in cells if runs[0].record["settings"]]
     rules = group_by((record for _, record in records), lambda record: record.get("selection", "unknown"))
     notes = [
@@ -34,9 +34,9 @@ def table_notes(cells: Sequence[tuple[str, list[Run]]], beside_published: Sequen
                 f"{name} on {runs[0].record['scenario']} averages runs whose code differs; "
                 "repeat their sweep with force=changed."
             )
-    if beside_published:
-        atda = published("atda")
-        notes.append(f"Published: {atda['source']}.")
+    notes += [f"Published: {source}." for source in sources]
+    atda = published("atda")
+    if beside_published := sources.get(atda["source"]):
         if any(record["method"] == "adabn" for _, record in records):
             notes.append("Beside adabn stands the paper's source only with BN, which we infer to be AdaBN.")
         notes += [

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from shiftlab.report import statistics
 from shiftlab.report.labels import RowLabel, group_by, row_labels
 from shiftlab.report.notes import table_notes
-from shiftlab.report.published import published_accuracy
+from shiftlab.report.published import DEFAULT_METRIC, published_figure
 from shiftlab.report.runs import Run
 
-DEFAULT_METRIC = "target_test_accuracy"
 AVERAGE = "average"
 TITLES = {"images": "Images", "counts": "Counts", "features": "Dense features"}
 BASELINES = ("source_only", "teacher_only", "no_transfer")
@@ -68,8 +67,13 @@ def build_tables(
         for cell in cells
         if "scenario.kind" in cell[0].settings
     }
-    by_kind = group_by(cells, lambda cell: TITLES.get(kinds.get(cell[0].record["scenario"], ""), "Other"))
-    tables = [_table(title, by_kind[title], metric, baseline) for title in sorted(by_kind)]
+
+    def title(cell: list[Run]) -> str:
+        """A run whose settings cannot be read goes with the others of its scenario."""
+        return TITLES.get(cell[0].settings.get("scenario.kind", kinds.get(cell[0].record["scenario"])), "Other")
+
+    by_kind = group_by(cells, title)
+    tables = [_table(name, by_kind[name], metric, baseline) for name in sorted(by_kind)]
     if baseline is not None and not any(table.baseline for table in tables):
         names = sorted({row.name for table in tables for row in table.rows})
         raise ValueError(f"Unknown baseline '{baseline}'; choose from {', '.join(names)}")
@@ -91,25 +95,24 @@ def _table(title: str, cells: list[list[Run]], metric: str, baseline: str | None
         entry.values = {
             run.record["seed"]: value * scale for run in cell if (value := run.metric(metric)) is not None
         }
+    sources: dict[str, set[str]] = {}
     for row in rows.values():
         for scenario, entry in row.entries.items():
-            if metric == DEFAULT_METRIC and entry.runs:
-                variant, method = row.label.variant, entry.runs[0].record["settings"].get("method", {})
-                entry.published = published_accuracy(
-                    variant.method, variant.ablation, scenario, method.get("steps")
-                )
+            if entry.runs:
+                name, _, ablation, _ = row.label.variant
+                steps = entry.runs[0].settings.get("method.steps")
+                if figure := published_figure(name, ablation, scenario, steps, metric):
+                    entry.published = figure.percent
+                    sources.setdefault(figure.source, set()).add(scenario)
         if len(scenarios) > 1:
             row.entries[AVERAGE] = _average(list(row.entries.values()))
     ordered = list(rows.values())
     compared = baseline is not None and _compare(ordered, baseline)
     named_cells = [(row.name, entry.runs) for row in ordered for entry in row.entries.values() if entry.runs]
-    beside_published = [
-        name for name in scenarios if any(row.entries[name].published is not None for row in ordered)
-    ]
     return Table(
         f"{title}: {metric.replace('_', ' ')}{', %' if scale == 100 else ''}",
         metric,
-        table_notes(named_cells, beside_published),
+        table_notes(named_cells, sources),
         list(ordered[0].entries),
         ordered,
         baseline if compared else None,

@@ -4,15 +4,18 @@ import re
 
 METHODS = {
     **{name: name.upper() for name in ("atda", "dann", "drcn", "dsn", "gdsda", "mmd", "vfae")},
+    **{name: name.upper() for name in ("cdan", "coral", "mcc", "shot")},
     "adabn": "AdaBN",
     "atda_plus": "ATDA+",
     "boosted_trees": "Boosted trees",
     "committee": "Committee",
+    "fixmatch": "FixMatch",
     "gdsda_grid": "GDSDA, grid search",
     "gdsda_plus": "GDSDA+",
     "knn_ad": "kNN-Ad",
     "logistic": "Logistic regression",
     "no_transfer": "No transfer",
+    "self_training": "Self-training",
     "source_only": "Source only",
     "source_only_plus": "Source only+",
     "source_plus_labels": "Source and target labels",
@@ -29,6 +32,8 @@ ABLATIONS = {
 DOMAINS = {
     **{name: name.upper() for name in ("dslr", "dvd", "gtsrb", "mnist", "svhn", "usps")},
     **{name: name.title() for name in ("amazon", "books", "electronics", "kitchen", "webcam")},
+    **{name: name.title() for name in ("art", "cartoon", "photo", "sketch", "clipart", "product")},
+    **{name: name.title() for name in ("real", "synthetic")},
     **{"mnistm": "MNIST-M", "mnistm_built": "MNIST-M (rebuilt)", "multi": "DSLR + Webcam"},
     **{"fontdigits": "Font digits", "syndigits": "SYN DIGITS", "printed": "Printed"},
     **{"drawnsigns": "Drawn signs", "synsigns": "SYN SIGNS", "handwritten": "Handwritten"},
@@ -41,7 +46,7 @@ def row_title(name: str) -> str:
 
 
 def scenario_title(name: str) -> str:
-    source, _, target = re.sub(r"^(amazon|office)_", "", name).partition("_")
+    source, _, target = re.sub(r"^(amazon|office|office31|officehome|pacs|visda)_", "", name).partition("_")
     if source in DOMAINS and target in DOMAINS:
         return f"{DOMAINS[source]} → {DOMAINS[target]}"
     return "Average" if name == "average" else name

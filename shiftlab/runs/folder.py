@@ -45,6 +45,10 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def outputs(self) -> Path:
+        return self.path / "validation_outputs.npz"
+
+    @property
     def report(self) -> Path:
         return self.path / "report.html"
 

@@ -9,14 +9,10 @@ from omegaconf import DictConfig
 from shiftlab.config.composer import Composer, quote
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.runs.cell import Cell
+from shiftlab.selection.validators import VALIDATORS, validate
 from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
 from shiftlab.sweep.plan import Plan, seeds
-
-ROWS_SETTING = {
-    "target_validation_accuracy": "validation_rows",
-    "source_validation_accuracy": "source_validation_rows",
-}
 
 
 def is_searched(override: Override) -> bool:
@@ -38,7 +34,7 @@ def with_a_sample(composer: Composer, grid: Sequence[Override]) -> list[Override
 
 def add_winners(plan: Plan, grid: Sequence[Override], options: DictConfig, launcher: Launcher) -> None:
     """Searches at each point of the grid, and plans its best settings on the grid's own seeds."""
-    require_choice("tune.objective", options.objective, ROWS_SETTING)
+    require_choice("tune.objective", options.objective, VALIDATORS)
     require_count("tune.batch", options.batch, 1)
     require_count("tune.seed", options.seed)
     space = [each for each in grid if is_searched(each)]
@@ -86,7 +82,7 @@ def _search(
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
                 continue
             result = cell.folder.read_result()
-            study.tell(trial, score := result["metrics"][options.objective])
+            study.tell(trial, score := validate(options.objective, cell.folder, result))
             if best is None or score > best[0]:
                 best = (score, values, result["rows"])
     if best is None:
@@ -105,10 +101,11 @@ def _require_objective(cell: Cell, objective: str) -> None:
     method = cell.spec.method
     if method.oracle == "test_labels":
         raise ValueError(f"{method.name} chooses on test labels, so it cannot be tuned")
-    if not cell.spec.scenario[ROWS_SETTING[objective]]:
-        raise ValueError(f"{objective} needs scenario.{ROWS_SETTING[objective]} above 0")
-    if objective == "source_validation_accuracy" and "source" not in method.uses:
-        raise ValueError(f"{method.name} trains on no source rows; choose target_validation_accuracy")
+    validator = VALIDATORS[objective]
+    if validator.rows_setting and not cell.spec.scenario[validator.rows_setting]:
+        raise ValueError(f"{objective} needs scenario.{validator.rows_setting} above 0")
+    if validator.needs_source and "source" not in method.uses:
+        raise ValueError(f"{method.name} trains on no source rows; choose an objective that needs none")
 
 
 def _suggest(trial: Any, override: Override) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.files import replacing
 from shiftlab.models.metrics import accuracy, classification_report
@@ -16,6 +16,7 @@ from shiftlab.serving.prediction_table import prediction_table, write_csv
 from shiftlab.training.teachers import Teacher
 
 PIECE_CELLS = 500_000
+STORED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Scored:
 
 
 def score_predictor(predictor: Predictor, class_names: list[str], split: Split, folder: RunFolder) -> Scored:
-    """Writes the predictions too."""
+    """Writes the predictions too, and the outputs that the validators read."""
 
     def write(
         name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray, ids: pd.Series | None
@@ -66,8 +67,15 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
         )
         overall, macro, confusion = classification_report(scores, test.labels)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
+    stored = {"target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]}
     for name, rows in split.validation_sets().items():
-        metrics[f"{name}_accuracy"] = accuracy(predictor.scores(rows.inputs), rows.labels)
+        metrics[f"{name}_accuracy"] = accuracy(found := predictor.scores(rows.inputs), rows.labels)
+        if name == "source_validation":
+            sample = spread(len(rows), STORED_ROWS)
+            stored |= {"source": found[sample], "source_labels": rows.labels[sample]}
+    if predictor.outputs == "logits":
+        with replacing(folder.outputs) as file:
+            np.savez(file, allow_pickle=False, **stored)
     return Scored(target_scores, scores, metrics, confusion, [warning] if warning else [])
 
 

@@ -73,7 +73,7 @@ def test_every_preset_composes(path):
         ("budget=huge", "Unknown budget 'huge'; choose from long, paper, quick"),
         ("ablation=none_at_all", "choose from no_bn, no_weight_constraint, none, "),
         ("sweep=table9", "Unknown sweep 'table9'; choose from "),
-        ("scenario=custom scenario.target=a +scenario.absent_classes=1", "is for the built-in scenarios"),
+        ("scenario=custom scenario.target=a scenario.target_rows=9", "is for the built-in scenarios"),
         ("recipe.treshold=0.5", "Unknown setting 'recipe.treshold'; choose from "),
         (
             "method=source_only ablation=stop_target_gradient",

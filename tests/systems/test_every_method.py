@@ -1,7 +1,6 @@
 """Promises that hold for each file in conf/method, a new one too."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.saved_model import load_model
+from shiftlab.testing import scrambled
 from tests.support import (
     FAULTS,
     METHODS,
@@ -71,18 +71,8 @@ def data_dir(tmp_path_factory):
 def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shiftlab, data_dir, monkeypatch):
     """A method that does not declare the granted labels loses them too: `compare` counts on that."""
     split, result = Scenario.split, finished.result()
-
-    def scrambled(*arguments):
-        found, shuffle = split(*arguments), np.random.default_rng(0).permutation
-        if "target_labels" not in spec(result["method"]).uses:
-            target = replace(found.training.target, labels=np.full(len(found.training.target), -1))
-            found = replace(found, training=replace(found.training, target=target))
-        test = replace(found.truth.test, labels=shuffle(found.truth.test.labels))
-        return replace(
-            found, truth=replace(found.truth, target_labels=shuffle(found.truth.target_labels), test=test)
-        )
-
-    monkeypatch.setattr(Scenario, "split", scrambled)
+    may_learn = "target_labels" in spec(result["method"]).uses
+    monkeypatch.setattr(Scenario, "split", lambda *arguments: scrambled(split(*arguments), may_learn))
     shiftlab(*settings(result["method"], data_dir))
     assert result["oracle"] == (result["method"] in ("target_only", "gdsda_grid"))
     assert same_weights(weights(finished.folder()), weights(shiftlab.folder())) != result["oracle"]
