@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := callbacks conf datamodules models systems
 
-.PHONY: run test lint test-slurm benchmarks
+# Linux's usual torch brings 5 GB of NVIDIA's libraries. Without such a card, the light build is tried first.
+LIGHT_TORCH ?= $(if $(shell command -v nvidia-smi),,$(if $(filter Linux,$(shell uname)),https://download.pytorch.org/whl/cpu))
+
+.PHONY: run test lint test-slurm test-gpu test-lowest benchmarks
 
 run: .venv/installed
 	$(BIN)/python run.py sweep=demo hydra/launcher=local
@@ -22,11 +25,24 @@ lint: .venv/installed-all
 test-slurm: .venv/installed-all
 	bash tests/slurm/cluster.sh $(BIN)/pytest -m slurm tests/slurm
 
+test-gpu: .venv/installed-all
+	$(BIN)/pytest -m gpu tests/gpu
+	$(BIN)/python benchmarks/gpu_speed.py
+
+# The tests with each required library at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv build/lowest
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > build/lowest/floors.txt
+	build/lowest/bin/pip install --quiet --requirement build/lowest/floors.txt --editable '.[all]'
+	build/lowest/bin/pytest -n 2 --dist loadfile
+
 benchmarks: .venv/installed-all
 	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	$(if $(LIGHT_TORCH),$(BIN)/pip install --quiet --retries 0 --index-url $(LIGHT_TORCH) torch torchvision \
+		|| echo "The light build of torch could not be had; installing the usual one")
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .

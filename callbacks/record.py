@@ -1,7 +1,7 @@
 """The curves and the checkpoint, written after every other callback has had its say."""
 
 import csv
-import os
+import io
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,8 @@ import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from shiftlab.files import write_atomically
 
 
 class Record(Checkpoint):
@@ -44,10 +46,11 @@ class Record(Checkpoint):
         self.on_row(self.rows)
 
     def write_curves(self) -> None:
-        with self.curves.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(dict.fromkeys(name for row in self.rows for name in row)))
-            writer.writeheader()
-            writer.writerows(self.rows)
+        names = list(dict.fromkeys(name for row in self.rows for name in row))
+        writer = csv.DictWriter(text := io.StringIO(), names)
+        writer.writeheader()
+        writer.writerows(self.rows)
+        write_atomically(self.curves, text.getvalue())
 
     def state_dict(self) -> dict[str, Any]:
         return {"rows": self.rows, "seconds": self.seconds}
@@ -55,15 +58,13 @@ class Record(Checkpoint):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.rows = state_dict["rows"]
         self.earlier_seconds = state_dict["seconds"]
+        self.write_curves()
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
     """Writes beside the checkpoint and renames. Lightning's copy from the temp folder can be cut short."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        partial = Path(f"{path}.partial")
-        with partial.open("wb") as file:
-            torch.save(checkpoint, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        # In memory first, since torch turns the error of a full disk into one that says nothing.
+        torch.save(checkpoint, content := io.BytesIO())
+        write_atomically(Path(path), content.getvalue())

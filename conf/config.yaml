@@ -42,7 +42,7 @@ data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
 cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder
 output_dir: outputs
 
-device: auto # auto, cpu, cuda or cuda:<index>
+device: auto # auto, cpu, cuda, cuda:<index>, or mps for Apple's GPU
 precision: auto # auto, 32-true or bf16-mixed
 threads: auto # auto: a fair share of the cores, at most OMP_NUM_THREADS
 jobs_per_gpu: 1

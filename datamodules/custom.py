@@ -27,7 +27,7 @@ from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.splitting.thinning import thinned
-from shiftlab.datamodules.store import Store, digest
+from shiftlab.datamodules.store import Store, digest, folder_checksum
 from shiftlab.datamodules.tables.roles import COPY
 from shiftlab.datamodules.tables.table import listed
 
@@ -59,6 +59,8 @@ class OwnDomain(Domain):
         if self is self.scenario.target and self.scenario.sheet_path is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
             found["sheet"] = digest([each.tolist() for each in astuple(self.scenario.sheet)])
+        if self is self.scenario.target and (model := folder_checksum(Path(self.scenario.features.text_model))):
+            found["text_model"] = model
         return found
 
     def preprocessing(self) -> list[dict[str, Any]]:
@@ -171,7 +173,8 @@ class CustomScenario(Scenario):
         seen = training if self.sees_target else every[: len(self.sources)]
         fit = partial(fit_step, self.data, seen, training, self.features, self.embed)
         key = ("step", self.data.identity, len(seen), len(training), self.features)
-        return fit() if self.data.has_images else recently(key, fit)
+        weights = folder_checksum(Path(self.features.text_model))
+        return fit() if self.data.has_images else recently((*key, weights), fit)
 
     @cached_property
     def profiles(self) -> list[Profile]:

@@ -26,6 +26,8 @@ SUFFIXES = (
     ".ppm",
     ".pgm",
 )
+FRAMING = 2
+"""Part of the keys of cached features; it is raised when images come to be framed in another way."""
 DEPTHS = (8, 10, 12, 16)
 REMARKS = {
     "shallow": "hold 8 to 12 bits in a 16-bit file, and are brightened to match",

@@ -4,6 +4,7 @@ A folder holds the rows end to end in one file, which is memory-mapped, and thei
 """
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -15,6 +16,7 @@ from filelock import FileLock
 from shiftlab.datamodules.memory import require_disk
 from shiftlab.datamodules.row_source import RowSource
 from shiftlab.datamodules.rows import Inputs
+from shiftlab.files import writing
 
 KEY_BYTES = 32
 
@@ -28,11 +30,13 @@ def cached_rows(
     folder.mkdir(parents=True, exist_ok=True)
     wanted = list(map(bytes.fromhex, keys))
     with FileLock(folder / "lock"):
-        stored, _ = _stored(folder)
+        stored, rows = _stored(folder)
         known = set(stored)
         if missing := list(
             {key: position for position, key in enumerate(wanted) if key not in known}.values()
         ):
+            if _is_ragged(folder, rows):
+                logging.getLogger(__name__).warning(f"Note: {folder} was cut short, and is filled again.")
             _append(folder, len(stored), [wanted[position] for position in missing], build(missing))
         stored, rows = _stored(folder)
     places = {key: place for place, key in enumerate(stored)}
@@ -50,10 +54,15 @@ def _stored(folder: Path) -> tuple[list[bytes], np.ndarray]:
     return [], np.zeros(0)
 
 
+def _is_ragged(folder: Path, rows: np.ndarray) -> bool:
+    sizes = [path.stat().st_size if path.exists() else 0 for path in (folder / "keys", folder / "rows")]
+    return sizes != [KEY_BYTES * len(rows), rows.nbytes]
+
+
 def _append(folder: Path, count: int, keys: list[bytes], pieces: Iterator[np.ndarray]) -> None:
     first = next(pieces)
     require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} images ready")
-    with (folder / "rows").open("ab") as rows, (folder / "keys").open("ab") as names:
+    with writing(folder / "rows"), (folder / "rows").open("ab") as rows, (folder / "keys").open("ab") as names:
         names.truncate(count * KEY_BYTES)
         rows.truncate(count * first[0].nbytes)
         if not count:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import tarfile
 import zipfile
 import zlib
@@ -10,11 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
 from shiftlab.datamodules.rows import DataError
+from shiftlab.files import remove_partial_files, replacing
 
 
 @dataclass(frozen=True)
@@ -97,14 +100,24 @@ class Store:
         path = self.cache_dir / "derived" / f"{name}-{digest(key)}.npz"
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            if not path.is_file():
-                arrays = build()
-                partial = path.with_suffix(".partial.npz")
-                np.savez(partial, allow_pickle=False, **arrays)
-                partial.replace(path)
-                return arrays
-        with np.load(path) as stored:
-            return dict(stored)
+            try:
+                with np.load(path) as stored:
+                    return dict(stored)
+            except FileNotFoundError:
+                pass
+            except (ValueError, EOFError, zipfile.BadZipFile):
+                logging.getLogger(__name__).warning(f"Note: {path} was damaged, and is made again.")
+            arrays = build()
+            remove_partial_files(path.parent, path.name)
+            with replacing(path) as file:
+                np.savez(file, **{name: _plain(array) for name, array in arrays.items()})
+            return arrays
+
+
+def _plain(array: np.ndarray) -> Any:
+    if np.asarray(array).dtype.hasobject:
+        raise ValueError("Arrays of Python objects cannot be cached, since nothing is unpickled")
+    return array
 
 
 def digest(value: object) -> str:
@@ -115,6 +128,15 @@ def digest(value: object) -> str:
 def file_checksum(path: Path) -> str:
     status = path.stat()
     return _file_checksum(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
+def folder_checksum(folder: Path) -> str | None:
+    """Of its files that are not hidden. None if it is no folder."""
+    if not folder.is_dir():
+        return None
+    names = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
+    shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
+    return digest({name.as_posix(): file_checksum(folder / name) for name in shown})
 
 
 @lru_cache(maxsize=500_000)

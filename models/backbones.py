@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from safetensors import SafetensorError
 
 from shiftlab.models.progress import ProgressBar
 
@@ -22,18 +23,49 @@ HUGGING_FACE_NAMES = {
 
 @dataclass(frozen=True)
 class Framing:
-    """Resize the shorter side, then crop the centre, as torchvision does."""
+    """Resize, then crop the centre. A size is one side, or (H, W).
 
-    resize: int
-    crop: int
+    `center` resizes until the image covers that size, as torchvision does, `border` until it fits, with `fill`
+    around it, and `squash` gives up its proportions.
+    """
+
+    resize: int | tuple[int, int]
+    crop: int | tuple[int, int]
     interpolation: str
+    mode: str = "center"
+    fill: tuple[int, ...] = (0, 0, 0)
+
+    @property
+    def shape(self) -> list[int]:
+        return [*_sides(self.crop), 3]
+
+    def plain(self) -> "Framing":
+        return Framing(_sides(self.resize)[1], _sides(self.crop)[1], self.interpolation)
 
     def __call__(self, image: Image.Image) -> np.ndarray:
-        shorter = min(image.size)
-        width, height = (int(side * self.resize / shorter) for side in image.size)
-        left, top = round((width - self.crop) / 2), round((height - self.crop) / 2)
+        width, height = self._resized(*image.size)
         resized = image.resize((width, height), Image.Resampling[self.interpolation.upper()])
-        return np.asarray(resized.crop((left, top, left + self.crop, top + self.crop)))
+        crop_height, crop_width = _sides(self.crop)
+        left, top = (
+            round(spare / 2) if spare >= 0 else -(-spare // 2)
+            for spare in (width - crop_width, height - crop_height)
+        )
+        framed = Image.new("RGB", (crop_width, crop_height), self.fill)
+        framed.paste(resized, (-left, -top))
+        return np.asarray(framed)
+
+    def _resized(self, width: int, height: int) -> tuple[int, int]:
+        rows, columns = _sides(self.resize)
+        if self.mode == "squash":
+            return columns, rows
+        if self.mode == "center" and rows == columns:
+            return int(width * rows / min(width, height)), int(height * rows / min(width, height))
+        ratio = (max if self.mode == "border" else min)(height / rows, width / columns)
+        return max(1, round(width / ratio)), max(1, round(height / ratio))
+
+
+def _sides(size: int | tuple[int, int]) -> tuple[int, int]:
+    return (size, size) if isinstance(size, int) else size
 
 
 class Backbone:
@@ -41,15 +73,17 @@ class Backbone:
 
     Weights load at the first call. A backbone with a `size` in pixels also runs in bfloat16 where that is
     faster; one without is the model at its own size, in float32, as models of release 0.2 need it.
+    Those also need `plain_framing`: a square from the centre, whatever framing the model was trained with.
     """
 
-    def __init__(self, name: str, size: int | None = None) -> None:
+    def __init__(self, name: str, size: int | None = None, plain_framing: bool = False) -> None:
         if name not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not str(name).startswith("timm/"):
             raise ValueError(
                 f"Unknown backbone '{name}'; choose from timm/<model>, alexnet, decaf, facebook/dinov2-small"
             )
         self.name = name
         self.size = size
+        self.plain_framing = plain_framing
 
     def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray:
         return np.concatenate(list(self.batches(images, count)))
@@ -57,10 +91,11 @@ class Backbone:
     def batches(self, images: Iterable[Image.Image], count: int) -> Iterator[np.ndarray]:
         import torch
 
+        from shiftlab.models.devices import reading_device
         from shiftlab.models.precision import computes_in_bfloat16
 
         network, framing = load_backbone(self.name, self.size)
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        framing, device = framing.plain() if self.plain_framing else framing, reading_device()
         network.to(device)
         narrow = self.size is not None and computes_in_bfloat16(device)
         remaining, done = iter(images), 0
@@ -68,7 +103,8 @@ class Backbone:
             while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
                 # Batches of one size round alike, so that an image's features do not depend on its company.
                 pixels = np.stack(batch + batch[:1] * (BATCH_ROWS - len(batch)) * (self.size is not None))
-                with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=narrow):
+                autocast = torch.autocast(torch.device(device).type, torch.bfloat16, enabled=narrow)
+                with torch.no_grad(), autocast:
                     features = network(torch.as_tensor(pixels, device=device))[: len(batch)]
                 progress.reach(done := done + len(batch))
                 yield features.float().cpu().numpy()
@@ -95,10 +131,17 @@ def load_backbone(name: str, size: int | None = None) -> tuple[Any, Framing]:
         else:
             network = timm_model(name, None if size is None else [size, size])
             config = timm_config(network)
-            side = size or config["input_size"][-1]
-            framing = Framing(int(side / config["crop_pct"]), side, config["interpolation"])
+            framing = _timm_framing(config, size)
             channels = StandardChannels(config["mean"], config["std"])
     return torch.nn.Sequential(Pixels(), channels, network).eval(), framing
+
+
+def _timm_framing(config: dict[str, Any], size: int | None) -> Framing:
+    height, width = config["input_size"][1:] if size is None else (size, size)
+    rows, columns = (int(side / config["crop_pct"]) for side in (height, width))
+    sizes: Any = (rows, height) if height == width else ((rows, columns), (height, width))
+    fill = tuple(round(255 * mean) for mean in config["mean"])
+    return Framing(sizes[0], sizes[1], config["interpolation"], config["crop_mode"], fill)
 
 
 def timm_model(name: str, size: Sequence[int] | None, download: bool = True) -> Any:
@@ -127,7 +170,7 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, SafetensorError) as error:
         raise ValueError(
             f"The weights of {name} could not be loaded ({error}). "
             "Check the name, or add prepare=true on a machine with a network"

@@ -9,8 +9,8 @@ from shiftlab.models.backbones import Backbone
 from shiftlab.models.sentences import embed_texts
 
 
-def embed(step: dict[str, Any], items: Iterable[Any], count: int) -> Iterator[np.ndarray]:
+def embed(step: dict[str, Any], items: Iterable[Any], count: int, plain_framing: bool = False) -> Iterator[np.ndarray]:
     if step["step"] == "backbone":
-        yield from Backbone(step["name"], step.get("size")).batches(items, count)
+        yield from Backbone(step["name"], step.get("size"), plain_framing).batches(items, count)
     else:
         yield embed_texts(step["name"], list(items), step.get("prompt", ""), step.get("pool_long", False))

@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError
 
 from shiftlab.models.progress import ProgressBar
 
@@ -16,6 +18,8 @@ SPARE_TOKENS = 16
 
 def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bool = False) -> np.ndarray:
     """With `pool_long`, a text that the model cannot read at once is the mean of its parts."""
+    from shiftlab.models.devices import reading_device
+
     model = load_sentence_model(name)
     parts = [_parts(model, text) for text in texts]
     if not pool_long:
@@ -31,7 +35,7 @@ def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bo
         done = 0
         for start in range(0, len(flat), PIECE_TEXTS):
             piece = [flat[index] for index in order[start : start + PIECE_TEXTS]]
-            pieces.append(model.encode(piece, show_progress_bar=False).astype(np.float32))
+            pieces.append(model.encode(piece, show_progress_bar=False, device=reading_device()).astype(np.float32))
             progress.reach(done := done + sum(map(len, piece)))
     rows = np.concatenate(pieces)[np.argsort(order)]
     if len(flat) == len(texts):
@@ -41,8 +45,13 @@ def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bo
     return np.add.reduceat(rows * weights, starts) / np.add.reduceat(weights, starts)
 
 
-@lru_cache(maxsize=1)
 def load_sentence_model(name: str) -> Any:
+    """A folder's model is loaded again once its files have changed."""
+    return _load(name, max((each.stat().st_mtime_ns for each in Path(name).rglob("*")), default=None))
+
+
+@lru_cache(maxsize=1)
+def _load(name: str, modified: int | None) -> Any:
     import torch
 
     try:
@@ -53,8 +62,8 @@ def load_sentence_model(name: str) -> Any:
     disable_progress_bar()
     try:
         with torch.random.fork_rng(devices=[]):
-            return SentenceTransformer(name)
-    except (OSError, ValueError, RuntimeError) as error:
+            return SentenceTransformer(name, device="cpu")
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = " ".join(str(error).split())[:200]
         raise ValueError(
             f"The text model {name} could not be loaded ({cause}); choose tfidf, a model's name or a folder"

@@ -32,7 +32,8 @@ from shiftlab.datamodules.sample_domains import as_labels, is_blank, is_minus_on
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature
-from shiftlab.runs.hardware import resolve_device
+from shiftlab.models.devices import cuda_cards, require_usable
+from shiftlab.runs.hardware import resolve_device, training_device, usable_gpus
 from shiftlab.training.learner import Fitted, Task, build_learner
 
 
@@ -133,7 +134,11 @@ class _Adapter(ClassifierMixin, BaseEstimator):
 
     def _train(self, method: MethodSpec, data: TrainingData, seed: int, teacher_count: int = 0) -> Fitted:
         names, device = list(map(str, self.classes_)), resolve_device(self.device)
-        with torch.random.fork_rng(devices=None if device.startswith("cuda") else []):
+        require_usable(device)
+        if self.device == "auto" and (reason := cuda_cards().unused):
+            warnings.warn(f"A GPU goes unused, because {reason}", stacklevel=3)
+        device = training_device(self.device, next(iter(usable_gpus(device)), device), method)
+        with torch.random.fork_rng(devices=[torch.device(device).index] if device.startswith("cuda") else []):
             return build_learner(method).fit(
                 data, Task(names, seed, device, teachers=[("", None)] * teacher_count)
             )

@@ -1,7 +1,7 @@
 """A trained model as versioned JSON plus safetensors. Nothing is unpickled, and Lightning is not needed."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,17 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from shiftlab.datamodules.preprocessing.images import Pixels
+from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
+from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.models import inference
 from shiftlab.models.description import describe, rebuild
+from shiftlab.models.devices import reading_device
 from shiftlab.models.pretrained import embed
 
 FORMAT = 1
@@ -41,6 +44,8 @@ class SavedModel:
     """How its files were read, where that is not the default."""
     seen: list[dict[str, Any]] | None = None
     """A summary of each column, for each domain that it was trained on."""
+    own_framing: bool = True
+    """Whether a backbone's images are framed as its makers did. Release 0.2 always took a central square."""
 
     def scores(self, inputs: Any) -> np.ndarray:
         """(rows, classes), for a NumPy or SciPy array of rows."""
@@ -53,7 +58,9 @@ class SavedModel:
         if not inputs.shape[0]:
             return np.zeros((0, len(self.class_names)), np.float32)
         scores = inference.scores(
-            self.network, inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32)
+            self.network,
+            inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32),
+            reading_device() if images else "cpu",
         ).numpy()
         if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
             raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
@@ -66,8 +73,17 @@ class SavedModel:
             return read_step(self.preprocessing[0])
         return Pixels(self.input_shape) if len(self.input_shape) == 3 else Matrix(self.input_shape[0])
 
+    @property
+    def reads_on_device(self) -> bool:
+        """Whether it has a network that is worth a GPU's start-up."""
+        return any(isinstance(part, ImageStep | Sentences) for part in parts_of(self.step))
+
+    @property
+    def embed(self) -> Embed:
+        return partial(embed, plain_framing=not self.own_framing)
+
     def score_raw(self, raw: Raw) -> np.ndarray:
-        return self.scores(self.step.apply(raw, embed))
+        return self.scores(self.step.apply(raw, self.embed))
 
     def predict(self, inputs: Any) -> list[str]:
         """The class name of each row of a NumPy or SciPy array."""
@@ -110,7 +126,8 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
             name: description[name] for name in ("class_names", "input_shape", "preprocessing", "outputs")
         }
         optional = {name: description.get(name) for name in ("id_column", "reading", "seen")}
-        return SavedModel(network.eval(), **required, **optional)
+        own_framing = description.get("own_framing", False)
+        return SavedModel(network.eval(), **required, **optional, own_framing=own_framing)
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 

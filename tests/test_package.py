@@ -15,16 +15,16 @@ CONTRACT = ("datamodules.contract", "datamodules.ranges", "datamodules.rows")
 BASE = ("files", "datamodules", "models", "saved_model")
 ALLOWED = {
     "models": ("models",),
-    "datamodules": ("datamodules",),
+    "datamodules": ("datamodules", "files"),
     "systems": ("systems", "models", *CONTRACT),
-    "callbacks": ("callbacks", "models", "datamodules.splitting.split", *CONTRACT),
+    "callbacks": ("callbacks", "files", "models", "datamodules.splitting.split", *CONTRACT),
     "shiftlab/serving": ("serving", *BASE),
     "shiftlab/assessing": ("assessing", *BASE),
     "shiftlab/config": ("config", *BASE),
     "shiftlab/runs": ("runs", "config", *BASE),
     "shiftlab/report": ("report", "runs.folder", "config.values", "files"),
     "shiftlab/training": ("training", "assessing", "runs", "config", "serving", "callbacks", *BASE),
-    "shiftlab/sweep": ("sweep", "training.experiment", "runs", "config", *BASE),
+    "shiftlab/sweep": ("sweep", "training.experiment", "report.runs", "runs", "config", *BASE),
     "shiftlab/selection": ("selection", "assessing", "sweep", "report", "runs", "config", *BASE),
     "shiftlab/adapting": (
         "adapting",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shiftlab.datamodules.image_survey import picture_checksum, pictures_of
-from shiftlab.datamodules.images import Picture, image_format, open_user_image, to_array
+from shiftlab.datamodules.images import FRAMING, Picture, image_format, open_user_image, to_array
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.row_cache import cached_rows
@@ -54,7 +54,7 @@ class ImageStep(Step):
         return self.cached(pictures_of(raw, self.column), embed, store)
 
     def cached(self, every: Sequence[Picture], embed: Embed, store: Store) -> Inputs:
-        folder = store.cache_dir / "image_rows" / digest(replace(self, column=None).to_json())
+        folder = store.cache_dir / "image_rows" / digest([replace(self, column=None).to_json(), FRAMING])
         keys = list(map(picture_checksum, every))
         return cached_rows(
             folder, keys, lambda positions: self.pieces([every[each] for each in positions], embed)

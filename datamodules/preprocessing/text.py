@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import sparse
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import Block, DataError, Inputs
-from shiftlab.datamodules.store import Store
+from shiftlab.datamodules.store import Store, folder_checksum
 from shiftlab.datamodules.tables.table import listed
 from shiftlab.datamodules.words import words
 
@@ -63,14 +64,18 @@ class Sentences(Step):
     columns: list[str]
     prompt: str = ""
     pool_long: bool = False
+    checksum: str | None = None
+    """Of a model that is a folder."""
 
     @classmethod
     def fit(cls, name: str, columns: list[str], whole_texts: bool) -> Self:
         """The E5 models were trained with a prompt, which their files do not state."""
         is_e5 = re.search(r"(^|[/-])e5-", name) is not None and "instruct" not in name
-        return cls(name, columns, "query: " if is_e5 and whole_texts else "", whole_texts)
+        return cls(name, columns, "query: " if is_e5 and whole_texts else "", whole_texts, folder_checksum(Path(name)))
 
     def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
+        if self.checksum is not None and folder_checksum(Path(self.name)) not in (self.checksum, None):
+            raise DataError(f"The text model in {self.name} has changed since the training; train again")
         return np.concatenate(list(embed(self.to_json(), texts(raw, self.columns), len(raw))))
 
     def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> np.ndarray:

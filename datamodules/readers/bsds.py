@@ -9,7 +9,8 @@ from shiftlab.datamodules.store import DataFile, Store
 
 BSDS500 = DataFile(
     "bsds500/BSR_bsds500.tgz",
-    "http://www.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
+    "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
+    "md5:0b17383ff0b21fe43d2f28e624203169",
 )
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from shiftlab.datamodules.archives import tar_members
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.images import FRAMING, open_image
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
@@ -20,7 +20,7 @@ IMAGES = DataFile(
 )
 DECAF = DataFile(
     "office31/domain_adaptation_decaf_features.tar.gz",
-    "https://figshare.com/ndownloader/files/41786427?private_link=e145dd18e3d010c1f6d9",
+    "https://ndownloader.figshare.com/files/41786427?private_link=e145dd18e3d010c1f6d9",
     "sha256:ea13d8ced0fb629937f25f4a4670e0e75fc1955fb439f4ac412e129dd78a19ee",
 )
 ROWS = {"amazon": 2817, "dslr": 498, "webcam": 795}
@@ -53,7 +53,7 @@ class Office31(Domain):
         self.files = [DECAF if self.decaf else IMAGES]
 
     def train(self, store: Store) -> Rows:
-        key = [store.checksum(self.files[0]), *self.settings.values()]
+        key = [store.checksum(self.files[0]), *self.settings.values(), FRAMING]
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
 
     def preprocessing(self) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ URL = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370/"
 TRAINING, TEST, TEST_LABELS = (
     DataFile(f"gtsrb/GTSRB_Final_{name}.zip", f"{URL}GTSRB_Final_{name}.zip", checksum)
     for name, checksum in (
-        ("Training_Images", None),
+        ("Training_Images", "md5:f33fd80ac59bff73c82d25ab499e03a3"),
         ("Test_Images", "md5:c7e4e6327067d32654124b0fe9e82185"),
         ("Test_GT", "md5:fe31e9c9270bbcd7b84b7f21a9d9d9e5"),
     )

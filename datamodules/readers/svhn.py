@@ -37,7 +37,8 @@ class SynDigits(Domain):
     files = (
         DataFile(
             "syn_digits/synth_train_32x32.mat",
-            "https://github.com/domainadaptation/datasets/raw/master/synth/synth_train_32x32.mat",
+            "https://github.com/domainadaptation/datasets/raw/"
+            "91ff02225a73db330883843bc41ee3aca59a19d9/synth/synth_train_32x32.mat",
             f"sha256:{SYNTHETIC_SHA256}",
         ),
     )

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from shiftlab.datamodules.store import digest, file_checksum
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
+from shiftlab.runs.damage import damaged_files, read_config
 from shiftlab.runs.folder import RunFolder
 
 # result.json is the first to go and the last to come, and cell.json the other way round.
@@ -55,7 +56,7 @@ def _run_in(
 ) -> bool:
     present = [folder.path / name for name in RUN_FILES if (folder.path / name).exists()]
     recorded = _recorded(folder)
-    if present and recorded is None:
+    if present and recorded is None and not _has_our_config(folder):
         raise ValueError(
             f"{present[0]} is not from a shiftlab run, and would be overwritten; choose another folder"
         )
@@ -64,11 +65,13 @@ def _run_in(
     difference = None if recorded is None else _difference(recorded, cell)
     if difference is None and not force:
         result = _result(folder)
-        if result is None:
+        if damaged := result and damaged_files(folder):
+            log.warning(f"Note: {folder.path / damaged[0]} was damaged, so the run is made again.")
+        elif result is None:
             _keep_filled_sheet(folder)
             _run_or_leave_nothing(folder, run)
             return True
-        if result.get("asked", asked) == asked:
+        elif result.get("asked", asked) == asked:
             if _sheet_was_edited(folder) and "sheet" not in cell.settings["data"]:
                 log.warning(
                     f"Note: {folder.to_label} has been edited; to use its labels, name it in --labels."
@@ -109,6 +112,15 @@ def _recorded(folder: RunFolder) -> dict[str, Any] | None:
             if {"hash", "seed", "settings"} <= set(record := read_json(path)):
                 return record
     return None
+
+
+def _has_our_config(folder: RunFolder) -> bool:
+    """It vouches for an unfinished run whose cell.json is damaged."""
+    with suppress(OSError, ValueError):
+        read_config(folder)
+        folder.checkpoint.unlink(missing_ok=True)  # nothing says any more whose it is
+        return True
+    return False
 
 
 def _difference(recorded: dict[str, Any], cell: Cell) -> str | None:

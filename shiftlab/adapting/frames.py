@@ -48,7 +48,7 @@ def _storable(column: pd.Series, has_images: bool) -> pd.Series:
         isinstance(first, list | tuple | np.ndarray) and np.asarray(first).dtype.kind in "iuf"
     ):
         return column  # images and vectors
-    cells = column.astype(object).map(str, na_action="ignore").astype("str")
+    cells = column.astype(object).map(str, na_action="ignore").astype("string")
     if has_images and cells.dropna().str.lower().str.endswith(SUFFIXES).mean() > 0.5:
         return cells.map(lambda cell: str(absolute(cell)), na_action="ignore")
     return cells

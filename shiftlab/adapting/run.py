@@ -19,6 +19,7 @@ from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.recent import forget_recent
 from shiftlab.runs.cell import make_cell
 from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.hardware import device_line
 from shiftlab.serving.wording import in_options
 from shiftlab.sweep.plan import ONE_FOR_ALL, OPTIONS, unsuitable
 from shiftlab.training.experiment import run_cell
@@ -69,7 +70,7 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
     cell = make_cell(composed.config, [each for each in typed if top_key(each) not in OPTIONS])
 
     def run(folder: RunFolder) -> None:
-        log.info("\n".join(opening))
+        log.info("\n".join([*opening, device_line(cell.spec.device, [cell.spec.method])]))
         run_cell(cell, folder, title="Training", finish=partial(finisher.finish, folder))
 
     folder = RunFolder(out)

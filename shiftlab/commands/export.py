@@ -5,21 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shiftlab.commands.messages import as_command
+from shiftlab.commands.run_folder import one_run
 from shiftlab.files import write_atomically
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("shiftlab export", description="Writes a run's model as an ONNX file.")
-    parser.add_argument("run_dir", type=Path)
+    parser.add_argument("run_dir", type=Path, nargs="+")
     parser.add_argument("out", type=Path, help="such as model.onnx")
     parser.add_argument("--trust-code", action="store_true", help="let the model import your own classes")
-    options = parser.parse_args(argv)
+    options = parser.parse_intermixed_args(argv)
+    run_dir = one_run(parser, options.run_dir)
     with as_command():
         from shiftlab.saved_model import load_model
         from shiftlab.serving.onnx_export import to_onnx
 
         if options.out.suffix.lower() != ".onnx":
             raise ValueError(f"'{options.out.name}' must end in .onnx")
-        exported = to_onnx(load_model(options.run_dir, options.trust_code))
+        exported = to_onnx(load_model(run_dir, options.trust_code))
         write_atomically(options.out, exported.SerializeToString())
     print(f"Wrote {options.out}; its metadata says how to prepare the inputs")

@@ -1,10 +1,15 @@
 """The `shiftlab` command and its sub-commands. Heavy imports wait, so that `--help` answers at once."""
 
+import argparse
 import gc
 import importlib
+import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
+from typing import Any
 
 from shiftlab.commands.messages import as_command
 
@@ -14,13 +19,15 @@ SUB_COMMANDS = ("adapt", "predict", "report", "export", "dashboard")
 def main() -> None:
     gc.set_threshold(100_000)  # importing torch makes a million objects, none of them garbage
     signal.signal(signal.SIGTERM, _terminate)
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # the CPU does what Apple's GPU cannot
     if len(sys.argv) > 1 and sys.argv[1] in SUB_COMMANDS:
         importlib.import_module(f"shiftlab.commands.{sys.argv[1]}").main(sys.argv[2:])
         sys.exit(0)
     import hydra
     from hydra._internal.utils import get_args_parser
 
-    arguments = get_args_parser().parse_intermixed_args()
+    with _lazy_help_allowed():
+        arguments = get_args_parser().parse_intermixed_args()
     if (
         arguments.help
         or arguments.hydra_help
@@ -31,7 +38,8 @@ def main() -> None:
         from shiftlab.config.budgets import lend_quick_recipes
 
         lend_quick_recipes(arguments.config_dir)
-        hydra.main("pkg://shiftlab.conf", "config", version_base="1.3")(_show)()
+        with _lazy_help_allowed():
+            hydra.main("pkg://shiftlab.conf", "config", version_base="1.3")(_show)()
         return
     with as_command("Interrupted. Repeat the command to resume."):
         from shiftlab.commands.sweep import run_command
@@ -40,6 +48,17 @@ def main() -> None:
             arguments.overrides, arguments.multirun, arguments.config_dir, arguments.config_name
         )
     sys.exit(status)
+
+
+@contextmanager
+def _lazy_help_allowed() -> Iterator[None]:
+    """Python 3.14 refuses a help text that is not a string, as one of Hydra 1.3's is (its issue 3121)."""
+    parser: Any = argparse.ArgumentParser
+    parser._check_help = lambda self, action: None
+    try:
+        yield
+    finally:
+        del parser._check_help  # the check itself is inherited
 
 
 def _show(config: object) -> None:

@@ -7,20 +7,24 @@ from pathlib import Path
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_reading_options
+from shiftlab.commands.run_folder import one_run
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         "shiftlab predict", description="Classifies new inputs with a run's model."
     )
-    parser.add_argument("run_dir", type=Path)
+    parser.add_argument("run_dir", type=Path, nargs="+")
     parser.add_argument("input", type=Path, help="an image, a folder of images, a table or a feature file")
     parser.add_argument("--out", type=Path, default=Path("predictions.csv"), help="a .csv or .xlsx file")
     parser.add_argument("--strict", action="store_true", help="fail on a warning, and write nothing")
     parser.add_argument("--trust-code", action="store_true", help="let the model import your own classes")
+    parser.add_argument("--device", default="auto", help="for images and texts: auto, cpu, cuda or mps")
     add_reading_options(parser)
-    options = parser.parse_args(argv)
+    options = parser.parse_intermixed_args(argv)
+    run_dir = one_run(parser, options.run_dir)
     with as_command():
+        from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.saved_model import load_model
         from shiftlab.serving.prediction_files import predictions, write_predictions
         from shiftlab.serving.wording import in_options
@@ -33,12 +37,14 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         if options.out.exists() and options.input.exists() and options.out.samefile(options.input):
             raise ValueError(f"--out would replace the input, {options.input}; choose another file")
-        model = load_model(options.run_dir, options.trust_code)
+        model = load_model(run_dir, options.trust_code)
         reading = {
             name: getattr(options, name) for name in ("decimal", "dates", "encoding", "skip_unreadable")
         }
+        require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         try:
-            count = write_predictions(predictions(model, options.input, warn, **reading), options.out)
+            with reading_on(device):
+                count = write_predictions(predictions(model, options.input, warn, **reading), options.out)
         except ValueError as error:
             raise ValueError(in_options(str(error))) from error
     print(f"Wrote {count:,} predictions to {options.out}")

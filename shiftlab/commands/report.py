@@ -23,7 +23,7 @@ SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("shiftlab report", description="Tables of the runs under a folder.")
-    parser.add_argument("output_dir", type=Path)
+    parser.add_argument("output_dir", type=Path, nargs="+")
     parser.add_argument(
         "--out",
         type=Path,
@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     rules = parser.add_mutually_exclusive_group()
     rules.add_argument("--select", choices=RULES, help="keep each method's best setting by this rule")
     rules.add_argument("--rules", action="store_true", help="show what each rule loses against an oracle")
-    options = parser.parse_args(argv)
+    options = parser.parse_intermixed_args(argv)
     with as_command():
         _report(options)
 
@@ -59,7 +59,7 @@ def _report(options: argparse.Namespace) -> None:
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
-    runs = _filtered(find_runs(options.output_dir.expanduser()), options)
+    runs = _filtered([run for folder in options.output_dir for run in find_runs(folder.expanduser())], options)
     metrics = {
         "seconds",
         *(name for run in runs if run.state == "finished" for name in run.record["metrics"]),
@@ -98,7 +98,7 @@ def _render(kind: str, tables: list[Table], losses: list[Grid], figures: dict[st
 
 def _filtered(runs: list[Run], options: argparse.Namespace) -> list[Run]:
     if not runs:
-        raise ValueError(f"{options.output_dir} holds no runs")
+        raise ValueError(f"{options.output_dir[0]} holds no runs")
     for key in ("scenario", "method"):
         patterns, names = getattr(options, key).split(","), {run.record[key] for run in runs}
         kept = {

@@ -16,13 +16,16 @@ from shiftlab.config.layers import compose_cell
 from shiftlab.config.scenarios import domains
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.store import digest
+from shiftlab.models.backbones import timm_model
 from shiftlab.report.runs import read_run
 from shiftlab.runs.cell import Cell
+from shiftlab.runs.damage import damaged_files
+from shiftlab.runs.hardware import claim_device
 from shiftlab.selection import tuning
 from shiftlab.selection.comparison import compare
 from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.leftover import code_differs, what_is_left
+from shiftlab.sweep.leftover import code_differs, damaged_runs, what_is_left
 from shiftlab.sweep.plan import Plan, combinations, compose_options, vet
 
 
@@ -69,7 +72,7 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
             _prepare(plan)
         else:
             launcher.run(*what_is_left(list(plan.cells.values()), config.force))
-    failures = plan.lacking | launcher.failures
+    failures = plan.lacking | launcher.failures | ({} if config.prepare else damaged_runs([*plan.cells.values()]))
     if alone and failures:
         print(f"error: {next(iter(failures.values()))}", file=sys.stderr)
         return 1
@@ -146,7 +149,7 @@ def _list(plan: Plan) -> None:
 
 def _state(cell: Cell) -> str:
     if is_finished(cell.folder):
-        return "other code" if code_differs(cell) else "done"
+        return "damaged" if damaged_files(cell.folder) else "other code" if code_differs(cell) else "done"
     return (
         "failed"
         if cell.folder.error.exists()
@@ -162,9 +165,14 @@ def _prepare(plan: Plan) -> None:
         digest([cell.settings["scenario"], cell.settings["data"]]): cell for cell in plan.cells.values()
     }
     for cell in distinct.values():
-        store = cell.spec.store
-        *sources, target = domains(cell.spec)
-        for domain in (*sources, target):
-            domain.train(store)
-        target.test(store)
+        spec = cell.spec
+        # A cluster's login node has none of the GPUs that its jobs ask for.
+        with claim_device("cpu" if spec.device == "cpu" else "auto", spec.jobs_per_gpu, spec.gpu_slots):
+            *sources, target = domains(spec)
+            for domain in (*sources, target):
+                domain.train(spec.store)
+            target.test(spec.store)
+    encoders = (cell.spec.method.node.get("system", {}).get("encoder") or {} for cell in plan.cells.values())
+    for name in {each["backbone"] for each in encoders if each.get("backbone")}:
+        timm_model(name, None)
     print(f"The data for {len(plan.cells)} runs is ready.")

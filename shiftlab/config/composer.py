@@ -25,9 +25,10 @@ from omegaconf.errors import OmegaConfBaseException
 from shiftlab.config.budgets import lend_quick_recipes
 from shiftlab.config.values import Config, show
 
-PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current")
-LIST_KEYS = ("teachers", "scenario.source", "scenario.target", "scenario.test", "scenario.labeled")
-NAME_KEYS = ("scenario.label", "scenario.text", "scenario.categorical", "scenario.ignore")
+PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current", "scenario.sheet")
+LIST_KEYS = ("teachers", "scenario.source", "scenario.target", "scenario.test", "scenario.labeled", "scenario.text_model")
+NAME_KEYS = ("scenario.label", "scenario.text", "scenario.categorical", "scenario.ignore", "scenario.id")
+TITLE_KEYS = ("scenario.name", "method.name", "wandb.group", "wandb.project", "wandb.entity")
 
 
 _package_configs: dict[tuple[Any, ...], DictConfig] = {}
@@ -159,12 +160,16 @@ def quote(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+def uninterpolated(text: str) -> str:
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
 def literal(value: Any) -> str:
     """A value as an override that stands for exactly it: text is never a number, a list or a `${...}`."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(literal, value))}]"
     if isinstance(value, str | Path):
-        return quote(re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value)))
+        return quote(uninterpolated(str(value)))
     return show(value.item() if hasattr(value, "item") else value)
 
 
@@ -175,12 +180,14 @@ def allow_imports_from(config_dir: str | None) -> None:
 
 
 def _quote_path(override: str) -> str:
-    """A path is taken as typed: its commas start no sweep, and it may hold any character."""
+    """A path or a name is taken as typed. In Hydra's own quotes, Hydra's rules hold, and so does `${...}`."""
     key, _, value = override.partition("=")
+    name = key.lstrip("+")
     # These may also be swept or listed, so only a value that cannot be meant that way is quoted.
     exists = os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 - these never raise
-    is_path = key in PATH_KEYS or (key in LIST_KEYS and exists)
-    is_path |= key in NAME_KEYS and not value.startswith("[")
-    if is_path and value and value != "null" and not value.startswith(("'", '"')):
-        return f"{key}={quote(value)}"
+    is_text = name in PATH_KEYS or (name in LIST_KEYS and (exists or ("${" in value and "," not in value)))
+    is_text |= name in NAME_KEYS and not value.startswith("[")
+    is_text |= name in TITLE_KEYS and "," not in value
+    if is_text and value and value != "null" and not value.startswith(("'", '"')):
+        return f"{key}={literal(value)}"
     return override

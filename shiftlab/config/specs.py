@@ -1,5 +1,6 @@
 """A resolved config as typed, checked objects. The plain dict is what is hashed and stored."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -102,6 +103,15 @@ class WandbSpec:
     group: str
     log_model: bool
 
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        """wandb's own variable can hold a run back, but never sends one online."""
+        require_choice("wandb.mode", node["mode"], ("offline", "online", "disabled"))
+        limit = os.environ.get("WANDB_MODE")
+        mode: Any = limit if limit in ("offline", "disabled") and node["mode"] != "disabled" else node["mode"]
+        entity = None if node["entity"] is None else str(node["entity"])
+        return cls(mode, str(node["project"]), entity, str(node["group"]), node["log_model"])
+
 
 @dataclass(frozen=True)
 class RunSpec:
@@ -140,7 +150,6 @@ class RunSpec:
         require_choice("evidence", config["evidence"], EVIDENCE_LEVELS)
         require_choice("calibrate", config.get("calibrate", False), (False, True))
         require_choice("trust_code", config["trust_code"], (False, True))
-        require_choice("wandb.mode", config["wandb"]["mode"], ("offline", "online", "disabled"))
         if config["threads"] != "auto":
             require_count("threads", config["threads"], 1)
         listed = config["teachers"] if isinstance(config["teachers"], list) else [config["teachers"]]
@@ -161,7 +170,7 @@ class RunSpec:
             calibrate=config.get("calibrate", False),
             store=Store(absolute(config["data_dir"] or cache_dir / "data"), cache_dir),
             output_dir=absolute(config["output_dir"]),
-            wandb=WandbSpec(**{key: config["wandb"][key] for key in WandbSpec.__annotations__}),
+            wandb=WandbSpec.parse(config["wandb"]),
             **{key: config[key] for key in (*plain, "trust_code", "evidence", "diagnostics")},
         )
 
@@ -169,6 +178,10 @@ class RunSpec:
     def own_data(self) -> bool:
         """The data is named by paths, where a built-in scenario names `sources` and `target` domains."""
         return "source" in self.scenario
+
+    @property
+    def gpu_slots(self) -> Path:
+        return self.store.cache_dir / "gpu_slots"
 
     @property
     def assessed(self) -> bool:

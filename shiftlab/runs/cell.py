@@ -93,9 +93,7 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         "budget": spec.budget,
         "ablation": spec.ablation,
         "precision": config["precision"],
-        "data": {
-            name: value for domain in domains(spec) for name, value in domain.checksums(spec.store).items()
-        },
+        "data": _data_checksums(spec),
     }
     if spec.teachers:
         config["teachers"] = [
@@ -109,6 +107,22 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         settings["goal"] = asdict(spec.goal)
     named = targets([spec.scenario, spec.method.node, spec.method.learner])
     return Cell(config, settings, fingerprint(["shiftlab.training.experiment", *named]), overrides)
+
+
+def require_unchanged_inputs(cell: Cell) -> None:
+    """A run is named by its inputs as they were when its command began."""
+    now, before = _data_checksums(cell.spec), cell.settings["data"]
+    changed = [name for name in before if now.get(name) != before[name]]
+    teachers = zip(cell.spec.teachers, cell.settings.get("teachers", ()), strict=True)
+    changed += [entry for entry, checksum in teachers if _teacher_checksum(entry) != checksum]
+    if changed:
+        raise ValueError(
+            f"The input '{changed[0]}' has changed since the command began; repeat it to run on the new data"
+        )
+
+
+def _data_checksums(spec: RunSpec) -> dict[str, str]:
+    return {name: value for domain in domains(spec) for name, value in domain.checksums(spec.store).items()}
 
 
 def _teacher_checksum(entry: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shiftlab.runs.tracking import STEP
+from shiftlab.runs.tracking import REPLACED, STEP, TRIAL
 
 BARS = ("target_test_accuracy", "target_test_macro_accuracy", "teacher_test_accuracy", "seconds")
 LINES = {
@@ -33,5 +33,7 @@ def build_workspace(entity: str, project: str) -> Any:
             workspaces.Section(name=name, panels=each, is_open=True) for name, each in contents.items()
         ],
         settings=workspaces.WorkspaceSettings(x_axis=STEP),
-        runset_settings=workspaces.RunsetSettings(groupby=groups),
+        runset_settings=workspaces.RunsetSettings(
+            groupby=groups, filters=[workspaces.Tags().notin([TRIAL, REPLACED])]
+        ),
     )

@@ -10,6 +10,7 @@ from filelock import FileLock
 from shiftlab.files import read_json
 
 FORMAT = 1
+TRIALS = ".trials"
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,13 @@ class RunFolder:
     def rerun(self) -> "RunFolder":
         """Where a forced rerun works, so that the old result stands until the new one is whole."""
         return RunFolder(self._beside("new"))
+
+    @property
+    def final(self) -> "RunFolder":
+        """Where a rerun's files will lie. `shiftlab adapt` reruns inside its folder, in `.new`."""
+        if self.path.name.startswith(".") and self.path.name.endswith(".new"):
+            return RunFolder(self.path.parent / self.path.name.removesuffix(".new")[1:])
+        return self
 
     def read_result(self) -> dict[str, Any]:
         result = read_json(self.result)

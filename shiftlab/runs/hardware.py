@@ -1,27 +1,51 @@
 """Device, precision and threads."""
 
 import os
-import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.ranges import require_choice
 
 PRECISIONS = ("auto", "32-true", "bf16-mixed")
 
 
 def resolve_device(device: str) -> str:
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(device)):
-        raise ValueError(f"Unknown device '{device}'; choose from auto, cpu, cuda, cuda:<index>")
-    if device != "auto":
-        return device
+    if device == "cpu":
+        return device  # planning need not wait for torch
+    from shiftlab.models import devices
+
+    return devices.resolve_device(device)
+
+
+def training_device(asked: str, claimed: str, method: MethodSpec) -> str:
+    """Apple's GPU has no float64 and no sparse rows, and by default it takes only what is large: a backbone."""
+    if claimed != "mps":
+        return claimed
+    encoder = method.node.get("system", {}).get("encoder") or {}
+    can = bool(encoder) and not encoder.get("sparse_inputs")
+    return claimed if can and (asked == "mps" or encoder.get("backbone")) else "cpu"
+
+
+def device_line(asked: str, methods: Iterable[MethodSpec]) -> str:
+    """Where the work will be done, and why a card that is there goes unused."""
+    if asked == "cpu":
+        return "Device: the CPU, as asked."
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    from shiftlab.models.devices import cuda_cards
+
+    device, cards = resolve_device(asked), cuda_cards()
+    if device == "mps":
+        on_cpu = sorted({each.name for each in methods if training_device(asked, device, each) == "cpu"})
+        return "Device: Apple's GPU" + f" for features, and the CPU to train {', '.join(on_cpu)}" * bool(on_cpu) + "."
+    used = [each for each in cards.usable if device in ("cuda", f"cuda:{each}")]
+    names = ", ".join(f"{torch.cuda.get_device_name(each)} (cuda:{each})" for each in used)
+    return f"Device: {names or 'the CPU'}." + f" A GPU goes unused, because {cards.unused}." * bool(cards.unused)
 
 
 def resolve_precision(precision: object, device: str, mixed_precision_helps: bool) -> str:
@@ -60,29 +84,42 @@ def using_threads(count: int) -> Iterator[None]:
             torch.set_num_threads(before)
 
 
-def visible_gpus() -> list[str]:
-    """An identity for each GPU that holds across processes, whichever of them each process may see."""
+def usable_gpus(device: str) -> dict[str, str]:
+    """Those that `device` allows, each with an identity that holds across processes."""
+    if not (device := resolve_device(device)).startswith("cuda"):
+        return {}
     import torch
 
-    return [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
+    from shiftlab.models.devices import cuda_cards
+
+    names = {f"cuda:{index}": index for index in cuda_cards().usable}
+    return {
+        name: str(torch.cuda.get_device_properties(index).uuid)
+        for name, index in names.items()
+        if device in ("cuda", name)
+    }
 
 
 @contextmanager
 def claim_device(device: str, jobs_per_gpu: int, lock_dir: Path) -> Iterator[str]:
-    """Waits for a free GPU slot. Workers are reused, so the GPU is chosen by index, not by a variable."""
-    device = resolve_device(device)
-    if not device.startswith("cuda"):
-        yield device
-        return
-    gpus = {f"cuda:{index}": identity for index, identity in enumerate(visible_gpus())}
-    require_choice("device", device, ["cpu", *(["cuda"] if gpus else []), *gpus])
+    """Pretrained networks read their inputs on the claimed device too."""
+    from shiftlab.models.devices import reading_on, require_usable
+
+    require_usable(device := resolve_device(device))
+    gpus = usable_gpus(device)
+    with _slot(gpus, jobs_per_gpu, lock_dir) if gpus else nullcontext(device) as name, reading_on(name):
+        yield name
+
+
+@contextmanager
+def _slot(gpus: dict[str, str], jobs_per_gpu: int, lock_dir: Path) -> Iterator[str]:
+    """Waits for a free one. Workers are reused, so the GPU is chosen by index, not by a variable."""
     lock_dir.mkdir(parents=True, exist_ok=True)
     # Slot by slot, so that every GPU has one job before any has two.
     slots = [
         (name, FileLock(lock_dir / f"{identity}-{slot}.lock"))
         for slot in range(jobs_per_gpu)
         for name, identity in gpus.items()
-        if device in ("cuda", name)
     ]
     while True:
         for name, lock in slots:

@@ -4,17 +4,25 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+from contextlib import contextmanager, suppress
+from threading import Thread
+from typing import Any, ClassVar, Self
 
+from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
-from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.folder import TRIALS, RunFolder
 
 STEP = "outer_step"
+TRIAL, REPLACED = "trial", "replaced"
+"""Tags of the runs that the dashboard leaves out."""
+START_SECONDS, FINISH_SECONDS = 20.0, 60.0
 log = logging.getLogger(__name__)
 
 
 class WandbMirror:
+    server_is_silent: ClassVar[bool] = False
+    """Once it is, this process's later jobs do not wait for it again."""
+
     def __init__(self, cell: Cell, folder: RunFolder, run_id: str) -> None:
         self.cell = cell
         self.folder = folder
@@ -34,7 +42,11 @@ class WandbMirror:
         if self.run is not None:
             # Without this, the jobs of a sweep would merge into one run.
             with self._guard():
-                self.run.finish(exit_code=int(error_type is not None))
+                try:
+                    self.run.finish(exit_code=int(error_type is not None))
+                except TimeoutError as error:
+                    WandbMirror.server_is_silent = True
+                    raise TimeoutError("its server fell silent; `wandb sync` sends the rest") from error
 
     def log_curves(self, rows: list[dict[str, float]]) -> None:
         """Sends the rows that wandb lacks: after a resume, the earlier ones too."""
@@ -58,40 +70,73 @@ class WandbMirror:
             self.run.log(result["metrics"] | figures | final)
             if self.options.log_model and self.folder.model.is_dir():
                 artifact = wandb.Artifact(f"model-{self.run_id}", type="model")
-                artifact.add_dir(str(self.folder.model))
+                # Not a copy in the home folder: an offline run must travel whole to a machine with a network.
+                artifact.add_dir(str(self.folder.model), policy="immutable", skip_cache=True)
+                for name, entry in artifact.manifest.entries.items() if self.run.offline else ():
+                    entry.local_path = str(self.folder.final.model / name)
                 self.run.log_artifact(artifact)
+            self._retire_earlier_run()
+
+    def _retire_earlier_run(self) -> None:
+        """Offline, the earlier run's files go with its folder."""
+        earlier = self.folder.final.provenance
+        if self.folder.final != self.folder and earlier.is_file() and not self.run.offline:
+            import wandb
+
+            def tag() -> None:
+                with suppress(Exception):  # it may never have been online
+                    path = f"{self.run.entity}/{self.run.project}/{read_json(earlier)['id']}"
+                    run = wandb.Api(timeout=int(START_SECONDS)).run(path)
+                    run.tags = [*run.tags, REPLACED]
+                    run.update()
+
+            # The public API retries for days.
+            (tagging := Thread(target=tag, daemon=True)).start()
+            tagging.join(START_SECONDS)
 
     def _start(self) -> None:
         os.environ["WANDB_ERROR_REPORTING"] = "false"
         os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
 
-        mode = self.options.mode
+        online = self.options.mode == "online" and not self.server_is_silent
         # wandb would stop and ask for a key.
-        if mode == "online" and not wandb.login(prompt=False, verify=False):
+        if online and not wandb.login(prompt=False, verify=False):
             log.warning("wandb has no API key, so this run logs offline; see `wandb login`")
-            mode = "offline"
-        if mode == "offline":
-            # An offline run cannot be resumed, so it is written afresh from the curves.
-            shutil.rmtree(self.folder.path / "wandb", ignore_errors=True)
+        elif online:
+            try:
+                return self._open("online")
+            except Exception as error:
+                WandbMirror.server_is_silent = True
+                log.warning(f"wandb's server could not be used, so runs log offline ({str(error)[:200]})")
+        # An offline run cannot be resumed, so it is written afresh from the curves.
+        shutil.rmtree(self.folder.path / "wandb", ignore_errors=True)
+        return self._open("offline")
+
+    def _open(self, mode: Any) -> None:
+        import wandb
+
         cell = self.cell.describe()
         names = {key: cell[key] for key in ("scenario", "method", "seed", "hash", "oracle")}
         names |= {key: self.cell.settings[key] for key in ("budget", "ablation")}
+        is_trial = self.cell.spec.output_dir.name == TRIALS
+        limits = {"init_timeout": START_SECONDS, "finish_timeout": FINISH_SECONDS, "finish_timeout_raises": True}
+        quiet = {"console": "off", "x_disable_stats": True, "x_disable_meta": True, "disable_git": True}
+        settings: Any = quiet | (limits if mode == "online" else {})
         self.run = wandb.init(
-            id=self.run_id,
+            id=self.run_id if mode == "online" or not self.server_is_silent else f"{self.run_id}-offline",
             resume="allow" if mode == "online" else None,
             mode=mode,
             dir=self.folder.path,
             project=self.options.project,
             entity=self.options.entity,
-            group=self.options.group,
+            group=self.options.group + "-trials" * is_trial,
+            tags=[TRIAL] * is_trial,
             job_type=f"{cell['scenario']}/{cell['method']}"[:64],
             name=f"{cell['scenario']}/{cell['method']}/seed{cell['seed']}",
             config={**names, "sweep": self.options.group, "settings": self.cell.settings},
             reinit="create_new",
-            settings=wandb.Settings(
-                console="off", x_disable_stats=True, x_disable_meta=True, disable_git=True
-            ),
+            settings=wandb.Settings(**settings),
         )
         if self.run.resumed:
             self.logged_rows = int(self.run.summary.get(STEP, -1)) + 1

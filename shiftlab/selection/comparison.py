@@ -7,7 +7,7 @@ import numpy as np
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from shiftlab.config.composer import Composer, plain, quote
+from shiftlab.config.composer import Composer, plain, literal
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import MethodSpec
 from shiftlab.config.values import absolute, top_key
@@ -79,7 +79,7 @@ def _candidates(composer: Composer, config: DictConfig, overrides: Sequence[Over
     typed = [str(each.input_line) for each in overrides]
     scenario = composer.compose([each for each in typed if top_key(each) == "scenario"]).scenario
     has_source = bool(scenario.get("source") or scenario.get("sources"))
-    current = [] if config.compare.current is None else [quote(str(config.compare.current))]
+    current = [] if config.compare.current is None else [literal(str(config.compare.current))]
     teachers = f"teachers=[{','.join(['sources'] * has_source + current)}]"
     grids = {}
     for name in config.compare.methods:

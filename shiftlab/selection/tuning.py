@@ -6,9 +6,10 @@ from typing import Any
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override
 from omegaconf import DictConfig
 
-from shiftlab.config.composer import Composer, quote
+from shiftlab.config.composer import Composer, literal
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.runs.cell import Cell
+from shiftlab.runs.folder import TRIALS
 from shiftlab.selection.validators import VALIDATORS, validate
 from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
@@ -69,7 +70,7 @@ def _search(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=options.seed))
     # Hidden from reports: the best of many test scores would be a choice made on test labels.
-    where = [f"seed={options.seed}", f"output_dir={quote(str(base.spec.output_dir / '.trials'))}"]
+    where = [f"seed={options.seed}", f"output_dir={literal(base.spec.output_dir / TRIALS)}"]
     best: tuple[float, list[str], dict[str, Any]] | None = None
     for start in range(0, options.trials, options.batch):
         trials = [study.ask() for _ in range(min(options.batch, options.trials - start))]

@@ -24,7 +24,8 @@ def to_onnx(model: SavedModel) -> Any:
     layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
     if isinstance(model.step, BackboneFeatures):
         backbone, framing = load_backbone(model.step.name, model.step.size)
-        layers, shape = [backbone.cpu(), *layers], [framing.crop, framing.crop, 3]
+        framing = framing if model.own_framing else framing.plain()
+        layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"
     network = torch.nn.Sequential(*layers, *[torch.nn.Softmax(1)] * (output == "probabilities")).eval()

@@ -19,7 +19,6 @@ from shiftlab.datamodules.readers.own import raw_chunks
 from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.rows import piece_rows
 from shiftlab.files import replacing
-from shiftlab.models.pretrained import embed
 from shiftlab.saved_model import SavedModel
 from shiftlab.serving.prediction_table import prediction_table, write_csv
 
@@ -50,7 +49,7 @@ def predictions(
 
 def _scored(model: SavedModel, raw: Raw, size: int, has_images: bool) -> Iterator[tuple[Raw, np.ndarray]]:
     """Images are decoded a piece at a time. A table's rows settle each other's decimal marks."""
-    rows = None if has_images else model.step.apply(raw, embed)
+    rows = None if has_images else model.step.apply(raw, model.embed)
     for start in range(0, len(raw), size):
         piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
         yield piece, model.score_raw(piece) if rows is None else model.scores(rows[start : start + size])

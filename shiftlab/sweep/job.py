@@ -44,7 +44,7 @@ def result_stamp(folder: RunFolder) -> str:
     return str(folder.result.stat().st_mtime_ns) if folder.result.is_file() else "unfinished"
 
 
-def run_job_file(sweep_dir: Path, around: Callable[[], AbstractContextManager[Any]], config: Any) -> None:
+def run_job_file(sweep_dir: Path, around: Callable[[], AbstractContextManager[Any]], config: Any) -> str | None:
     """The launcher's task. The job comes from a file, so editing a config cannot change a running sweep."""
     path = sweep_dir / f"{config.job}.json"
     fields = read_json(path)
@@ -55,15 +55,19 @@ def run_job_file(sweep_dir: Path, around: Callable[[], AbstractContextManager[An
         lock.acquire(blocking=False)
     except Timeout:
         path.with_suffix(".busy").touch()
-        return
+        return None
     try:
         path.with_suffix(".started").touch()
         with around():
             failure = _run(job)
         if failure:
-            path.with_suffix(".failed").write_text(failure, encoding="utf-8")
+            try:
+                path.with_suffix(".failed").write_text(failure, encoding="utf-8")
+            except OSError:  # the disk may be full
+                return failure
     finally:
         lock.release()
+    return None
 
 
 def _run(job: Job) -> str | None:
@@ -84,7 +88,7 @@ def _run(job: Job) -> str | None:
     folder.adopt_rerun()
     if not job.alone:
         logging.getLogger("shiftlab.progress").info(
-            f"{job.cell.title}: finished in {result['seconds']:.0f} s"
+            f"{job.cell.title}: finished in {result['seconds']:.0f} s on {read_json(folder.provenance)['device']}"
         )
     return None
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from itertools import count
@@ -13,15 +13,17 @@ from pathlib import Path
 from types import SimpleNamespace, TracebackType
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, read_write
 
-from shiftlab.config.composer import Composer, quote
+from shiftlab.config.composer import Composer, literal, uninterpolated
 from shiftlab.config.values import absolute
 from shiftlab.files import write_atomically, write_json
 from shiftlab.runs.cell import Cell
+from shiftlab.runs.hardware import device_line, usable_gpus
 from shiftlab.sweep.job import Job, result_stamp, run_job_file
 
 
@@ -42,6 +44,8 @@ class Launcher:
         self.numbers = count()
         self.failures: dict[str, str] = {}
         self.sweep_dir: Path | None = None
+        self.said: set[str] = set()
+        self.held = ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -50,9 +54,15 @@ class Launcher:
         # A cluster's queued jobs still need their files, and its logs are worth keeping.
         if self.sweep_dir is not None and not (self.sweep_dir / ".submitit").exists():
             shutil.rmtree(self.sweep_dir, ignore_errors=True)
+        self.held.close()
 
     def run(self, cells: Sequence[Cell], forced: Sequence[Cell] = ()) -> None:
-        workers = self._workers(len(cells) + len(forced))
+        if not (every := [*cells, *forced]):
+            return
+        if not self.config.hydra.launcher._target_.endswith("SlurmLauncher"):
+            for device in dict.fromkeys(cell.spec.device for cell in every):
+                self._say(device_line(device, (cell.spec.method for cell in every)))
+        workers = self._workers(every)
         jobs = [Job(cell, None, workers, self.alone) for cell in cells]
         jobs += [Job(cell, result_stamp(cell.folder), workers, self.alone) for cell in forced]
         for cell in cells:
@@ -106,9 +116,7 @@ class Launcher:
         task, hydra = partial(run_job_file, sweep_dir, self.around), self.config.hydra
         if hydra.launcher._target_.endswith(".BasicLauncher") and not (hydra.callbacks or hydra.job.env_set):
             # That launcher would only compose a config for each job, which takes longer than a small run.
-            for name in names:
-                task(SimpleNamespace(job=name))
-            return {}
+            return {index: task(SimpleNamespace(job=name)) for index, name in enumerate(names)}
         launcher = Plugins.instance().instantiate_launcher(self.context, task, self.config)
         returns = launcher.launch([[f"+job={name}"] for name in names], initial_job_idx=int(names[0]))
         return {index: each._return_value for index, each in enumerate(returns)}
@@ -124,23 +132,47 @@ class Launcher:
             self.failures[job.cell.title] = message
         return []
 
-    def _workers(self, job_count: int) -> int:
+    def _workers(self, cells: Sequence[Cell]) -> int:
         """How many jobs share this machine's cores."""
         launcher = self.config.hydra.launcher
         if launcher._target_.endswith("submitit_launcher.LocalLauncher"):
-            return max(1, job_count)
+            return len(cells)
         if "n_jobs" not in launcher:
             return 1
         from joblib import effective_n_jobs
 
-        return max(1, min(job_count, effective_n_jobs(launcher.n_jobs)))
+        workers = min(len(cells), effective_n_jobs(launcher.n_jobs))
+        gpus = [usable_gpus(device) for device in {cell.spec.device for cell in cells}]
+        slots = len(set().union(*gpus)) * max(cell.spec.jobs_per_gpu for cell in cells)
+        if all(gpus) and slots < workers:
+            # More workers would only wait, each with its share of the cores and of the GPU's memory.
+            self._say(f"Jobs run {slots} at a time, as the GPUs allow; jobs_per_gpu puts more on each.")
+            with read_write(self.config.hydra):
+                launcher.n_jobs = workers = slots
+        return workers
+
+    def _say(self, line: str) -> None:
+        if line not in self.said:
+            self.said.add(line)
+            logging.getLogger(__name__).info(line)
 
     def _prepare_sweep_dir(self) -> Path:
         if self.sweep_dir is None:
             parent = absolute(self.config.output_dir) / ".sweeps"
             parent.mkdir(parents=True, exist_ok=True)
-            self.sweep_dir = Path(tempfile.mkdtemp(dir=parent, prefix="sweep"))
+            with FileLock(parent / "lock"):
+                _remove_abandoned(parent)
+                self.sweep_dir = Path(tempfile.mkdtemp(dir=parent, prefix="sweep"))
+                self.held.enter_context(FileLock(self.sweep_dir / "lock"))
             with read_write(self.config.hydra):
-                self.config.hydra.sweep.dir = str(self.sweep_dir)
-                self.config.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(str(self.sweep_dir))}")
+                self.config.hydra.sweep.dir = uninterpolated(str(self.sweep_dir))
+                self.config.hydra.overrides.hydra.append(f"hydra.sweep.dir={literal(self.sweep_dir)}")
         return self.sweep_dir
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """The job files of commands that were killed. A cluster's jobs may outlive theirs."""
+    for folder in parent.glob("sweep*"):
+        if not (folder / ".submitit").exists():
+            with suppress(Timeout, OSError), FileLock(folder / "lock").acquire(blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)

@@ -2,15 +2,24 @@
 
 import logging
 
-import yaml
-
 from shiftlab.config.specs import EVIDENCE_LEVELS
 from shiftlab.datamodules.store import digest
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
+from shiftlab.runs.damage import damaged_files, read_config
 from shiftlab.sweep.job import is_finished
 
 log = logging.getLogger(__name__)
+
+
+def damaged_runs(cells: list[Cell]) -> dict[str, str]:
+    """What is wrong with each finished run that is not whole, by its title."""
+    found = ((cell, damaged_files(cell.folder)) for cell in cells if is_finished(cell.folder))
+    return {
+        cell.title: f"{cell.folder.path / names[0]} is damaged; force=changed redoes this run"
+        for cell, names in found
+        if names
+    }
 
 
 def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
@@ -18,7 +27,8 @@ def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cel
     finished = [cell for cell in cells if is_finished(cell.folder)]
     changed = [cell for cell in finished if code_differs(cell)]
     begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
-    forced = changed if force == "changed" else begun if force else []
+    damaged = [cell for cell in finished if damaged_files(cell.folder) and cell not in changed]
+    forced = changed + damaged if force == "changed" else begun if force else []
     kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
     if kept:
         log.info(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
@@ -41,8 +51,8 @@ def _lacks_diagnostics(cell: Cell) -> bool:
     wanted = cell.spec
     if (
         set(wanted.diagnostics) <= {"evaluation"} and not wanted.evidence
-    ) or not cell.folder.config.is_file():
+    ) or not cell.folder.config.is_file() or damaged_files(cell.folder):
         return False
-    had = yaml.safe_load(cell.folder.config.read_bytes())
+    had = read_config(cell.folder)
     more_evidence = EVIDENCE_LEVELS.index(wanted.evidence) > EVIDENCE_LEVELS.index(had["evidence"])
     return more_evidence or not set(wanted.diagnostics) <= set(had["diagnostics"])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig
@@ -20,8 +19,9 @@ from shiftlab.config.typed import review
 from shiftlab.config.values import Config, absolute, top_key
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import DataFile, Store
-from shiftlab.files import read_json
+from shiftlab.report.runs import read_run
 from shiftlab.runs.cell import Cell, make_cell
+from shiftlab.runs.damage import read_config
 from shiftlab.runs.folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,9 @@ class Plan:
         folder = RunFolder(absolute(current.repeat))
         if not (folder.config.is_file() and folder.cell.is_file()):
             raise ValueError(f"{folder.path} has no config.yaml; name a run's folder, such as .../seed0")
-        config, recorded = yaml.safe_load(folder.config.read_bytes()), read_json(folder.cell)
+        config, recorded = read_config(folder), read_run(folder).record
+        if not recorded["settings"]:
+            raise ValueError(f"{folder.cell} is damaged; repeat the command that made the run")
         for key in {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}:
             if key not in OPTIONS or key == "sweep":
                 raise ValueError(

@@ -16,9 +16,10 @@ from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.datamodules.store import digest
 from shiftlab.files import write_atomically, write_json
 from shiftlab.models.predictor import NetworkPredictor, Predictor
-from shiftlab.runs.cell import Cell
+from shiftlab.runs.cell import Cell, require_unchanged_inputs
+from shiftlab.runs.damage import clear_for_resume, record_sizes
 from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.hardware import claim_device, using_threads
+from shiftlab.runs.hardware import claim_device, training_device, using_threads
 from shiftlab.runs.provenance import record_provenance
 from shiftlab.runs.tracking import WandbMirror
 from shiftlab.saved_model import SavedModel
@@ -48,9 +49,11 @@ def run_cell(
     result.json comes last, after `finish` has added to it.
     """
     spec = cell.spec
+    clear_for_resume(folder)
     write_json(folder.cell, cell.describe())
     write_atomically(folder.config, yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False))
-    with claim_device(spec.device, spec.jobs_per_gpu, spec.store.cache_dir / "gpu_slots") as device:
+    with claim_device(spec.device, spec.jobs_per_gpu, spec.gpu_slots) as claimed:
+        device = training_device(spec.device, claimed, spec.method)
         provenance = record_provenance(cell, folder, device, workers)
         with using_threads(provenance["threads"]):
             scenario = build_scenario(spec)
@@ -59,6 +62,7 @@ def run_cell(
                 split = hold_out_fold(split, spec.seed, **spec.fold)
             goal = Goal.of(spec.goal, scenario.class_names)
             teachers = load_teachers(spec, scenario, split)
+            require_unchanged_inputs(cell)
 
             def diagnostics() -> list[Any]:
                 offered = {"split": split, "figures_dir": folder.figures}
@@ -71,6 +75,7 @@ def run_cell(
                 result, assessment = _train(cell, scenario, split, teachers, task, journal)
                 result["code"] = digest(provenance["code"])
                 result = result if finish is None else finish(result, split, assessment)
+                record_sizes(folder, provenance)
                 # Before the mirror closes, so that nothing wandb does can lose the run.
                 write_json(folder.result, result)
                 mirror.log_result(result)

@@ -21,8 +21,11 @@ from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.contract import HasDetails
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.description import describe
+from shiftlab.models.devices import distrust_card_count
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.training.learner import Fitted, Task
+
+distrust_card_count()
 
 
 class LightningLearner:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
         )
         overall, macro, confusion = classification_report(scores, test.labels)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
-    stored = {"target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]}
+    stored: dict[str, Any] = {"target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]}
     for name, rows in split.validation_sets().items():
         metrics[f"{name}_accuracy"] = accuracy(found := predictor.scores(rows.inputs), rows.labels)
         if name == "source_validation":
@@ -75,7 +76,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
             stored |= {"source": found[sample], "source_labels": rows.labels[sample]}
     if predictor.outputs == "logits":
         with replacing(folder.outputs) as file:
-            np.savez(file, allow_pickle=False, **stored)
+            np.savez(file, **stored)
     return Scored(target_scores, scores, metrics, confusion, [warning] if warning else [])
 
 

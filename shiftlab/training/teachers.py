@@ -1,5 +1,6 @@
 """GDSDA's teachers: trained on each source and cached, or brought as a run folder or a file of scores."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.datamodules.store import Store, digest
+from shiftlab.files import remove_partial_files
 from shiftlab.models.layers import SelectClasses
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.runs.fingerprint import fingerprint, targets
@@ -81,20 +83,23 @@ def source_teacher(
     folder = store.cache_dir / "teachers" / key
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not (folder / "model.json").is_file():
-            rows = scenario.source_rows(source, store)
-            data = TrainingData(rows, rows.take(np.arange(0)), described=scenario.blocks(rows))
-            with using_threads(1):
-                taught = build_learner(method).fit(data, Task(scenario.class_names, recipe["seed"])).predictor
-            if not isinstance(taught, NetworkPredictor):
-                raise ValueError(
-                    "This teacher cannot be stored; run it as a method, and teach with its predictions.csv"
-                )
-            steps = source.preprocessing()
-            SavedModel(taught.network, scenario.class_names, data.input_shape, steps, taught.outputs).save(
-                folder
+        if (folder / "model.json").is_file():
+            try:
+                return load_model(folder, trust_code=True)
+            except ValueError:
+                logging.getLogger(__name__).warning(f"Note: the teacher in {folder} was damaged, and is trained again.")
+        remove_partial_files(folder)
+        rows = scenario.source_rows(source, store)
+        data = TrainingData(rows, rows.take(np.arange(0)), described=scenario.blocks(rows))
+        with using_threads(1):
+            taught = build_learner(method).fit(data, Task(scenario.class_names, recipe["seed"])).predictor
+        if not isinstance(taught, NetworkPredictor):
+            raise ValueError(
+                "This teacher cannot be stored; run it as a method, and teach with its predictions.csv"
             )
-    return load_model(folder, trust_code=True)
+        steps = source.preprocessing()
+        SavedModel(taught.network, scenario.class_names, data.input_shape, steps, taught.outputs).save(folder)
+        return load_model(folder, trust_code=True)
 
 
 def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) -> Teacher:

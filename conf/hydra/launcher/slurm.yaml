@@ -6,6 +6,7 @@ defaults:
 timeout_min: 240
 max_num_timeout: 20
 cpus_per_task: 2
+mem_gb: 16
 gres: gpu:1
 additional_parameters:
   requeue: true
