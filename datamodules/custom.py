@@ -59,7 +59,9 @@ class OwnDomain(Domain):
         if self is self.scenario.target and self.scenario.sheet_path is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
             found["sheet"] = digest([each.tolist() for each in astuple(self.scenario.sheet)])
-        if self is self.scenario.target and (model := folder_checksum(Path(self.scenario.features.text_model))):
+        if self is self.scenario.target and (
+            model := folder_checksum(Path(self.scenario.features.text_model))
+        ):
             found["text_model"] = model
         return found
 

@@ -62,7 +62,11 @@ def _is_ragged(folder: Path, rows: np.ndarray) -> bool:
 def _append(folder: Path, count: int, keys: list[bytes], pieces: Iterator[np.ndarray]) -> None:
     first = next(pieces)
     require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} images ready")
-    with writing(folder / "rows"), (folder / "rows").open("ab") as rows, (folder / "keys").open("ab") as names:
+    with (
+        writing(folder / "rows"),
+        (folder / "rows").open("ab") as rows,
+        (folder / "keys").open("ab") as names,
+    ):
         names.truncate(count * KEY_BYTES)
         rows.truncate(count * first[0].nbytes)
         if not count:

@@ -34,7 +34,11 @@ def cuda_cards() -> Cards:
         if not torch.cuda.is_available():
             return Cards((), _why_no_cuda([str(each.message) for each in caught]))
         usable = tuple(filter(_has_kernels, range(torch.cuda.device_count())))
-        others = [torch.cuda.get_device_name(each) for each in range(torch.cuda.device_count()) if each not in usable]
+        others = [
+            torch.cuda.get_device_name(each)
+            for each in range(torch.cuda.device_count())
+            if each not in usable
+        ]
     reason = f"torch {torch.__version__} has no code for the {', '.join(others)}; install a build that has"
     return Cards(usable, reason if others else None)
 

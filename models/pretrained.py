@@ -9,7 +9,9 @@ from shiftlab.models.backbones import Backbone
 from shiftlab.models.sentences import embed_texts
 
 
-def embed(step: dict[str, Any], items: Iterable[Any], count: int, plain_framing: bool = False) -> Iterator[np.ndarray]:
+def embed(
+    step: dict[str, Any], items: Iterable[Any], count: int, plain_framing: bool = False
+) -> Iterator[np.ndarray]:
     if step["step"] == "backbone":
         yield from Backbone(step["name"], step.get("size"), plain_framing).batches(items, count)
     else:

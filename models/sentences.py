@@ -35,7 +35,9 @@ def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bo
         done = 0
         for start in range(0, len(flat), PIECE_TEXTS):
             piece = [flat[index] for index in order[start : start + PIECE_TEXTS]]
-            pieces.append(model.encode(piece, show_progress_bar=False, device=reading_device()).astype(np.float32))
+            pieces.append(
+                model.encode(piece, show_progress_bar=False, device=reading_device()).astype(np.float32)
+            )
             progress.reach(done := done + sum(map(len, piece)))
     rows = np.concatenate(pieces)[np.argsort(order)]
     if len(flat) == len(texts):

@@ -11,11 +11,11 @@ import torch
 from torch import nn
 
 from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
-from shiftlab.datamodules.preprocessing.mixed import parts_of
-from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import parts_of
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.preprocessing.stored import read_step
+from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.datamodules.raw import Raw
 from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.models import inference

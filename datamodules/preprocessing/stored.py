@@ -11,7 +11,17 @@ from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.rows import DataError
 
-STEPS: tuple[type[Step], ...] = (Pixels, Photos, BackboneFeatures, Sentences, TfIdf, Columns, Matrix, Vectors, Mixed)
+STEPS: tuple[type[Step], ...] = (
+    Pixels,
+    Photos,
+    BackboneFeatures,
+    Sentences,
+    TfIdf,
+    Columns,
+    Matrix,
+    Vectors,
+    Mixed,
+)
 
 
 def read_step(values: dict[str, Any]) -> Step:

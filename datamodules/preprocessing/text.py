@@ -71,7 +71,13 @@ class Sentences(Step):
     def fit(cls, name: str, columns: list[str], whole_texts: bool) -> Self:
         """The E5 models were trained with a prompt, which their files do not state."""
         is_e5 = re.search(r"(^|[/-])e5-", name) is not None and "instruct" not in name
-        return cls(name, columns, "query: " if is_e5 and whole_texts else "", whole_texts, folder_checksum(Path(name)))
+        return cls(
+            name,
+            columns,
+            "query: " if is_e5 and whole_texts else "",
+            whole_texts,
+            folder_checksum(Path(name)),
+        )
 
     def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
         if self.checksum is not None and folder_checksum(Path(self.name)) not in (self.checksum, None):

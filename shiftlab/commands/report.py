@@ -59,7 +59,9 @@ def _report(options: argparse.Namespace) -> None:
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
-    runs = _filtered([run for folder in options.output_dir for run in find_runs(folder.expanduser())], options)
+    runs = _filtered(
+        [run for folder in options.output_dir for run in find_runs(folder.expanduser())], options
+    )
     metrics = {
         "seconds",
         *(name for run in runs if run.state == "finished" for name in run.record["metrics"]),
@@ -81,7 +83,9 @@ def _report(options: argparse.Namespace) -> None:
         print(*problem_lines(tables), sep="\n")
     else:
         sys.stdout.write(_render(options.format, tables, losses, figures))
-    files = {path: _render(SUFFIXES[path.suffix.lower()], tables, losses, figures).encode() for path in options.out}
+    files = {
+        path: _render(SUFFIXES[path.suffix.lower()], tables, losses, figures).encode() for path in options.out
+    }
     files |= {options.figures / f"{name}.png": png for name, png in figures.items() if options.figures}
     for path, content in files.items():
         write_atomically(path, content)

@@ -72,7 +72,9 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
             _prepare(plan)
         else:
             launcher.run(*what_is_left(list(plan.cells.values()), config.force))
-    failures = plan.lacking | launcher.failures | ({} if config.prepare else damaged_runs([*plan.cells.values()]))
+    failures = (
+        plan.lacking | launcher.failures | ({} if config.prepare else damaged_runs([*plan.cells.values()]))
+    )
     if alone and failures:
         print(f"error: {next(iter(failures.values()))}", file=sys.stderr)
         return 1

@@ -26,7 +26,14 @@ from shiftlab.config.budgets import lend_quick_recipes
 from shiftlab.config.values import Config, show
 
 PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current", "scenario.sheet")
-LIST_KEYS = ("teachers", "scenario.source", "scenario.target", "scenario.test", "scenario.labeled", "scenario.text_model")
+LIST_KEYS = (
+    "teachers",
+    "scenario.source",
+    "scenario.target",
+    "scenario.test",
+    "scenario.labeled",
+    "scenario.text_model",
+)
 NAME_KEYS = ("scenario.label", "scenario.text", "scenario.categorical", "scenario.ignore", "scenario.id")
 TITLE_KEYS = ("scenario.name", "method.name", "wandb.group", "wandb.project", "wandb.entity")
 

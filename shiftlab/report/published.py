@@ -19,7 +19,9 @@ def published(paper: str) -> dict[str, Any]:
     return yaml.safe_load((files("shiftlab.conf") / "published" / f"{paper}.yaml").read_bytes())
 
 
-def published_figure(method: str, ablation: str, scenario: str, steps: int | None, metric: str) -> Figure | None:
+def published_figure(
+    method: str, ablation: str, scenario: str, steps: int | None, metric: str
+) -> Figure | None:
     if metric == DEFAULT_METRIC and (percent := _in_atda(method, ablation, scenario, steps)) is not None:
         return Figure(percent, published("atda")["source"])
     for each in published("later")["sources"] if ablation == "none" else ():

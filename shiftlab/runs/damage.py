@@ -30,7 +30,9 @@ def record_sizes(folder: RunFolder, provenance: dict[str, Any]) -> None:
     """Half of a CSV or YAML file may still be read without an error, so only its size gives it away."""
     paths = [folder.cell, folder.config, folder.curves, folder.outputs, folder.report]
     paths += [*folder.path.glob("*predictions.csv"), *folder.model.glob("*"), *folder.figures.glob("*.png")]
-    sizes = {path.relative_to(folder.path).as_posix(): path.stat().st_size for path in paths if path.is_file()}
+    sizes = {
+        path.relative_to(folder.path).as_posix(): path.stat().st_size for path in paths if path.is_file()
+    }
     write_json(folder.provenance, provenance | {"sizes": sizes})
 
 
@@ -41,14 +43,18 @@ def damaged_files(folder: RunFolder) -> list[str]:
     sizes = read_json(folder.provenance).get("sizes") if folder.provenance.is_file() else None
     if sizes is None:  # release 0.2 recorded none
         paths = (folder.cell, folder.config, *folder.model.glob("[!.]*"))
-        return [path.relative_to(folder.path).as_posix() for path in paths if path.is_file() and not _opens(path)]
+        return [
+            path.relative_to(folder.path).as_posix() for path in paths if path.is_file() and not _opens(path)
+        ]
     paths_and_sizes = ((folder.path / name, name, size) for name, size in sizes.items())
     return [name for path, name, size in paths_and_sizes if path.is_file() and path.stat().st_size < size]
 
 
 def read_config(folder: RunFolder) -> dict[str, Any]:
     if not _opens(folder.config):
-        raise ValueError(f"{folder.config} is damaged; repeat the command that made the run, with force=changed")
+        raise ValueError(
+            f"{folder.config} is damaged; repeat the command that made the run, with force=changed"
+        )
     return yaml.safe_load(folder.config.read_bytes())
 
 

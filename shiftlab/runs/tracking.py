@@ -120,7 +120,11 @@ class WandbMirror:
         names = {key: cell[key] for key in ("scenario", "method", "seed", "hash", "oracle")}
         names |= {key: self.cell.settings[key] for key in ("budget", "ablation")}
         is_trial = self.cell.spec.output_dir.name == TRIALS
-        limits = {"init_timeout": START_SECONDS, "finish_timeout": FINISH_SECONDS, "finish_timeout_raises": True}
+        limits = {
+            "init_timeout": START_SECONDS,
+            "finish_timeout": FINISH_SECONDS,
+            "finish_timeout_raises": True,
+        }
         quiet = {"console": "off", "x_disable_stats": True, "x_disable_meta": True, "disable_git": True}
         settings: Any = quiet | (limits if mode == "online" else {})
         self.run = wandb.init(

@@ -7,7 +7,7 @@ import numpy as np
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from shiftlab.config.composer import Composer, plain, literal
+from shiftlab.config.composer import Composer, literal, plain
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import MethodSpec
 from shiftlab.config.values import absolute, top_key

@@ -49,7 +49,9 @@ def losses_grid(runs: Sequence[Run], metric: str = DEFAULT_METRIC) -> Grid:
     }
     choices = {name: found for name, key in scopes.items() if (found := _choices(scored, key))}
     if not choices:
-        raise ValueError("There is nothing to choose among; sweep several methods or settings with a test set")
+        raise ValueError(
+            "There is nothing to choose among; sweep several methods or settings with a test set"
+        )
     used = {run.folder: run for groups in choices.values() for group in groups for run in group}
     values: dict[str, dict[Any, float]] = {}
     for rule in VALIDATORS:

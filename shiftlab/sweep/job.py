@@ -44,7 +44,9 @@ def result_stamp(folder: RunFolder) -> str:
     return str(folder.result.stat().st_mtime_ns) if folder.result.is_file() else "unfinished"
 
 
-def run_job_file(sweep_dir: Path, around: Callable[[], AbstractContextManager[Any]], config: Any) -> str | None:
+def run_job_file(
+    sweep_dir: Path, around: Callable[[], AbstractContextManager[Any]], config: Any
+) -> str | None:
     """The launcher's task. The job comes from a file, so editing a config cannot change a running sweep."""
     path = sweep_dir / f"{config.job}.json"
     fields = read_json(path)

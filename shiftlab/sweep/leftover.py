@@ -50,8 +50,10 @@ def _lacks_diagnostics(cell: Cell) -> bool:
     """Neither setting is in the hash, so a finished run may have been made without them."""
     wanted = cell.spec
     if (
-        set(wanted.diagnostics) <= {"evaluation"} and not wanted.evidence
-    ) or not cell.folder.config.is_file() or damaged_files(cell.folder):
+        (set(wanted.diagnostics) <= {"evaluation"} and not wanted.evidence)
+        or not cell.folder.config.is_file()
+        or damaged_files(cell.folder)
+    ):
         return False
     had = read_config(cell.folder)
     more_evidence = EVIDENCE_LEVELS.index(wanted.evidence) > EVIDENCE_LEVELS.index(had["evidence"])

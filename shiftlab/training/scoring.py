@@ -68,7 +68,9 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
         )
         overall, macro, confusion = classification_report(scores, test.labels)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
-    stored: dict[str, Any] = {"target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]}
+    stored: dict[str, Any] = {
+        "target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]
+    }
     for name, rows in split.validation_sets().items():
         metrics[f"{name}_accuracy"] = accuracy(found := predictor.scores(rows.inputs), rows.labels)
         if name == "source_validation":

@@ -87,7 +87,9 @@ def source_teacher(
             try:
                 return load_model(folder, trust_code=True)
             except ValueError:
-                logging.getLogger(__name__).warning(f"Note: the teacher in {folder} was damaged, and is trained again.")
+                logging.getLogger(__name__).warning(
+                    f"Note: the teacher in {folder} was damaged, and is trained again."
+                )
         remove_partial_files(folder)
         rows = scenario.source_rows(source, store)
         data = TrainingData(rows, rows.take(np.arange(0)), described=scenario.blocks(rows))

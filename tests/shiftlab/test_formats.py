@@ -76,7 +76,11 @@ def test_a_run_leaves_the_documented_folder(shiftlab):
     files = (
         "cell.json checkpoint.ckpt config.yaml curves.csv model predictions.csv provenance.json result.json"
     )
-    assert {path.name for path in folder.iterdir()} == {*files.split(), "test_predictions.csv", "validation_outputs.npz"}
+    assert {path.name for path in folder.iterdir()} == {
+        *files.split(),
+        "test_predictions.csv",
+        "validation_outputs.npz",
+    }
     assert max(folder.iterdir(), key=lambda path: path.stat().st_mtime_ns).name in ("result.json", "model")
     assert (result["format"], result["seed"], result["selection"]) == (1, 4, "the final model")
     assert np.trace(result["confusion_matrix"]) / 600 == result["metrics"]["target_test_accuracy"]

@@ -16,7 +16,10 @@ ANSWER = {
     "viewer": {"id": "1", "entity": "team", "username": "team", "flags": "{}", "teams": {"edges": []}},
     "serverInfo": {"features": []},
     "model": {**PROJECT, "bucket": None},
-    "upsertBucket": {"bucket": {"id": "1", "name": "run", "displayName": "run", "project": PROJECT}, "inserted": True},
+    "upsertBucket": {
+        "bucket": {"id": "1", "name": "run", "displayName": "run", "project": PROJECT},
+        "inserted": True,
+    },
 }
 IMPATIENT = (
     "from shiftlab.runs import tracking; tracking.START_SECONDS = 4; tracking.FINISH_SECONDS = 1;"

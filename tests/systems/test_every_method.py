@@ -10,13 +10,16 @@ import yaml
 from shiftlab.config.scenarios import build_scenario
 from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.scenario import Scenario
+from shiftlab.runs.hardware import training_device
 from shiftlab.saved_model import load_model
 from shiftlab.testing import scrambled
+from tests.pretend_device import pretending
 from tests.support import (
     FAULTS,
     METHODS,
     Command,
     kinds,
+    read,
     same_weights,
     spec,
     weights,
@@ -110,7 +113,7 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_di
 def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
     run = RunSpec.parse(yaml.safe_load((finished.folder() / "config.yaml").read_bytes()))
     model, domain = load_model(finished.folder()), build_scenario(run).target
-    train, test = (read(run.store) for read in (domain.train, domain.test))
+    train, test = (part(run.store) for part in (domain.train, domain.test))
     written = pd.read_csv(finished.folder() / "predictions.csv", dtype=str)
     assert model.predict(train.inputs) == written["prediction"].tolist()
     assert (
@@ -173,3 +176,24 @@ def test_source_only_sees_no_target_row(shiftlab):
 def test_another_seed_gives_other_weights(shiftlab):
     shiftlab("-m", "seed=0,1")
     assert not same_weights(*map(weights, shiftlab.folders()))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_keeps_to_the_rules_of_a_gpu(shiftlab, data_dir, method):
+    """Apple's has stricter rules, so the methods that train on it are tried there."""
+    strict = "images" in kinds(method) and training_device("mps", "mps", spec(method)) == "mps"
+    with pretending(name := "mps" if strict else "cuda") as device:
+        shiftlab(
+            *settings(method, data_dir), f"device={name}", "recipe.pretrain_iterations=2", "recipe.steps=1"
+        )
+    assert read(shiftlab.folder() / "provenance.json")["device"] == ("mps" if strict else "Pretend")
+    assert device.operations or "learner" in spec(method).node
+
+
+@pytest.mark.parametrize(
+    ("method", "kind"), [("atda_plus", "counts"), ("atda_plus", "features"), ("shot", "counts")]
+)
+def test_other_kinds_of_data_keep_to_them_too(shiftlab, data_dir, method, kind):
+    with pretending("cuda") as device:
+        shiftlab(*settings(method, data_dir, kind), "device=cuda", "recipe.pretrain_iterations=2")
+    assert device.operations

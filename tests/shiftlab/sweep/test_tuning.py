@@ -4,6 +4,7 @@ import pytest
 
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.report.runs import find_runs
+from shiftlab.selection.validators import validate
 from tests.support import read
 
 SEARCH = (
@@ -31,6 +32,16 @@ def test_the_best_trial_on_validation_is_rerun_on_fresh_seeds(shiftlab, objectiv
     assert f"by {objective.replace('_', ' ')} over 4 trials with {labels} target labels" in outcome.out
     assert len(find_runs(shiftlab.output_dir)) == 2
     assert "finished in" not in shiftlab(*arguments).err
+
+
+@pytest.mark.parametrize("objective", ["dev", "nuclear_norm"])
+def test_a_search_can_do_without_any_target_label(shiftlab, objective):
+    rows = ("scenario.source_validation_rows=100", "scenario.validation_rows=0")
+    shiftlab(*SEARCH, "tune.trials=2", f"tune.objective={objective}", *rows)
+    runs = find_runs(shiftlab.output_dir / ".trials")
+    best = max(runs, key=lambda run: validate(objective, run.folder, run.record))
+    assert shiftlab.result()["settings"]["method"] == best.record["settings"]["method"]
+    assert shiftlab.result()["settings"]["tuning"]["target_labels"] == 0
 
 
 def test_test_labels_do_not_move_the_choice(shiftlab, monkeypatch):
