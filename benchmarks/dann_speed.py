@@ -43,16 +43,19 @@ def with_shiftlab(precision: str) -> None:
 class Network(nn.Module):
     """The very same layers, in PyTorch's usual memory layout."""
 
-    def __init__(self) -> None:
+    def __init__(self, narrow: bool) -> None:
         super().__init__()
+        self.narrow = narrow
         system = new_system().to(memory_format=torch.contiguous_format)
         self.features, self.head = system.encoder[1:], system.head
+        self.tap = nn.Identity()  # skada's own domain head and losses stay in float32
 
     def forward(self, images: Tensor, sample_weight: None = None) -> Tensor:
-        return self.head(self.features(images))
+        with torch.autocast("cpu", enabled=self.narrow):
+            return self.head(self.tap(self.features(images).float())).float()
 
 
-def with_skada(images: np.ndarray) -> None:
+def with_skada(images: np.ndarray, precision: str) -> None:
     domain_head = nn.Sequential(*new_system().adversary.head, nn.Sigmoid(), nn.Flatten(0))
     options = {
         "batch_size": BATCH,
@@ -61,7 +64,7 @@ def with_skada(images: np.ndarray) -> None:
         "verbose": 0,
         "optimizer__momentum": 0.9,
     }
-    model = DANN(Network(), "features", domain_classifier=domain_head, **options)
+    model = DANN(Network(precision != "32-true"), "tap", domain_classifier=domain_head, **options)
     model.fit(images, np.tile(LABELS, 2), sample_domain=np.repeat([1, -1], len(LABELS)))
 
 
@@ -71,7 +74,12 @@ if __name__ == "__main__":
     floats = np.tile(IMAGES.transpose(0, 3, 1, 2) / np.float32(255), (2, 1, 1, 1)).copy()
     # bfloat16 only where the CPU computes in it.
     precisions = sorted({"32-true", resolve_precision("auto", "cpu", True)})
-    ours = {f"shiftlab, {precision}": partial(with_shiftlab, precision) for precision in precisions}
-    times = best_of(3, {"skada": partial(with_skada, floats), **ours})
-    for name, taken in times.items():
-        print(f"{name}: {2 * len(IMAGES) / taken:.0f} images a second, {times['skada'] / taken:.2f}x")
+    for precision in precisions:
+        both = {
+            "skada": partial(with_skada, floats, precision),
+            "shiftlab": partial(with_shiftlab, precision),
+        }
+        times = best_of(3, both)
+        for name, taken in times.items():
+            speed = 2 * len(IMAGES) / taken
+            print(f"{name}, {precision}: {speed:.0f} images a second, {times['skada'] / taken:.2f}x")

@@ -20,7 +20,8 @@ class PseudoLabeler(Callback):
     """Draws candidates afresh after each step, and keeps as pseudo-labels those that the system accepts.
 
     A `selector` decides in the system's place, from the labellers' scores of all the candidates together.
-    A row whose label the scenario grants then keeps that label.
+    A row whose label the scenario grants then keeps that label. A teacher, if there is one, gives the
+    first labels, and its class shares stand for the source's.
     """
 
     def __init__(
@@ -68,8 +69,13 @@ class PseudoLabeler(Callback):
             heads = system.heads(inputs)
             return torch.stack([heads["f1"], heads["f2"]], 1)
 
-        first, second = over_target(trainer, labelers, rows).unbind(1)
-        labels = self.selector(first, second, pool.source_shares(first.shape[1]), progress(trainer, 0))
+        told = None if pool.teacher_scores is None else pool.teacher_scores[:, 0].cpu()
+        if told is not None and not trainer.current_epoch:
+            first = second = told[rows]
+        else:
+            first, second = over_target(trainer, labelers, rows).unbind(1)
+        shares = pool.source_shares(first.shape[1]) if told is None else told.double().softmax(1).mean(0)
+        labels = self.selector(first, second, shares, progress(trainer, 0))
         granted = pool.granted_labels[rows]
         return torch.where(granted == UNLABELED, labels, granted)
 

@@ -25,8 +25,8 @@ HUGGING_FACE_NAMES = {
 class Framing:
     """Resize, then crop the centre. A size is one side, or (H, W).
 
-    `center` resizes until the image covers that size, as torchvision does, `border` until it fits, with `fill`
-    around it, and `squash` gives up its proportions.
+    `center` resizes until the image covers that size, as torchvision does, `border` until it fits, with
+    `fill` around it, and `squash` gives up its proportions.
     """
 
     resize: int | tuple[int, int]

@@ -54,6 +54,7 @@ def encoder(
     global_pool: bool = False,
     normalize_last: bool = False,
     backbone: str | None = None,
+    frozen_share: float = 0.0,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
@@ -73,6 +74,7 @@ def encoder(
         if len(input_shape) != 3 or input_shape[2] != 3:
             raise ValueError(f"Fine-tuning needs colour images, not inputs of {tuple(input_shape)}")
         network = TimmNetwork(backbone, list(input_shape[:2]), download=True)
+        network.freeze(frozen_share)
         return nn.Sequential(Pixels(), network, *_dense(network.width, *dense_settings))
     if sparse_inputs:
         if len(input_shape) != 1 or convolutions or unit_length or not units:
@@ -183,7 +185,7 @@ def cut_at_classifier(network: nn.Module) -> tuple[nn.Sequential, nn.Sequential]
     trainable = [index for index, layer in enumerate(layers) if any(True for _ in layer.parameters())]
     if len(trainable) < 2:
         raise ValueError(
-            "This model has no layers to adapt before its classifier; start from a neural one, as source_only's"
+            "This model has no layers to adapt before its classifier; start from a neural network"
         )
     return nn.Sequential(*layers[: trainable[-1]]), nn.Sequential(*layers[trainable[-1] :])
 

@@ -43,6 +43,7 @@ def adapt(
     target_labels: str = "auto",
     backbone: str | None = None,
     image_size: int | None = None,
+    finetune: bool = False,
     text_model: str | None = None,
     labels: str | Path | pd.DataFrame | None = None,
     current: str | Path | pd.DataFrame | None = None,
@@ -72,6 +73,7 @@ def adapt(
         target_labels: `train`, `score` or `ignore`. By default some labels train, and a full set only scores.
         backbone: For images: `timm/<model>`, `facebook/dinov2-<size>`, or `none` to train from scratch.
         image_size: The side in pixels at which the model sees images.
+        finetune: Whether to train the backbone too, which takes far longer than using its features.
         text_model: A sentence-transformers name or folder, or `tfidf`.
         labels: An earlier run's to_label.csv, or its `Outcome.to_label`, with some labels filled in.
         current: The model in use, as a column of scores for each class and a row for each target row.
@@ -120,6 +122,7 @@ def adapt(
             target_labels=target_labels,
             backbone=backbone,
             image_size=image_size,
+            finetune=finetune,
             text_model=text_model,
             labels=labels_path,
             current=current_path,

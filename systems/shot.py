@@ -40,7 +40,7 @@ class SHOT(TwoDomains):
             network = copy.deepcopy(teacher_networks[0]).train()
         else:
             raise ValueError(
-                "shot starts from one run folder, whose model takes inputs that are prepared like the target's"
+                "shot starts from one run folder, whose model takes inputs prepared like the target's"
             )
         super().__init__(*cut_at_classifier(network), optimizer, mixed_batches=False)
         self.weight = weight

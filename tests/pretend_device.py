@@ -1,4 +1,4 @@
-"""A GPU that is not there. Tensors stay on the CPU, but are marked, and torch's rules for devices are kept."""
+"""A GPU that is not there. Tensors stay on the CPU, but are marked, and a device's rules are kept."""
 
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace

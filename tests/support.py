@@ -265,3 +265,21 @@ def write_signs(data_dir):
     for name, members in (("Training_Images", training), ("Test_Images", test), ("Test_GT", answers)):
         write_zip(data_dir / "gtsrb" / f"GTSRB_Final_{name}.zip", members)
     write_zip(data_dir / "syn_signs" / "synthetic_data.zip", synthetic)
+
+
+def write_class_folders(folder, class_names, count, side=12):
+    """Each class has a colour of its own."""
+    random = np.random.default_rng(len(folder.name))
+    for label, name in enumerate(class_names):
+        (folder / name).mkdir(parents=True)
+        colour = np.array([(label + 1) >> bit & 1 for bit in range(3)]) * 200
+        for index in range(count):
+            pixels = (colour + random.integers(50, size=(side, side + 2, 3))).astype(np.uint8)
+            (folder / name / f"{index}.png").write_bytes(encode(pixels))
+
+
+def write_pacs(data_dir):
+    from shiftlab.datamodules.readers.photos import Pacs
+
+    for domain in ("photo", "sketch"):
+        write_class_folders(data_dir / "pacs" / domain, Pacs.class_names, 4)

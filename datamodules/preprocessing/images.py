@@ -22,7 +22,7 @@ LARGEST_SCRATCH_SIDE = 32
 USUAL_SIDE = 300
 """JPEGs are decoded at no less than twice this, for a backbone whose own size is not known here."""
 PIECE_IMAGES = 64
-FINETUNED_BACKBONE, FINETUNED_SIDE = "facebook/dinov2-small", 112
+FINETUNED_BACKBONE, FINETUNED_SIDE = "facebook/dinov2-small", DINOV2_SIDE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,8 @@ class TrainingData:
     """Hidden labels that an oracle is handed openly."""
     described: tuple[Block, ...] = ()
     """What the preprocessing knows of a row's numbers."""
+    frozen: "TrainingData | None" = None
+    """Where a backbone is fine-tuned, the same rows as its features before that."""
 
     @property
     def blocks(self) -> tuple[Block, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shiftlab.adapting.request import Request
+from shiftlab.config.values import key_of
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.preprocessing.images import DINOV2_SIDE, ImageStep, Pixels
@@ -67,6 +68,13 @@ def choose_target_labels(scenario: CustomScenario, use: str) -> Choice:
 
 
 def choose_features(scenario: CustomScenario, request: Request) -> Choice:
+    if request.finetune:
+        if request.backbone == "none":
+            raise ValueError(
+                "Fine-tuning needs a pretrained network; leave out --backbone none, or --finetune"
+            )
+        own_method = any(key_of(each) == "method" for each in request.settings)
+        return Choice([] if own_method else ["method=atda_plus", "+method.committee_first=true"])
     found = [_for_text(scenario, request), _for_images(scenario) if scenario.data.has_images else Choice()]
     warnings = " ".join(each.warning for each in found if each.warning)
     return Choice([override for each in found for override in each.overrides], warning=warnings or None)

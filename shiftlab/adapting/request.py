@@ -34,6 +34,7 @@ class Request:
     target_labels: str = "auto"
     backbone: str | None = None
     image_size: int | None = None
+    finetune: bool = False
     text_model: str | None = None
     labels: Path | None = None
     current: Path | None = None
@@ -57,7 +58,7 @@ class Request:
             },
             **{
                 f"+scenario.{key}": getattr(self, key) or None
-                for key in ("id", "dates", "encoding", "skip_unreadable")
+                for key in ("id", "dates", "encoding", "skip_unreadable", "finetune")
             },
             "+scenario.sheet": self.labels and str(absolute(self.labels)),
             "goal.objective": self.objective,

@@ -56,6 +56,8 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
         raise ValueError(
             "adapt judges a model by the source, which this method never opens; use scenario=custom"
         )
+    if request.finetune and not composed.spec.method.backbone:
+        raise ValueError(f"{composed.spec.method.name} trains no network, so it cannot be fine-tuned")
     if not composed.spec.assessed:
         raise ValueError("adapt always judges its model, so calibrate=false needs evidence=true beside it")
     scenario = _scenario(composed)

@@ -29,6 +29,10 @@ def outcome_lines(result: dict[str, Any], fresh_rows: int) -> list[str]:
 
 def _method(result: dict[str, Any]) -> str:
     members, views = (result["details"].get(key, {}) for key in ("members", "views"))
+    if result["settings"]["scenario"].get("finetune"):
+        return (
+            f"Method: {result['method']}, with which the pretrained network itself learns from your images."
+        )
     if result["method"] == "atda_plus":
         return "Method: atda_plus, a small network that teaches itself on the target's images or rows."
     if len(members) < 2:

@@ -100,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
         help="timm/<model>, facebook/dinov2-<size>, or none to train from scratch",
     )
     add("--image-size", type=int, metavar="PIXELS", help="the side at which the model sees images")
+    add("--finetune", action="store_true", help="train the backbone too, which takes far longer")
     add("--text-model", metavar="NAME", help="a sentence-transformers name or folder, or tfidf")
     return parser
 

@@ -1,7 +1,6 @@
 """The `shiftlab` command and its sub-commands. Heavy imports wait, so that `--help` answers at once."""
 
 import argparse
-import gc
 import importlib
 import os
 import signal
@@ -17,7 +16,6 @@ SUB_COMMANDS = ("adapt", "predict", "report", "export", "dashboard")
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # importing torch makes a million objects, none of them garbage
     signal.signal(signal.SIGTERM, _terminate)
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # the CPU does what Apple's GPU cannot
     if len(sys.argv) > 1 and sys.argv[1] in SUB_COMMANDS:

@@ -1,5 +1,7 @@
 """The rest of shiftlab logs. This shows its messages, and turns its errors into a line and a status."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -27,8 +29,16 @@ def showing_messages() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _spare_the_collector() -> None:
+    """Importing torch makes a million objects, none of them garbage; nor need the exit visit them."""
+    gc.set_threshold(100_000)
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def as_command(interrupted: str = "Interrupted.") -> Iterator[None]:
+    _spare_the_collector()
     try:
         with showing_messages():
             yield

@@ -174,7 +174,6 @@ def _prepare(plan: Plan) -> None:
             for domain in (*sources, target):
                 domain.train(spec.store)
             target.test(spec.store)
-    encoders = (cell.spec.method.node.get("system", {}).get("encoder") or {} for cell in plan.cells.values())
-    for name in {each["backbone"] for each in encoders if each.get("backbone")}:
+    for name in filter(None, {cell.spec.method.backbone for cell in plan.cells.values()}):
         timm_model(name, None)
     print(f"The data for {len(plan.cells)} runs is ready.")

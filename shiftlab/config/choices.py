@@ -9,7 +9,7 @@ from shiftlab.config.layers import Composed
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
+from shiftlab.datamodules.preprocessing.images import ImageStep, Photos, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
 from shiftlab.datamodules.preprocessing.step import Step
@@ -50,6 +50,13 @@ def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool)
     # Drawing classes equally would skew the predictions for a task whose classes are uneven.
     even = max(source_counts, default=0) <= UNEVEN * min(source_counts, default=0)
     chosen: dict[str, Any] = {} if plus else {"recipe.balanced": even}
+    if isinstance(step, Photos):
+        return {
+            "kind": "photos",
+            "recipe.encoder.backbone": step.backbone,
+            "recipe.pretrain_iterations": _passes(1.5, source_rows, 20, 500),
+            "recipe.iterations": _passes(1.2, target_rows, 8, 100),
+        }
     if isinstance(step, Pixels) and plus:
         return {
             "kind": "images",

@@ -17,6 +17,7 @@ METHOD_KEYS = (
         "coded_columns",
         "follow_target",
         "starts_from_model",
+        "committee_first",
         "member",
         "teacher",
         "learner",

@@ -66,6 +66,18 @@ class MethodSpec:
         return self.node.get("learner", LIGHTNING_LEARNER)
 
     @property
+    def encoder(self) -> Config:
+        """The settings of its network's encoder, if it has one."""
+        return self.node.get("system", {}).get("encoder") or {}
+
+    @property
+    def backbone(self) -> str | None:
+        """The pretrained network that it fine-tunes."""
+        return (
+            self.encoder.get("backbone") if self.encoder.get("_target_", "").startswith("shiftlab.") else None
+        )
+
+    @property
     def identity(self) -> Config:
         """What is hashed. Batches already say what a method uses, and a newer key counts only if set."""
         silent = {"uses": "learner" not in self.node, "follow_target": not self.follow_target}

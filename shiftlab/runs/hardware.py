@@ -23,12 +23,11 @@ def resolve_device(device: str) -> str:
 
 
 def training_device(asked: str, claimed: str, method: MethodSpec) -> str:
-    """Apple's GPU has no float64 and no sparse rows, and by default it takes only what is large: a backbone."""
+    """Apple's GPU has no float64 and no sparse rows, and by default it trains only backbones."""
     if claimed != "mps":
         return claimed
-    encoder = method.node.get("system", {}).get("encoder") or {}
-    can = bool(encoder) and not encoder.get("sparse_inputs")
-    return claimed if can and (asked == "mps" or encoder.get("backbone")) else "cpu"
+    can = method.encoder and not method.encoder.get("sparse_inputs")
+    return claimed if can and (asked == "mps" or method.backbone) else "cpu"
 
 
 def device_line(asked: str, methods: Iterable[MethodSpec]) -> str:

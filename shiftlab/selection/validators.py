@@ -45,7 +45,7 @@ def deep_embedded_validation(target: np.ndarray, source: np.ndarray, labels: np.
 
 
 def _density_ratios(target: np.ndarray, source: np.ndarray) -> np.ndarray:
-    """p_target / p_source at each source row. The outputs stand in for features, which not every model has."""
+    """p_target / p_source at each source row. Outputs stand in for features, which not every model has."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import scale
 

@@ -5,7 +5,6 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
 FORMULA = r"\s*([=@]|[+-](\D|[\d.]+[^\d.]))"
@@ -15,7 +14,7 @@ def prediction_table(
     scores: np.ndarray, outputs: str, class_names: list[str], names: np.ndarray, ids: pd.Series | None = None
 ) -> pd.DataFrame:
     """An SVM's outputs are not calibrated, so they are called scores."""
-    prefix, values = ("probability", softmax(scores, axis=1)) if outputs == "logits" else ("score", scores)
+    prefix, values = ("probability", _softmax(scores)) if outputs == "logits" else ("score", scores)
     table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in class_names])
     table.insert(0, "prediction", np.array(class_names, dtype=object)[scores.argmax(1)])
     if ids is not None:
@@ -23,6 +22,12 @@ def prediction_table(
         table.insert(0, f"id_{ids.name}" if taken else ids.name, ids.to_numpy(object))
     table.insert(0, "row", names)
     return table
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """Importing SciPy's takes longer than a small prediction does."""
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    return odds / odds.sum(1, keepdims=True)
 
 
 def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> tuple[int, str | None]:

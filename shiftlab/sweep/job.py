@@ -89,8 +89,9 @@ def _run(job: Job) -> str | None:
         return _record_failure(job, work, error)
     folder.adopt_rerun()
     if not job.alone:
+        device = read_json(folder.provenance)["device"]
         logging.getLogger("shiftlab.progress").info(
-            f"{job.cell.title}: finished in {result['seconds']:.0f} s on {read_json(folder.provenance)['device']}"
+            f"{job.cell.title}: finished in {result['seconds']:.0f} s on {device}"
         )
     return None
 

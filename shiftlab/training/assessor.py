@@ -11,7 +11,7 @@ from torch import nn
 from shiftlab.assessing.assessment import Assessment, Checked, blended
 from shiftlab.assessing.reference import Reference, unadapted_predictions
 from shiftlab.assessing.signs import Signs
-from shiftlab.datamodules.rows import UNLABELED, spread
+from shiftlab.datamodules.rows import UNLABELED, Inputs, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models.calibration import factor_for_confidence
 from shiftlab.models.predictor import NetworkPredictor, Predictor
@@ -31,14 +31,16 @@ class Assessor:
         self,
         split: Split,
         data: TrainingData,
+        test: Inputs,
         goal: Goal,
         class_count: int,
         refit: Callable[[TrainingData], Predictor] | None,
     ) -> None:
         self.split, self.data, self.goal, self.class_count = split, data, goal, class_count
-        self.reference = Reference.of(data, class_count)
+        seen = data.frozen or data  # `test` is in the same form
+        self.reference = Reference.of(seen, class_count)
         self.unadapted, self.unadapted_test = unadapted_predictions(
-            data, class_count, data.target.inputs, split.truth.test.inputs
+            seen, class_count, seen.target.inputs, test
         )
         given = np.setdiff1d(np.flatnonzero(data.target.labels != UNLABELED), split.chosen)
         self.folded: tuple[np.ndarray, np.ndarray] | None = None

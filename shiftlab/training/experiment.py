@@ -1,5 +1,7 @@
 """One run, from its config to its result."""
 
+import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +11,7 @@ import yaml
 
 from shiftlab.config.instantiate import instantiate
 from shiftlab.config.scenarios import build_scenario
+from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.folds import hold_out_fold
@@ -23,6 +26,7 @@ from shiftlab.runs.hardware import claim_device, training_device, using_threads
 from shiftlab.runs.provenance import record_provenance
 from shiftlab.runs.tracking import WandbMirror
 from shiftlab.saved_model import SavedModel
+from shiftlab.training import finetuning
 from shiftlab.training.evidence import Evidence, gather_evidence
 from shiftlab.training.goal import Goal
 from shiftlab.training.learner import Journal, Task, build_learner
@@ -94,6 +98,8 @@ def _train(
     data = task.goal.narrow(data, scenario.class_names)
     learner = build_learner(method)
     started = time.perf_counter()
+    if method.backbone and data.source is not None:
+        data = _before_finetuning(cell.spec, data, task, journal)
     fitted = learner.fit(data, task)
     curves = fitted.curves or [{"step": 0, "seconds": round(time.perf_counter() - started, 3)}]
     if not fitted.curves:
@@ -116,7 +122,7 @@ def _train(
     )
     evidence, faults, warnings = Evidence(), scenario.warnings(), fitted.warnings + scored.warnings
     predicted = scored.target_scores.argmax(1)[split.target_positions]
-    if data.teacher_scores is not None and "target_labels" in method.uses:
+    if teachers and data.teacher_scores is not None and "target_labels" in method.uses:
         warnings += student_warnings(predicted, data.teacher_scores, data.target.labels)
     if cell.spec.assessed:
         evidence = gather_evidence(
@@ -146,6 +152,24 @@ def _train(
     return result | evidence.judgment, assessment
 
 
+def _before_finetuning(spec: RunSpec, data: TrainingData, task: Task, journal: Journal) -> TrainingData:
+    method = spec.method
+    assert method.backbone is not None
+    committee_first = method.node.get("committee_first", False)
+    if journal.progress_title and not journal.folder.checkpoint.exists():
+        minutes = math.ceil(
+            finetuning.expected_seconds(method, data, task, committee_first or spec.assessed) / 60
+        )
+        logging.getLogger(__name__).info(
+            f"Fine-tuning will take about {minutes:,} minute{'s' * (minutes > 1)}."
+        )
+    if not (committee_first or spec.assessed):
+        return data
+    frozen = finetuning.frozen_view(data, finetuning.frozen_features(method.backbone, task))
+    first = finetuning.committee_scores(frozen, task) if committee_first else data.teacher_scores
+    return replace(data, frozen=frozen, teacher_scores=first)
+
+
 def _assessor(
     cell: Cell, scenario: Scenario, split: Split, data: TrainingData, task: Task
 ) -> "Assessor | None":
@@ -164,6 +188,9 @@ def _assessor(
 
     # A network of pixels takes too long to train several times.
     affordable = spec.calibrate and len(data.input_shape) == 1
+    test = split.truth.test.inputs
+    if data.frozen is not None:
+        test = finetuning.frozen_features(str(spec.method.backbone), task)(test)
     return Assessor(
-        split, replace(data, source=source), task.goal, task.class_count, refit if affordable else None
+        split, replace(data, source=source), test, task.goal, task.class_count, refit if affordable else None
     )

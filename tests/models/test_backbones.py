@@ -5,7 +5,8 @@ import torch
 import torchvision
 from PIL import Image
 
-from shiftlab.models.backbones import Backbone, load_backbone
+from shiftlab.models import backbones
+from shiftlab.models.backbones import Backbone, Framing, load_backbone
 
 IMAGES = [
     Image.fromarray(np.random.default_rng(seed).integers(256, size=(41, 67, 3), dtype=np.uint8))
@@ -45,3 +46,16 @@ def test_timm_features_are_pooled_and_leave_the_random_stream_alone(monkeypatch)
 def test_an_unknown_model_is_named():
     with pytest.raises(ValueError, match="weights of timm/no_such_net could not be loaded"):
         Backbone("timm/no_such_net")(IMAGES, 3)
+
+
+@pytest.mark.parametrize("size", [(20, 20), (16, 24)])
+@pytest.mark.parametrize("mode", ["center", "squash", "border"])
+def test_images_are_framed_as_timm_frames_them(mode, size):
+    config = {"crop_pct": 0.8, "crop_mode": mode, "interpolation": "bicubic", "mean": (0.5, 0.4, 0.3)}
+    config["input_size"] = (3, *size)
+    theirs = timm.data.create_transform(**config, normalize=False)(IMAGES[0]).permute(1, 2, 0)
+    np.testing.assert_array_equal(backbones._timm_framing(config, None)(IMAGES[0]), theirs)
+
+
+def test_a_model_of_release_0_2_keeps_its_central_square():
+    assert Framing((20, 30), (16, 24), "bicubic", "squash").plain() == Framing(30, 24, "bicubic")

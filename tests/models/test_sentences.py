@@ -4,6 +4,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from shiftlab.datamodules.preprocessing.text import Sentences
+from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.rows import DataError
 from shiftlab.models import sentences
 
 
@@ -18,7 +20,7 @@ class CountingModel(list):
         self.tokenizer = PreTrainedTokenizerFast(tokenizer_object=words)
         super().__init__([self])
 
-    def encode(self, texts, show_progress_bar):
+    def encode(self, texts, show_progress_bar, device):
         read = [text.split()[: self.max_seq_length] for text in texts]
         return np.array([[words.count("good") / max(1, len(words)), words.count("query:")] for words in read])
 
@@ -46,3 +48,12 @@ def test_e5_gets_its_prompt():
     )
     prompts = [Sentences.fit(name, ["note"], whole_texts=True).prompt for name in names]
     assert [sentences.embed_texts("m", ["good"], prompt)[0, 1] for prompt in prompts] == [1, 1, 0]
+
+
+def test_a_folders_model_is_known_by_its_files(tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"old")
+    before = Sentences.fit(str(tmp_path), ["text"], True)
+    (tmp_path / "model.safetensors").write_bytes(b"newer")
+    assert Sentences.fit(str(tmp_path), ["text"], True).to_json() != before.to_json()
+    with pytest.raises(DataError, match="has changed since the training"):
+        before.apply(Raw(tmp_path), None)

@@ -1,4 +1,4 @@
-"""wandb against a server of our own on loopback, which accepts connections and at some point stops answering."""
+"""wandb against a server of our own on loopback, which accepts connections and then stops answering."""
 
 import json
 import os

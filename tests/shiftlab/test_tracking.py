@@ -109,3 +109,32 @@ def test_a_wandb_failure_loses_no_run(shiftlab, monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, broken)
     assert shiftlab("wandb.mode=offline").err.count("wandb is down") == 1
     assert shiftlab.result()["metrics"]["target_test_accuracy"] > 0
+
+
+def test_a_number_may_name_a_project_and_wandbs_variable_turns_it_off(shiftlab, monkeypatch):
+    shiftlab("method=logistic", "wandb.mode=offline", "wandb.project=2024", "wandb.group=7", short=False)
+    assert (run_record(shiftlab.folder()).project, run_record(shiftlab.folder()).run_group) == ("2024", "7")
+    monkeypatch.setenv("WANDB_MODE", "disabled")
+    shiftlab("method=logistic", "wandb.mode=offline", "force=true", short=False)
+    assert not (shiftlab.folder() / "wandb").exists()
+
+
+def test_an_offline_model_stays_in_its_runs_folder_after_a_rerun(shiftlab):
+    for force in ("false", "true"):
+        shiftlab(
+            "method=logistic", "wandb.mode=offline", "wandb.log_model=true", f"force={force}", short=False
+        )
+    (artifact,) = (record.artifact for record in records(shiftlab.folder()) if record.HasField("artifact"))
+    assert {entry.local_path for entry in artifact.manifest.contents} == {
+        *map(str, shiftlab.folder().glob("model/*"))
+    }
+
+
+def test_trials_are_kept_apart_from_real_runs(shiftlab):
+    shiftlab("tune.trials=1", "recipe.balanced=choice(true,false)", "wandb.mode=offline")
+    trial, winner = (
+        run_record(next(each.glob("*/*/*/seed*0")))
+        for each in (shiftlab.output_dir / ".trials", shiftlab.output_dir / ".")
+    )
+    assert ([*trial.tags], trial.run_group) == (["trial"], "runs-trials")
+    assert ([*winner.tags], winner.run_group) == ([], "runs")

@@ -3,17 +3,18 @@ defaults:
   - _self_
 
 backbone: timm/resnet18.a1_in1k
-image_size: 112
+image_size: 160
 mixed_precision: true
 batch_norm: true
 encoder:
   backbone: ${scenario.backbone}
+  frozen_share: 0.4
   units: [256]
 optimizer:
   _target_: shiftlab.models.finetuning.optimizer
   name: adamw
   lr: 0.002
-  backbone_share: 0.1
+  backbone_share: 0.5
   weight_decay: 0.01
 augmentation:
   _target_: shiftlab.models.augmentation.PhotoAugmentation
@@ -22,12 +23,13 @@ augmentation:
   erase: 1.0
   mirror: ${assume.mirror}
 label_smoothing: 0.1
-pretrain_iterations: 60
-steps: 20
-iterations: 20
+pretrain_iterations: 20
+steps: 16
+iterations: 16
 labeler_rows: 32
 target_head_rows: 32
 labeled_rows: 8
-averaging: 0.9
+averaging: 0.8
 statistics_rows: 256
 most_candidates: 2000
+selector: {alignment: 1.0, align_from: 0.0, tolerance: 10.0}

@@ -179,3 +179,14 @@ def test_the_verdict_needs_enough_rows(rows, verdict):
     assert (best, said.startswith(verdict)) == ("new", True)
     assert [cell.text for cell in grids[0].lines[1][:3]] == ["current", "50.0", "33.3"]
     assert [cell.text for cell in grids[1].lines[2][2:]] == ["0", "0", "100"]
+
+
+def test_own_data_can_be_given_uneven_and_absent_classes(shiftlab, tmp_path):
+    (table := tmp_path / "rows.csv").write_text(
+        "x,label\n" + "".join(f"{n % 3 + n / 999},{'abc'[n % 3]}\n" for n in range(120))
+    )
+    own = ("scenario=custom", f"scenario.source={table}", f"scenario.target={table}", "scenario.test=target")
+    shiftlab(*own, "method=logistic", "scenario.imbalance=4", "+scenario.absent_classes=1", short=False)
+    result = shiftlab.result()
+    assert sorted(map(sum, result["confusion_matrix"])) == [0, 10, 40]
+    assert (result["rows"]["target"], result["metrics"]["target_test_accuracy"]) == (50, 1)

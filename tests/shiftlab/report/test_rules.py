@@ -25,7 +25,7 @@ def test_a_validator_gives_its_formulas_value(function, expected):
 
 
 def test_dev_weighs_the_sources_errors_as_they_would_occur_in_the_target():
-    """The model is right in class 0 and wrong in class 1, which is half of the source and 90% of the target."""
+    """The model is right in class 0 and wrong in class 1, half of the source and 90% of the target."""
     source, target = (9 * np.eye(2)[(np.arange(1000) < count).astype(int)] for count in (500, 900))
     assert validators.deep_embedded_validation(target, source, np.zeros(1000)) == pytest.approx(0.1, abs=0.01)
 

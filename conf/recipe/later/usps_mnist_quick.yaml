@@ -1,0 +1,2 @@
+defaults:
+  - mnist_usps_quick

@@ -1,0 +1,3 @@
+defaults:
+  - photos_quick
+  - plus/budget/photos_paper@_here_

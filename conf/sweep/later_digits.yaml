@@ -1,0 +1,3 @@
+name: later_digits
+grids:
+  - ["scenario=mnist_usps,usps_mnist", "method=cdan,mcc,shot"]
