@@ -24,7 +24,7 @@ from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, BATCH, SIDE = 8, 32, 160
 PRECISION = resolve_precision("auto", "cpu", True)
-SETTINGS = ["scenario=pacs_photo_cartoon", "method=source_only", "recipe.encoder.frozen_share=0"]
+SETTINGS = ["scenario=pacs_photo_cartoon", "method=source_only", "assume.outline=false"]
 
 
 def speeds(folder: Path) -> None:

@@ -30,7 +30,7 @@ class PseudoLabeler(Callback):
         most_candidates: int,
         growth_steps: int,
         never_shrink: bool,
-        selector: Callable[[Tensor, Tensor, Tensor, float], Tensor] | None = None,
+        selector: Callable[..., Tensor] | None = None,
     ) -> None:
         require_count("first_candidates", first_candidates, 1)
         require_count("most_candidates", most_candidates, 1)
@@ -69,13 +69,18 @@ class PseudoLabeler(Callback):
             heads = system.heads(inputs)
             return torch.stack([heads["f1"], heads["f2"]], 1)
 
+        features = None
         told = None if pool.teacher_scores is None else pool.teacher_scores[:, 0].cpu()
         if told is not None and not trainer.current_epoch:
-            first = second = told[rows]
+            scores = told[rows, None].expand(-1, 2, -1)
+        elif getattr(self.selector, "reach", 0):
+            features = over_target(trainer, system.encode, rows)
+            scores = torch.stack([head(features.to(system.device)) for head in system.labelers], 1).cpu()
         else:
-            first, second = over_target(trainer, labelers, rows).unbind(1)
+            scores = over_target(trainer, labelers, rows)
+        first, second = scores.unbind(1)
         shares = pool.source_shares(first.shape[1]) if told is None else told.double().softmax(1).mean(0)
-        labels = self.selector(first, second, shares, progress(trainer, 0))
+        labels = self.selector(first, second, shares, progress(trainer, 0), features)
         granted = pool.granted_labels[rows]
         return torch.where(granted == UNLABELED, labels, granted)
 

@@ -31,6 +31,7 @@ assume: # what augmentation may take for granted about the task's images; a scen
   recolor: false # colours say nothing of the class
   neighbors: false # other objects may stand at the left and right edges
   mirror: false # left and right may be swapped
+  outline: false # a line drawing of a photo keeps its class; for fine-tuning
 goal: # what you know or want of the target's classes
   objective: accuracy # or balanced: each class counts equally, however rare
   classes: null # those that can occur

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import grid_sample
+from torch.nn.functional import avg_pool2d, grid_sample, max_pool2d
 
 WHITE = 255
 
@@ -56,12 +56,14 @@ class PhotoAugmentation:
     """For uint8 photographs (N, H, W, 3). `crop` is the largest share of the area that is cut away.
 
     `color` changes the brightness, contrast and saturation, and at times takes the colour or the shading out.
+    `outline` assumes that a line drawing keeps an image's class, and makes one of every other image.
     """
 
     crop: float = 0.0
     color: float = 0.0
     erase: float = 0.0
     mirror: bool = False
+    outline: bool = False
 
     def __post_init__(self) -> None:
         for name, most in (("crop", 0.95), ("color", 2), ("erase", 2)):
@@ -70,12 +72,23 @@ class PhotoAugmentation:
 
     def __call__(self, pixels: Tensor) -> Tensor:
         with torch.autocast(pixels.device.type, enabled=False):
-            images = _crop(torch.stack(pixels.unbind(3), 1).float(), self.crop, self.mirror)
+            images = torch.stack(pixels.unbind(3), 1).float()
+            if self.outline:
+                images = torch.where(_signs(images) > 0, _outline(images), images)
+            images = _crop(images, self.crop, self.mirror)
             if self.color:
                 images = _color(images, self.color)
             if self.erase:
                 images = _erase(images, self.erase)
             return torch.stack(images.round_().clamp_(0, WHITE).byte().unbind(1), 3)
+
+
+def _outline(images: Tensor) -> Tensor:
+    """Black where the brightness changes far more than is usual in the image, and white elsewhere."""
+    grey = avg_pool2d(images.mean(1, keepdim=True), 3, 1, 1, count_include_pad=False)
+    change = max_pool2d(grey, 3, 1, 1) - grey
+    change = change / change.mean((2, 3), keepdim=True).clamp(min=1e-3)
+    return WHITE * (1 - ((change - 1) / 2).clamp(0, 1))
 
 
 def _crop(images: Tensor, most: float, mirror: bool) -> Tensor:

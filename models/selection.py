@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot, pad
 
 from shiftlab.models.distillation import balance
+from shiftlab.models.graph import neighbor_graph, propagated
 
 REJECTED = -1
+NEIGHBORS = 7
 
 
 def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
@@ -36,6 +39,7 @@ class ClassAwareSelector:
     The kept share grows from `first_share` to `last_share` by the point `grown_at` of the run.
     From the point `align_from`, class shares are first pulled towards the source's, with the strength
     `alignment`. A class whose share is by then off by a factor above `tolerance` is left alone.
+    With a `reach`, the probabilities then spread over a graph of the candidates' features.
     """
 
     threshold: float = 0.0
@@ -45,6 +49,7 @@ class ClassAwareSelector:
     alignment: float = 0.0
     align_from: float = 0.0
     tolerance: float = 2.0
+    reach: float = 0.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -53,11 +58,13 @@ class ClassAwareSelector:
         if not self.tolerance >= 1:
             raise ValueError(f"selector.tolerance is {self.tolerance!r}; choose a number from 1 up")
 
-    def __call__(self, first: Tensor, second: Tensor, source_shares: Tensor, progress: float) -> Tensor:
+    def __call__(self, first: Tensor, second: Tensor, source_shares: Tensor, progress: float, features: Tensor | None = None) -> Tensor:
         """A class or REJECTED for each row of the labellers' logits (N, K)."""
         first, second = (
             self._probabilities(each.double(), source_shares, progress) for each in (first, second)
         )
+        if self.reach and features is not None and len(features) > 1:
+            first, second = _smoothed([first, second], features, self.reach)
         labels = agreed_labels(first, second, self.threshold)
         grown = progress / self.grown_at if progress < self.grown_at else 1
         share = self.first_share + grown * (self.last_share - self.first_share)
@@ -77,3 +84,10 @@ class ClassAwareSelector:
         wanted = probabilities.mean(0)
         wanted[near] = source_shares[near] * wanted[near].sum() / source_shares[near].sum()
         return balance(logits, wanted.clamp_min(1e-300), self.alignment)
+
+
+def _smoothed(probabilities: list[Tensor], features: Tensor, reach: float) -> list[Tensor]:
+    points = normalize(features.float(), dim=1)
+    graph = neighbor_graph(normalize(points - points.mean(0), dim=1).numpy(), NEIGHBORS, by_cosine=True)
+    unlabeled = np.full(len(points), REJECTED)
+    return [torch.from_numpy(propagated(graph, each.numpy(), reach, unlabeled)) for each in probabilities]

@@ -2,6 +2,7 @@
 defaults:
   - shared/two_domains@_here_
   - optional /recipe/later@_global_.recipe: ${scenario}_${budget}
+  - optional /recipe/shot/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: shot

@@ -9,3 +9,5 @@ scenario:
   source_domain: art_painting
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: sketch}
   validation_rows: 280
+
+assume: {outline: true}

@@ -9,3 +9,5 @@ scenario:
   source_domain: sketch
   target: {_target_: shiftlab.datamodules.readers.photos.Pacs, domain: cartoon}
   validation_rows: 280
+
+assume: {outline: true}

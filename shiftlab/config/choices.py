@@ -54,7 +54,7 @@ def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool)
         return {
             "kind": "photos",
             "recipe.encoder.backbone": step.backbone,
-            "recipe.pretrain_iterations": _passes(1.5, source_rows, 20, 500),
+            "recipe.pretrain_iterations": _passes(2.7, source_rows, 20, 500),
             "recipe.iterations": _passes(1.2, target_rows, 8, 100),
         }
     if isinstance(step, Pixels) and plus:

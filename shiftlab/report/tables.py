@@ -70,9 +70,8 @@ def build_tables(
 
     def title(cell: list[Run]) -> str:
         """A run whose settings cannot be read goes with the others of its scenario."""
-        return TITLES.get(
-            cell[0].settings.get("scenario.kind", kinds.get(cell[0].record["scenario"])), "Other"
-        )
+        usual = kinds.get(cell[0].record["scenario"], "")
+        return TITLES.get(cell[0].settings.get("scenario.kind", usual), "Other")
 
     by_kind = group_by(cells, title)
     tables = [_table(name, by_kind[name], metric, baseline) for name in sorted(by_kind)]

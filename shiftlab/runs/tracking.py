@@ -86,7 +86,7 @@ class WandbMirror:
             def tag() -> None:
                 with suppress(Exception):  # it may never have been online
                     path = f"{self.run.entity}/{self.run.project}/{read_json(earlier)['id']}"
-                    run = wandb.Api(timeout=int(START_SECONDS)).run(path)
+                    run: Any = wandb.Api(timeout=int(START_SECONDS)).run(path)
                     run.tags = [*run.tags, REPLACED]
                     run.update()
 

@@ -43,3 +43,12 @@ def test_a_class_that_the_target_lacks_gets_no_row_while_the_others_are_aligned(
     labels = ClassAwareSelector(alignment=1)(scores, scores, torch.full([3], 1 / 3, dtype=torch.float64), 1)
     assert labels.bincount(minlength=3).tolist() == pytest.approx([50, 50, 0], abs=1)
     assert 2 not in labels
+
+
+def test_with_a_reach_a_doubtful_row_follows_its_neighbours():
+    features = torch.eye(2).repeat_interleave(9, 0) + torch.linspace(0, 0.1, 18)[:, None]
+    logits = 3 * torch.eye(2).repeat_interleave(9, 0)
+    logits[0] = torch.tensor([0, 0.5])
+    arguments = (logits, logits, torch.tensor([0.5, 0.5]), 0, features)
+    assert ClassAwareSelector()(*arguments)[0] == 1
+    assert ClassAwareSelector(reach=0.75)(*arguments).tolist() == [0] * 9 + [1] * 9

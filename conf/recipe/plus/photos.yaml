@@ -8,7 +8,7 @@ mixed_precision: true
 batch_norm: true
 encoder:
   backbone: ${scenario.backbone}
-  frozen_share: 0.4
+  frozen_share: 0.0
   units: [256]
 optimizer:
   _target_: shiftlab.models.finetuning.optimizer
@@ -22,9 +22,10 @@ augmentation:
   color: 1.0
   erase: 1.0
   mirror: ${assume.mirror}
+  outline: ${assume.outline}
 label_smoothing: 0.1
-pretrain_iterations: 20
-steps: 16
+pretrain_iterations: 36
+steps: 12
 iterations: 16
 labeler_rows: 32
 target_head_rows: 32
@@ -32,4 +33,4 @@ labeled_rows: 8
 averaging: 0.8
 statistics_rows: 256
 most_candidates: 2000
-selector: {alignment: 1.0, align_from: 0.0, tolerance: 10.0}
+selector: {alignment: 1.0, align_from: 0.0, tolerance: 10.0, reach: 0.75}
