@@ -30,10 +30,12 @@ test-gpu: .venv/installed-all
 	$(BIN)/python benchmarks/gpu_speed.py
 
 # The tests with each required library at the lowest version that pyproject.toml allows.
+# uv finds the extras that go with those far faster than pip does.
 test-lowest:
 	$(PYTHON) -m venv build/lowest
 	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > build/lowest/floors.txt
-	build/lowest/bin/pip install --quiet --requirement build/lowest/floors.txt --editable '.[all]'
+	build/lowest/bin/pip install --quiet uv
+	build/lowest/bin/uv pip install --quiet --python build/lowest/bin/python -r build/lowest/floors.txt -e '.[all]'
 	build/lowest/bin/pytest -n 2 --dist loadfile
 
 benchmarks: .venv/installed-all
