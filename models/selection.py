@@ -58,7 +58,14 @@ class ClassAwareSelector:
         if not self.tolerance >= 1:
             raise ValueError(f"selector.tolerance is {self.tolerance!r}; choose a number from 1 up")
 
-    def __call__(self, first: Tensor, second: Tensor, source_shares: Tensor, progress: float, features: Tensor | None = None) -> Tensor:
+    def __call__(
+        self,
+        first: Tensor,
+        second: Tensor,
+        source_shares: Tensor,
+        progress: float,
+        features: Tensor | None = None,
+    ) -> Tensor:
         """A class or REJECTED for each row of the labellers' logits (N, K)."""
         first, second = (
             self._probabilities(each.double(), source_shares, progress) for each in (first, second)

@@ -38,7 +38,7 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
             raise
-        raise OSError(f"Cannot write {path}: {os.strerror(error.errno).lower()}") from error
+        raise OSError(f"Cannot write {path}: {os.strerror(error.errno)}") from error
 
 
 def remove_partial_files(folder: Path, name: str = "*") -> None:

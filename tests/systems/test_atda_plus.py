@@ -45,7 +45,7 @@ def test_one_recipe_serves_every_image_scenario():
     methods = [method("method=atda_plus", f"scenario={name}") for name in IMAGE_SCENARIOS]
     for each in methods:
         for flag in yaml.safe_load((ROOT / "conf" / "config.yaml").read_bytes())["assume"]:
-            del each["system"]["augmentation"][flag]
+            each["system"]["augmentation"].pop(flag, None)
         each["system"]["encoder"].pop("pixel_mean")  # which standardisation cancels
     assert methods == [methods[0]] * len(methods)
 

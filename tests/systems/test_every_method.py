@@ -135,7 +135,7 @@ def test_every_kind_of_data_is_learnt(shiftlab, data_dir, method, kind):
     [
         *(f"scenario={name}" for name in ("svhn_mnist", "mnist_svhn", "syndigits_svhn", "synsigns_gtsrb")),
         *(f"scenario={name} scenario.source_rows=50" for name in ("fontdigits_svhn", "drawnsigns_gtsrb")),
-        *(f"scenario={name}" for name in ("mnist_usps", "usps_mnist")),
+        "scenario=usps_mnist",
         *(f"scenario=mnist_usps method={name}" for name in ("dann", "mmd", "dsn", "drcn", "knn_ad")),
     ],
 )

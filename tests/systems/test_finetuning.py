@@ -50,7 +50,12 @@ def downloads(monkeypatch):
 @pytest.fixture(scope="module")
 def pacs(tmp_path_factory):
     write_pacs(folder := tmp_path_factory.mktemp("data"))
-    small = ("scenario.image_size=16", "scenario.validation_rows=7", "precision=32-true", "recipe.encoder.frozen_share=0.4")
+    small = (
+        "scenario.image_size=16",
+        "scenario.validation_rows=7",
+        "precision=32-true",
+        "recipe.encoder.frozen_share=0.4",
+    )
     return "scenario=pacs_photo_sketch", f"data_dir={folder}", f"scenario.backbone={TINY}", *small
 
 
@@ -126,7 +131,9 @@ def test_photo_augmentation_changes_only_what_it_is_told_to():
     assert (same ^ flipped).all()
     assert 0 < same.sum() < 40
     halves = torch.zeros_like(pixels).index_fill(2, torch.arange(6), 200)
-    drawn = [image[0, :, 0].tolist() for image in PhotoAugmentation(outline=True)(halves) if image[0, 0, 0] != 200]
+    drawn = [
+        image[0, :, 0].tolist() for image in PhotoAugmentation(outline=True)(halves) if image[0, 0, 0] != 200
+    ]
     assert 0 < len(drawn) < 40
     assert (drawn[0][0], drawn[0][6], drawn[0][-1]) == (255, 0, 255)
     assert PhotoAugmentation(crop=0.9)(torch.full_like(pixels, 77)).unique().tolist() == [77]

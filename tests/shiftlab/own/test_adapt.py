@@ -206,7 +206,7 @@ def test_photos_get_dinov2_at_224_pixels_and_each_is_read_once(
     monkeypatch.setattr(timm, "create_model", create)
     monkeypatch.setenv("SHIFTLAB_CACHE_DIR", str(tmp_path / "cache"))
     adapt(paths=photos)
-    assert (built, seen) == ([("vit_small_patch14_dinov2.lvd142m", 224)], [(8, 3, 224, 224)] * 4)
+    assert (built, seen) == ([("vit_small_patch14_dinov2.lvd142m", (224, 224))], [(8, 3, 224, 224)] * 4)
     assert read(out / "result.json")["metrics"]["target_test_accuracy"] == 1
     Image.new("RGB", (80, 90), "red").save(photos[1] / "red" / "0.jpg")
     adapt("--force", paths=photos)

@@ -126,7 +126,7 @@ def test_a_full_disk_names_the_file_and_leaves_no_piece(shiftlab, monkeypatch, n
 
     monkeypatch.setattr(os, "fsync", fsync)
     error = shiftlab(*SMALL, status=1).err
-    assert f"Cannot write {shiftlab.folder() / name}: no space left on device" in error
+    assert f"Cannot write {shiftlab.folder() / name}: No space left on device" in error
     assert not [*shiftlab.output_dir.rglob("*.partial")]
 
 
