@@ -35,7 +35,7 @@ test-lowest:
 	$(PYTHON) -m venv build/lowest
 	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > build/lowest/floors.txt
 	build/lowest/bin/pip install --quiet uv
-	build/lowest/bin/uv pip install --quiet --python build/lowest/bin/python -r build/lowest/floors.txt -e '.[all]'
+	build/lowest/bin/uv pip install --quiet --compile-bytecode --python build/lowest/bin/python -r build/lowest/floors.txt -e '.[all]'
 	build/lowest/bin/pytest -n 2 --dist loadfile
 
 benchmarks: .venv/installed-all

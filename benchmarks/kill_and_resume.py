@@ -15,7 +15,7 @@ from _timing import command, run
 from PIL import Image
 
 KILLS = 20
-EXACT = ("threads=1", "device=cpu")
+EXACT = ("threads=1", "device=cpu", "wandb.mode=disabled")
 Arguments = Callable[[Path], list[object]]
 
 
@@ -40,10 +40,11 @@ def was_killed(arguments: list[object], folder: Path, delay: float) -> bool:
     started = time.time()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(command(*arguments), start_new_session=True, **quiet)
-    while not any(path.stat().st_mtime > started for path in folder.rglob("checkpoint.ckpt")):
+    places = ("checkpoint.ckpt", "*/*/*/seed*/checkpoint.ckpt")
+    while not any(path.stat().st_mtime > started for place in places for path in folder.glob(place)):
         if process.poll() is not None:
             return False
-        time.sleep(0.01)
+        time.sleep(0.03)
     time.sleep(delay)
     os.killpg(process.pid, signal.SIGKILL)
     return process.wait() == -signal.SIGKILL
