@@ -26,7 +26,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         return
     import wandb
 
-    if not wandb.login(prompt=False, verify=False):
+    from shiftlab.runs.tracking import has_api_key
+
+    if not has_api_key():
         sys.exit("error: wandb has no API key; run `wandb login`")
     try:
         print(workspace.save().url)

@@ -19,6 +19,16 @@ START_SECONDS, FINISH_SECONDS = 20.0, 60.0
 log = logging.getLogger(__name__)
 
 
+def has_api_key() -> bool:
+    """Older versions of `wandb.login` cannot be told not to ask for one."""
+    import wandb
+    from requests.utils import get_netrc_auth
+
+    settings = wandb.setup().settings
+    key = settings.api_key or os.environ.get("WANDB_API_KEY") or settings.identity_token_file
+    return bool(key or get_netrc_auth(settings.base_url))
+
+
 class WandbMirror:
     server_is_silent: ClassVar[bool] = False
     """Once it is, this process's later jobs do not wait for it again."""
@@ -97,11 +107,9 @@ class WandbMirror:
     def _start(self) -> None:
         os.environ["WANDB_ERROR_REPORTING"] = "false"
         os.environ.setdefault("WANDB_SILENT", "true")
-        import wandb
-
         online = self.options.mode == "online" and not self.server_is_silent
         # wandb would stop and ask for a key.
-        if online and not wandb.login(prompt=False, verify=False):
+        if online and not has_api_key():
             log.warning("wandb has no API key, so this run logs offline; see `wandb login`")
         elif online:
             try:
