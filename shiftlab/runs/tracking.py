@@ -29,6 +29,16 @@ def has_api_key() -> bool:
     return bool(key or get_netrc_auth(settings.base_url))
 
 
+def _require_an_answer() -> None:
+    """Older versions of `wandb.init` wait on a silent server beyond their own time limit."""
+    import requests
+    import wandb
+
+    # Any answer will do, even the refusal of a certificate that only wandb has been told to trust.
+    with suppress(requests.exceptions.SSLError):
+        requests.post(f"{wandb.setup().settings.base_url}/graphql", timeout=START_SECONDS)
+
+
 class WandbMirror:
     server_is_silent: ClassVar[bool] = False
     """Once it is, this process's later jobs do not wait for it again."""
@@ -113,6 +123,7 @@ class WandbMirror:
             log.warning("wandb has no API key, so this run logs offline; see `wandb login`")
         elif online:
             try:
+                _require_an_answer()
                 return self._open("online")
             except Exception as error:
                 WandbMirror.server_is_silent = True
