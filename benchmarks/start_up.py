@@ -18,7 +18,7 @@ if __name__ == "__main__":
         adapt = partial(run, "adapt", rows, rows, "--out", model, "--force")
         adapt()
         times = best_of(
-            5,
+            3,
             {
                 "importing": partial(
                     subprocess.run, [sys.executable, "-c", "import torch, pandas"], check=True

@@ -69,15 +69,24 @@ def choose_target_labels(scenario: CustomScenario, use: str) -> Choice:
 
 def choose_features(scenario: CustomScenario, request: Request) -> Choice:
     if request.finetune:
-        if request.backbone == "none":
-            raise ValueError(
-                "Fine-tuning needs a pretrained network; leave out --backbone none, or --finetune"
-            )
-        own_method = any(key_of(each) == "method" for each in request.settings)
-        return Choice([] if own_method else ["method=atda_plus", "+method.committee_first=true"])
+        return _for_finetuning(request)
     found = [_for_text(scenario, request), _for_images(scenario) if scenario.data.has_images else Choice()]
     warnings = " ".join(each.warning for each in found if each.warning)
     return Choice([override for each in found for override in each.overrides], warning=warnings or None)
+
+
+def _for_finetuning(request: Request) -> Choice:
+    if request.backbone == "none":
+        raise ValueError("Fine-tuning needs a pretrained network; leave out --backbone none, or --finetune")
+    if any(key_of(each) == "method" for each in request.settings):
+        return Choice()
+    if request.shares is not None:
+        return Choice(["method=atda_plus", "+method.committee_first=true"])  # the committee heeds the shares
+    assumed = (
+        "Fine-tuning takes the target's classes to be about as frequent as the source's. "
+        "If they are not, give --shares or --classes."
+    )
+    return Choice(["method=atda_plus"], warning=assumed)
 
 
 def _for_text(scenario: CustomScenario, request: Request) -> Choice:

@@ -95,7 +95,7 @@ def test_adapt_fine_tunes_and_its_model_predicts_and_exports(tmp_path, capsys, d
         str(tmp_path / name) for name in ("source", "target", "run", "p.csv", "m.onnx")
     )
     options = ["--finetune", "--backbone", TINY, "--image-size=16", "recipe.steps=2", "precision=32-true"]
-    adapt.main([source, target, "--out", run, *options])
+    adapt.main([source, target, "--out", run, "--shares=red=1,green=1,yellow=1", *options])
     assert "Fine-tuning will take about" in capsys.readouterr().out
     assert read(tmp_path / "run/result.json")["metrics"]["target_test_accuracy"] > 0.9
     downloads.clear()
