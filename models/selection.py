@@ -23,8 +23,8 @@ def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
 
 
 def centroid_labels(features: Tensor, probabilities: Tensor) -> Tensor:
-    """SHOT's Eqs. 4 to 6: the nearest centroid by cosine, of the probabilities and then of those labels."""
-    points = normalize(pad(features, (0, 1), value=1), dim=1)  # the authors' code appends the 1
+    """SHOT's labels: the nearest centroid by cosine, of the probabilities and then of those labels."""
+    points = normalize(pad(features, (0, 1), value=1), dim=1)  # the 1 gives a blank row a direction
     for _ in range(2):
         closeness = points @ normalize(probabilities.T @ points, dim=1).T
         labels = closeness.masked_fill(probabilities.sum(0) == 0, -2).argmax(1)

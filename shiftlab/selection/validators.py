@@ -39,7 +39,7 @@ def deep_embedded_validation(target: np.ndarray, source: np.ndarray, labels: np.
     """1 - DEV's risk (You et al. 2019): the held-out source's error, weighted to resemble the target."""
     weights = _density_ratios(target, source)
     losses = weights * (source.argmax(1) != labels)
-    # Eqs. 8 and 9: the weights' known mean of 1 serves as a control variate.
+    # The weights' known mean of 1 serves as a control variate.
     slope = np.cov(losses, weights, bias=True)[0, 1] / max(weights.var(), 1e-12)
     return float(1 - (losses.mean() - slope * (weights.mean() - 1)))
 

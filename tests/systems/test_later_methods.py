@@ -1,4 +1,4 @@
-"""Each of the later methods against its update, written out from the paper in plain PyTorch."""
+"""Each of the later methods against its update, written out in plain PyTorch."""
 
 import copy
 import math
@@ -59,7 +59,7 @@ def entropy(probabilities):
 
 def test_coral():
     def covariance(features):
-        sums = features.sum(0, keepdim=True)  # Eq. 2
+        sums = features.sum(0, keepdim=True)
         return (features.T @ features - sums.T @ sums / len(features)) / (len(features) - 1)
 
     def gradients(plain, step):
