@@ -27,8 +27,9 @@ def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cel
     finished = [cell for cell in cells if is_finished(cell.folder)]
     changed = [cell for cell in finished if code_differs(cell)]
     begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
-    damaged = [cell for cell in finished if damaged_files(cell.folder) and cell not in changed]
-    forced = changed + damaged if force == "changed" else begun if force else []
+    forced = begun if force else []
+    if force == "changed":
+        forced = changed + [cell for cell in finished if cell not in changed and damaged_files(cell.folder)]
     kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
     if kept:
         log.info(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
