@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import entr, softmax
+import scipy  # it loads scipy.special at first use, so a plain report does not wait for it
 
 from shiftlab.runs.folder import RunFolder
 
@@ -18,21 +18,29 @@ NEIGHBORHOOD_TEMPERATURE = 0.05
 
 def information_maximization(target: np.ndarray) -> float:
     """H(mean p) - mean H(p) (Shi and Sha 2012), for logits (N, K)."""
-    probabilities = softmax(target, 1)
-    return float(entr(probabilities.mean(0)).sum() - entr(probabilities).sum(1).mean())
+    probabilities = scipy.special.softmax(target, 1)
+    return float(
+        scipy.special.entr(probabilities.mean(0)).sum() - scipy.special.entr(probabilities).sum(1).mean()
+    )
 
 
 def soft_neighborhood_density(target: np.ndarray) -> float:
     """The mean entropy of each row's softmax over its cosines to the others (Saito et al. 2021)."""
-    points = softmax(target, 1)
+    points = scipy.special.softmax(target, 1)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     cosines = (points @ points.T)[~np.eye(len(points), dtype=bool)].reshape(len(points), -1)
-    return float(entr(softmax(cosines / NEIGHBORHOOD_TEMPERATURE, 1)).sum(1).mean()) if cosines.size else 0.0
+    return (
+        float(scipy.special.entr(scipy.special.softmax(cosines / NEIGHBORHOOD_TEMPERATURE, 1)).sum(1).mean())
+        if cosines.size
+        else 0.0
+    )
 
 
 def nuclear_norm(target: np.ndarray) -> float:
     """Of the probabilities (Cui et al. 2020), as a share of its largest value, sqrt(N min(N, K))."""
-    return float(np.linalg.norm(softmax(target, 1), "nuc") / np.sqrt(len(target) * min(target.shape)))
+    return float(
+        np.linalg.norm(scipy.special.softmax(target, 1), "nuc") / np.sqrt(len(target) * min(target.shape))
+    )
 
 
 def deep_embedded_validation(target: np.ndarray, source: np.ndarray, labels: np.ndarray) -> float:
@@ -49,7 +57,7 @@ def _density_ratios(target: np.ndarray, source: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import scale
 
-    probabilities = softmax(np.concatenate([source, target]), 1)
+    probabilities = scipy.special.softmax(np.concatenate([source, target]), 1)
     # The sorted probabilities let a linear model see that one domain is less sure than the other.
     points = scale(np.hstack([probabilities, np.sort(probabilities, 1)]))
     model = LogisticRegression(class_weight="balanced", max_iter=1000)
