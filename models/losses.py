@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy, normalize, relu
 
 # The 19 kernels of Bousmalis et al. 2016.
 MMD_VARIANCES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 15, 20, 25, 30, 35, 100, 1e3, 1e4, 1e5, 1e6)
+SCALED_KERNELS = (1, 2, 4, 8, 16)
 
 
 def weight_constraint(first: Tensor, second: Tensor, rows: int | None = None) -> Tensor:
@@ -35,16 +36,39 @@ def first_weight(head: nn.Module) -> Tensor:
 def squared_mmd(first: Tensor, second: Tensor, variances: Sequence[float] = MMD_VARIANCES) -> Tensor:
     """The biased estimate for rows (N, D) and (M, D), with k(x, y) = sum_v exp(-|x - y|^2 / 2v)."""
     with torch.autocast(first.device.type, enabled=False):
-        rows = torch.cat([first, second]).float()
-        products = rows @ rows.T
-        # Norms from the diagonal make a row's distance to itself exactly 0, which the narrow kernels need.
-        distances = relu(products.diagonal()[:, None] + products.diagonal() - 2 * products)
+        distances = _squared_distances(torch.cat([first, second]).float())
         # The floor keeps exp away from denormal numbers, which are slow.
-        kernel = (distances / (-2 * rows.new_tensor(variances))[:, None, None]).clamp(min=-40).exp().sum(0)
+        kernel = (distances / (-2 * distances.new_tensor(variances))[:, None, None]).clamp(min=-40).exp()
         signs = torch.cat(
-            [rows.new_full([len(first)], 1 / len(first)), rows.new_full([len(second)], -1 / len(second))]
+            [kernel.new_full([len(first)], 1 / len(first)), kernel.new_full([len(second)], -1 / len(second))]
         )
-        return signs @ kernel @ signs
+        return signs @ kernel.sum(0) @ signs
+
+
+def scaled_mmd(first: Tensor, second: Tensor) -> Tensor:
+    """The unbiased estimate, with k(x, y) = sum_f exp(-f |x - y|^2 / m), for the batch's mean square m.
+
+    The kernels follow the data's scale, as in Long et al. 2015, so shrinking the features gains nothing.
+    """
+    if min(len(first), len(second)) < 2:
+        return first.new_zeros(())
+    with torch.autocast(first.device.type, enabled=False):
+        distances = _squared_distances(torch.cat([first, second]).float())
+        relative = distances / distances.mean().clamp(min=1e-12)
+        kernel = (-relative * relative.new_tensor(SCALED_KERNELS)[:, None, None]).clamp(min=-40).exp().sum(0)
+        count = len(first)
+        within = _off_diagonal_mean(kernel[:count, :count]) + _off_diagonal_mean(kernel[count:, count:])
+        return within - 2 * kernel[:count, count:].mean()
+
+
+def _squared_distances(rows: Tensor) -> Tensor:
+    products = rows @ rows.T
+    # Norms from the diagonal make a row's distance to itself exactly 0, which the narrow kernels need.
+    return relu(products.diagonal()[:, None] + products.diagonal() - 2 * products)
+
+
+def _off_diagonal_mean(square: Tensor) -> Tensor:
+    return (square.sum() - square.trace()) / (len(square) * (len(square) - 1))
 
 
 def scale_invariant_error(found: Tensor, wanted: Tensor) -> Tensor:

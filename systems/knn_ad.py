@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-import torch
 from torch import Tensor, nn
+from torch.nn.functional import dropout
 from torch.optim import Optimizer
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.datamodules.ranges import require_count, require_number
+from shiftlab.models.inference import without_noise
 from shiftlab.models.layers import NeighborVote, UnitLength
 from shiftlab.models.losses import nearest_triplet
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_around_code
@@ -18,6 +19,7 @@ class KnnAd(TwoDomains):
     """Each batch labels its target rows by their nearest source rows, then fits the metric to those labels.
 
     Step 0 trains the features on the source alone. The final classifier is the vote of the neighbours.
+    With `target_dropout`, a target row is labelled without any noise, and then fitted with that much more.
     """
 
     outputs = "scores"
@@ -35,12 +37,15 @@ class KnnAd(TwoDomains):
         margin: float,
         weight: float,
         mixed_batches: bool = False,
+        source_anchors: bool = False,
+        target_dropout: float = 0.0,
     ) -> None:
         require_count("neighbors", neighbors, 1)
         require_count("stored_rows", stored_rows, neighbors)
         require_number("least_share", least_share, 0, 1)
         require_number("margin", margin, 0, 2)
         require_number("weight", weight)
+        require_number("target_dropout", target_dropout, 0, 0.99)
         before, after, width = build_around_code(encoder, head, input_shape, class_count)
         super().__init__(before, after, optimizer, mixed_batches)
         projection = nn.Linear(width, width, bias=False)
@@ -50,6 +55,8 @@ class KnnAd(TwoDomains):
         self.least_share = least_share
         self.margin = margin
         self.weight = weight
+        self.source_anchors = source_anchors
+        self.target_dropout = target_dropout
 
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
         codes, labels = self.encode_both(batch), batch["source"].labels
@@ -58,13 +65,22 @@ class KnnAd(TwoDomains):
         class_loss = self.class_loss(*codes, labels)
         if not self.current_epoch:
             return weighted_sum(source=(1, class_loss))
-        with torch.no_grad():
-            shares, guesses = self.vote(target).max(1)
+        plain = target.detach()
+        if self.target_dropout and len(target) > 1:
+            with without_noise(self):
+                plain = self.metric(self.encoder(batch["target"].inputs))
+            target = self.metric(dropout(codes[1], self.target_dropout))
+        shares, guesses = self.vote(plain).max(1)
         accepted = shares >= self.least_share
-        same_class = guesses[:, None] == labels
-        triplets = nearest_triplet(target @ source.T, same_class, self.margin)
-        found = weighted_sum(source=(1, class_loss), triplet=(self.weight, (triplets * accepted).mean()))
+        triplet = self._triplet_loss(target @ source.T, guesses[:, None] == labels, accepted)
+        found = weighted_sum(source=(1, class_loss), triplet=(self.weight, triplet))
         return found | {"accepted_share": accepted.float().mean()}
+
+    def _triplet_loss(self, similarities: Tensor, same_class: Tensor, accepted: Tensor) -> Tensor:
+        """From cosines (target, source). Source anchors keep one class from drawing in the whole target."""
+        if self.source_anchors and accepted.any():
+            return nearest_triplet(similarities[accepted].T, same_class[accepted].T, self.margin).mean()
+        return (nearest_triplet(similarities, same_class, self.margin) * accepted).mean()
 
     def predictor(self) -> nn.Module:
         return nn.Sequential(self.encoder, self.metric, self.vote)

@@ -1,6 +1,7 @@
 # @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/knn_ad/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: knn_ad
@@ -14,4 +15,6 @@ system:
   least_share: ${recipe.knn_ad.least_share}
   margin: ${recipe.knn_ad.margin}
   weight: ${recipe.knn_ad.weight}
+  source_anchors: ${recipe.knn_ad.source_anchors}
+  target_dropout: ${recipe.knn_ad.target_dropout}
   stored_rows: 1024

@@ -11,3 +11,5 @@ system:
   head: ${recipe.labeler_head}
   mixed_batches: ${recipe.baseline.mixed_batches}
   weight: ${recipe.mmd.weight}
+  on_encoder: ${recipe.mmd.on_encoder}
+  scaled_kernels: ${recipe.mmd.scaled_kernels}

@@ -54,15 +54,16 @@ baseline:
   optimizer: atda # atda (the one above), sgd or adam
   lr: 0.01 # of sgd and adam
   decay_power: 0.75
+  final_drop: null # a callback that lowers the rate at the end; it needs decay_power=0
   mixed_batches: false
   atda: ${recipe.optimizer}
   sgd: {_target_: torch.optim.SGD, _partial_: true, lr: "${recipe.baseline.lr}", momentum: 0.9}
   adam: {_target_: torch.optim.Adam, _partial_: true, lr: "${recipe.baseline.lr}", fused: true}
 dann: {domain_units: [100], reversal: 1.0}
-mmd: {weight: 0.25}
+mmd: {weight: 0.25, on_encoder: false, scaled_kernels: false}
 dsn: {private_convolutions: [32, 64], reconstruction: 0.01, difference: 0.075, similarity: 0.25}
 drcn: {decoder_filters: 100, corruption: 0.2}
-knn_ad: {neighbors: 15, least_share: 0.8, margin: 0.5, weight: 1.0}
+knn_ad: {neighbors: 15, least_share: 0.8, margin: 0.5, weight: 1.0, source_anchors: false, target_dropout: 0.0}
 vfae: {code_width: 50, second_units: [300], classification: 100.0, mmd: 100.0}
 coral: {weight: 1.0}
 cdan: {domain_units: [256], weight: 1.0}

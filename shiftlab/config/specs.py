@@ -14,7 +14,15 @@ from shiftlab.datamodules.store import Store
 USES = ("source", "target", "target_labels", "teachers")
 ORACLES = (None, "target_labels", "test_labels")
 EVIDENCE_LEVELS = (False, True, "all")
-LATER_ARGUMENTS = {"normalize_last": False, "unlabeled_with_pseudo_labels": True, "one_head": False}
+LATER_ARGUMENTS = {
+    "normalize_last": False,
+    "unlabeled_with_pseudo_labels": True,
+    "one_head": False,
+    "on_encoder": False,
+    "scaled_kernels": False,
+    "source_anchors": False,
+    "target_dropout": 0.0,
+}
 """Release 0.2 had none of these. At their defaults they are left out, so its hashes and extensions hold."""
 LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
 
@@ -225,5 +233,5 @@ def _without_later_defaults(node: Config) -> Config:
     return {
         key: _without_later_defaults(value) if isinstance(value, dict) else value
         for key, value in node.items()
-        if value is not LATER_ARGUMENTS.get(key, ...)
+        if value != LATER_ARGUMENTS.get(key, ...)
     }

@@ -47,6 +47,26 @@ def test_mmd_equals_the_sum_over_pairs():
         assert losses.squared_mmd(first, second).item() == pytest.approx(expected, rel=1e-4)
 
 
+def test_the_scaled_mmd_equals_the_sum_over_distinct_pairs_at_any_scale():
+    first, second = torch.randn(5, 7), torch.randn(3, 7) + 1
+    rows = torch.cat([first, second])
+    mean_square = torch.cdist(rows, rows).square().mean().item()
+
+    def mean_kernel(pairs):
+        distances = [(x - y).square().sum().item() / mean_square for x, y in pairs]
+        return sum(math.exp(-f * each) for each in distances for f in (1, 2, 4, 8, 16)) / len(distances)
+
+    within = sum(mean_kernel(itertools.combinations(each, 2)) for each in (first, second))
+    expected = within - 2 * mean_kernel(itertools.product(first, second))
+    for scale in (0.01, 1, 100):
+        assert losses.scaled_mmd(scale * first, scale * second).item() == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_scaled_mmd_is_zero_for_one_row_or_equal_rows():
+    assert losses.scaled_mmd(torch.randn(5, 7), torch.randn(1, 7)) == 0
+    assert losses.scaled_mmd(torch.ones(5, 7), torch.ones(3, 7)) == 0
+
+
 def test_the_scale_invariant_error_ignores_an_offset():
     wanted = torch.tensor([1.0, 3.0]).reshape(1, 1, 1, 2)
     assert losses.scale_invariant_error(torch.zeros(1, 1, 1, 2), wanted) == (1 + 9) / 2 - (4 / 2) ** 2

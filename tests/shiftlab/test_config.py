@@ -50,9 +50,13 @@ def test_the_long_budget_takes_its_own_recipe_or_else_the_quick_one(tmp_path):
 def test_a_tuned_recipe_reaches_its_own_method_alone(path):
     method = path.parts[-3]
     scenario, _, budget = path.stem.rpartition("_")
+    tuned = OmegaConf.load(path)
+    if "defaults" in tuned:
+        tuned = OmegaConf.load(path.with_stem(tuned.defaults[0]))
     for name in (method, "source_only"):
         recipe = Composer().compose([f"scenario={scenario}", f"method={name}", f"budget={budget}"]).recipe
-        assert (OmegaConf.merge(recipe, OmegaConf.load(path)) == recipe) == (name == method)
+        OmegaConf.set_struct(recipe, False)
+        assert (OmegaConf.merge(recipe, tuned) == recipe) == (name == method)
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf" / "sweep").glob("*.yaml")), ids=lambda path: path.stem)
@@ -191,4 +195,21 @@ def test_the_baselines_get_their_tuning_and_the_schedule_of_atda(scenario, budge
     for each in baselines:
         assert each["method"]["steps"] == atda["method"]["steps"]
         assert each["method"]["system"]["optimizer"] == atda["method"]["system"]["optimizer"]
-    assert baselines[1]["method"]["system"]["weight"] == 0.1
+        assert each["method"]["callbacks"]["learning_rate"]["power"] == 0
+        assert each["method"]["callbacks"]["final_drop"] == atda["method"]["callbacks"]["learning_rate"]
+    assert baselines[1]["method"]["system"]["source_anchors"]
+    assert [each["method"]["system"]["mixed_batches"] for each in baselines] == [False, True]
+
+
+@pytest.mark.parametrize("scenario", ["mnist_mnistm", "mnist_mnistm_built"])
+@pytest.mark.parametrize("method", ["dann", "knn_ad"])
+def test_the_baselines_tuning_leaves_the_plus_family_its_network_and_schedule(scenario, method):
+    composer = Composer(None)
+    plus, baseline = (
+        composer.resolve(composer.compose([f"scenario={scenario}", "family=plus", f"method={name}"]))[
+            "method"
+        ]
+        for name in ("atda_plus", method)
+    )
+    assert baseline["system"]["encoder"] == plus["system"]["encoder"]
+    assert baseline["callbacks"]["final_drop"] is None

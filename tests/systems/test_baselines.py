@@ -73,6 +73,8 @@ def test_dann_equals_its_update_written_out():
         (lambda: DSN(*NETWORK, [2], 2, [4], 0, 1, 0), {"encoder", "private"}),
         (lambda: DSN(*NETWORK, [2], 2, [4], 0, 0, 1), {"encoder", "adversary"}),
         (lambda: KnnAd(*NETWORK, 20, 3, least_share=0, margin=1, weight=1), {"encoder", "metric"}),
+        (lambda: KnnAd(*NETWORK, 20, 3, 0, 1, 1, False, True, 0.5), {"encoder", "metric"}),
+        (lambda: MMD(*NETWORK, 1, on_encoder=True, scaled_kernels=True), {"encoder"}),
     ],
 )
 def test_after_the_warm_up_each_loss_carries_the_target_to_its_own_parts(make, adapted):
@@ -82,10 +84,26 @@ def test_after_the_warm_up_each_loss_carries_the_target_to_its_own_parts(make, a
     assert differ(*(trained(system, [each], steps=1) for each in (first, second))) == adapted
 
 
-def test_knn_ad_learns_nothing_from_rejected_rows():
+@pytest.mark.parametrize("source_anchors", [False, True])
+def test_knn_ad_learns_nothing_from_rejected_rows(source_anchors):
     # All nine source rows vote, so no class gets more than about a third.
-    system = KnnAd(*NETWORK, 9, 9, least_share=0.6, margin=1, weight=1)
+    system = KnnAd(*NETWORK, 9, 9, least_share=0.6, margin=1, weight=1, source_anchors=source_anchors)
     assert differ(system, trained(system, [batch()], steps=1)) == {"encoder", "head"}
+
+
+@pytest.mark.parametrize(("source_anchors", "expected"), [(False, (0.2 + 0.8) / 3), (True, (0.4 + 0.6) / 2)])
+def test_knn_ads_triplets_worked_by_hand(source_anchors, expected):
+    system = KnnAd(*NETWORK, 9, 3, least_share=0, margin=1, weight=1, source_anchors=source_anchors)
+    similarities = torch.tensor([[0.9, 0.1], [0.3, 0.5], [1.0, 1.0]])
+    same_class = torch.tensor([[True, False], [False, True], [True, False]])
+    found = system._triplet_loss(similarities, same_class, accepted=torch.tensor([True, True, False]))
+    assert found.item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("on_encoder", "width"), [(False, 4), (True, 7 * 9 * 3)])
+def test_mmd_acts_on_the_first_dense_layer_or_on_what_the_head_receives(on_encoder, width):
+    system = MMD(SHAPE, 3, networks.encoder, partial(networks.head, units=[4]), SGD, 1, on_encoder=on_encoder)
+    assert system.encode(batch()["source"].inputs).shape == (9, width)
 
 
 def test_drcn_rebuilds_the_target_and_then_classifies_the_source():

@@ -18,6 +18,7 @@ callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.InverseDecay
     power: ${recipe.baseline.decay_power}
+  final_drop: ${recipe.baseline.final_drop}
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics
     rows: ${recipe.statistics_rows}

@@ -1,0 +1,2 @@
+defaults:
+  - mnist_mnistm_plus

@@ -1,0 +1,2 @@
+encoder: {standard_images: false}
+baseline: {mixed_batches: true}
