@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from safetensors import SafetensorError
 
+from shiftlab.models.libraries import importing
 from shiftlab.models.progress import ProgressBar
 
 BATCH_ROWS = 8
@@ -153,9 +154,21 @@ def timm_model(name: str, size: Sequence[int] | None, download: bool = True) -> 
         import timm
 
         known = known.removeprefix("timm/")
-        config = timm.get_pretrained_cfg(known) if size is not None and timm.is_model(known) else None
-        options: Any = {"img_size": tuple(size or ())} if config and config.fixed_input_size else {}
+        config = timm.get_pretrained_cfg(known) if timm.is_model(known) else None
+        options: Any = {"img_size": tuple(size)} if size and config and config.fixed_input_size else {}
+        if download and config and (file := _downloaded(config)):
+            options["pretrained_cfg_overlay"] = {"file": file, "custom_load": False}
         return timm.create_model(known, pretrained=download, num_classes=0, **options)
+
+
+def _downloaded(config: Any) -> str | None:
+    """Otherwise even weights that are at hand wait for the hub to say whether there are newer ones."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if not config.hf_hub_id or config.hf_hub_filename:
+        return None
+    file = try_to_load_from_cache(config.hf_hub_id, "model.safetensors")
+    return file if isinstance(file, str) else None
 
 
 def timm_config(network: Any) -> dict[str, Any]:
@@ -167,11 +180,10 @@ def timm_config(network: Any) -> dict[str, Any]:
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     try:
-        yield
-    except ImportError as error:
-        raise ValueError("Backbones need timm: pip install 'shiftlab[backbones]'") from error
+        with importing("A pretrained network for photos", "pretrained"):
+            yield
     except (OSError, RuntimeError, SafetensorError) as error:
         raise ValueError(
-            f"The weights of {name} could not be loaded ({error}). "
-            "Check the name, or add prepare=true on a machine with a network"
+            f"The weights of {name} could not be loaded ({' '.join(str(error).split())[:200]}). "
+            "Check its name, and run this once with a connection to huggingface.co"
         ) from error

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
+from shiftlab.models.libraries import broken_library, importing
 from shiftlab.models.progress import ProgressBar
 
 PIECE_TEXTS = 256
@@ -56,20 +58,32 @@ def load_sentence_model(name: str) -> Any:
 def _load(name: str, modified: int | None) -> Any:
     import torch
 
-    try:
+    with importing("A pretrained text model", "pretrained"):
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
-    except ImportError as error:
-        raise ValueError("A text model needs sentence-transformers: pip install 'shiftlab[text]'") from error
     disable_progress_bar()
     try:
         with torch.random.fork_rng(devices=[]):
+            # Otherwise even a model that is at hand waits for the hub to say whether there is a newer one.
+            with suppress(OSError, ValueError):
+                if _is_downloaded(name):
+                    return SentenceTransformer(name, device="cpu", local_files_only=True)
             return SentenceTransformer(name, device="cpu")
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = " ".join(str(error).split())[:200]
         raise ValueError(
-            f"The text model {name} could not be loaded ({cause}); choose tfidf, a model's name or a folder"
+            broken_library(error)
+            or f"The text model {name} could not be loaded ({cause}). "
+            "Check its name, and run this once with a connection to huggingface.co"
         ) from error
+
+
+def _is_downloaded(name: str) -> bool:
+    """Without modules.json, sentence-transformers would make up a pooling of its own."""
+    from huggingface_hub import try_to_load_from_cache
+
+    repositories = [name] if "/" in name else [name, f"sentence-transformers/{name}"]
+    return any(try_to_load_from_cache(each, "modules.json") is not None for each in repositories)
 
 
 def _parts(model: Any, text: str) -> list[str]:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from shiftlab.models.libraries import broken_library
+
 
 class _Printer(logging.Handler):
     """Notices go to standard output; warnings and progress go to standard error."""
@@ -42,8 +44,11 @@ def as_command(interrupted: str = "Interrupted.") -> Iterator[None]:
     try:
         with showing_messages():
             yield
-    except (ValueError, OSError, FloatingPointError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except Exception as error:
+        broken = broken_library(error)
+        if not broken and not isinstance(error, ValueError | OSError | FloatingPointError):
+            raise
+        print(f"error: {broken or error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         print(interrupted, file=sys.stderr)

@@ -9,6 +9,7 @@ import hydra.utils
 from hydra.errors import InstantiationException
 
 from shiftlab.datamodules.ranges import require_choice, require_positive
+from shiftlab.models.libraries import broken_library
 
 TRUTH_WORDS = ("yes", "no", "on", "off", "y", "n")
 NUMBER_TYPES = (int, float, "int", "float")
@@ -41,7 +42,7 @@ def locate(target: str) -> Any:
         return hydra.utils.instantiate({"_target_": target, "_partial_": True})
     except InstantiationException as error:
         cause = str(error.__cause__ or error).replace("\n", " ")
-        raise ValueError(f"{target} cannot be imported: {cause}") from error
+        raise ValueError(broken_library(error) or f"{target} cannot be imported: {cause}") from error
 
 
 def _require_known(

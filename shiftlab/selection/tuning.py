@@ -8,6 +8,7 @@ from omegaconf import DictConfig
 
 from shiftlab.config.composer import Composer, literal
 from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.models.libraries import importing
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import TRIALS
 from shiftlab.selection.validators import VALIDATORS, validate
@@ -61,10 +62,8 @@ def _search(
     plan: Plan, base: Cell, point: list[str], space: list[Override], options: DictConfig, launcher: Launcher
 ) -> dict[str, Any] | None:
     """The sampler is seeded and trials are ordinary runs, so repeating the command resumes the search."""
-    try:
+    with importing("Tuning", "tune"):
         import optuna
-    except ImportError as error:
-        raise ValueError("Tuning needs Optuna: pip install 'shiftlab[tune]'") from error
 
     _require_objective(base, options.objective)
     optuna.logging.set_verbosity(optuna.logging.ERROR)

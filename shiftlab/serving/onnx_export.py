@@ -10,16 +10,15 @@ import torch
 
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
 from shiftlab.models.backbones import load_backbone
+from shiftlab.models.libraries import importing
 from shiftlab.saved_model import SavedModel
 
 
 def to_onnx(model: SavedModel) -> Any:
     """An image backbone and the class names go inside. What stays outside is described in the metadata."""
-    try:
+    with importing("Export", "onnx"):
         import onnx
         import onnxscript  # noqa: F401 - torch's exporter needs it
-    except ImportError as error:
-        raise ValueError("Export needs ONNX: pip install 'shiftlab[onnx]'") from error
 
     layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
     if isinstance(model.step, BackboneFeatures):

@@ -13,6 +13,7 @@ from filelock import Timeout
 
 from shiftlab.config.composer import allow_imports_from
 from shiftlab.files import read_json, write_atomically
+from shiftlab.models.libraries import broken_library
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import RunFolder
 
@@ -98,7 +99,7 @@ def _run(job: Job) -> str | None:
 
 def _record_failure(job: Job, work: RunFolder, error: Exception) -> str:
     message = str(error) if isinstance(error, EXPECTED_ERRORS) else f"{type(error).__name__}: {error}"
-    message = " ".join(message.split())
+    message = broken_library(error) or " ".join(message.split())
     if job.alone and isinstance(error, ValueError) and not work.curves.exists():
         # A mistyped setting should not stay in every later report.
         shutil.rmtree(work.path, ignore_errors=True)
