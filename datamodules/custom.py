@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.checks.findings import between_domains, gives_away
+from shiftlab.datamodules.checks.findings import between_domains, left_out, require_same_units
 from shiftlab.datamodules.checks.profile import Profile
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.labels import encode_labels, find_classes, require_classes
 from shiftlab.datamodules.memory import require_memory
+from shiftlab.datamodules.overlap import also_in_source, with_digests
 from shiftlab.datamodules.own_data import OwnData
 from shiftlab.datamodules.preprocessing.choosing import Features, fit_step
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import Mixed
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.raw import Raw
@@ -28,8 +31,7 @@ from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.splitting.thinning import thinned
 from shiftlab.datamodules.store import Store, digest, folder_checksum
-from shiftlab.datamodules.tables.roles import COPY
-from shiftlab.datamodules.tables.table import listed
+from shiftlab.datamodules.tables.roles import Told
 
 BENCHMARK_ONLY = (
     "labeled_rows",
@@ -101,6 +103,10 @@ class CustomScenario(Scenario):
         dates: str | None = None,
         encoding: Any = None,
         skip_unreadable: bool = False,
+        keep: Any = None,
+        worksheet: Any = None,
+        no_label: Any = None,
+        exact_labels: bool = False,
         sheet: Any = None,
         cache_dir: Path | None = None,
         finetune: bool = False,
@@ -110,7 +116,12 @@ class CustomScenario(Scenario):
         if target is None:
             raise ValueError("scenario=custom needs scenario.target=PATH")
         reading = Reading(decimal).told(
-            dates=dates, encoding=encoding and str(encoding), skip_unreadable=skip_unreadable
+            dates=dates,
+            encoding=encoding and str(encoding),
+            skip_unreadable=skip_unreadable,
+            worksheets=tuple(_listed(worksheet)),
+            no_label=tuple(_listed(no_label)),
+            exact_labels=exact_labels,
         )
         require_count("scenario.source_validation_rows", source_validation_rows)
         if image_size is not None:
@@ -133,13 +144,14 @@ class CustomScenario(Scenario):
         self.target_paths = {role: path for role, path in roles.items() if path is not None}
         self.target = OwnDomain(self, self.target_paths)
         self.id_column = None if id is None else str(id)
-        paths, label = (
-            (*self.source_paths, *self.target_paths.values()),
-            None if label is None else str(label),
-        )
-        text, categorical, ignore = (tuple(_listed(each)) for each in (text, categorical, ignore))
         self.data = OwnData(
-            paths, bool(self.sources), label, text, categorical, ignore, reading, self.id_column, cache_dir
+            tuple(self.source_paths),
+            tuple(self.target_paths.values()),
+            None if label is None else str(label),
+            Told(*(tuple(_listed(each)) for each in (text, categorical, ignore, keep))),
+            reading,
+            self.id_column,
+            cache_dir,
         )
         self.use_target_labels = use_target_labels
         self.features, self.embed = (
@@ -155,7 +167,8 @@ class CustomScenario(Scenario):
         if self.source_paths:
             labels = np.concatenate([self.data.labels(path, complete=True) for path in self.source_paths])
             origin = " and ".join(map(str, self.source_paths))
-            require_classes(labels, origin)
+            if not self.data.reading.exact_labels and self.data.lead.images is None:
+                require_classes(labels, origin)
             return find_classes(labels, origin)
         if taught := self.teacher_classes():
             return find_classes(taught, "The teacher")
@@ -168,12 +181,19 @@ class CustomScenario(Scenario):
 
     @cached_property
     def step(self) -> Step:
+        if isinstance(step := self.outline, Mixed) and not step.widths:
+            return step.measured(self.data.open(self.data.paths[0]), self.embed)
+        return step
+
+    @cached_property
+    def outline(self) -> Step:
+        """The step, as far as it is known without loading a pretrained network."""
         if (given := self.given_step()) is not None:
             return given
         every = [self.data.open(path) for path in self.data.paths]
         training = every[: len(every) - (self.test_path is not None)]
         seen = training if self.sees_target else every[: len(self.sources)]
-        fit = partial(fit_step, self.data, seen, training, self.features, self.embed)
+        fit = partial(fit_step, self.data, seen, training, self.features)
         key = ("step", self.data.identity, len(seen), len(training), self.features)
         weights = folder_checksum(Path(self.features.text_model))
         return fit() if self.data.has_images else recently((*key, weights), fit)
@@ -188,7 +208,7 @@ class CustomScenario(Scenario):
     def sheet(self) -> Sheet:
         if self.sheet_path is None:
             return Sheet.empty()
-        names = self.step.row_names(self.data.open(self.target_path))
+        names = self.outline.row_names(self.data.open(self.target_path))
         return read_sheet(self.sheet_path, self.data.label_name, self.class_names, names, self.version)
 
     @cached_property
@@ -196,17 +216,15 @@ class CustomScenario(Scenario):
         """Of the target, since row numbers hold only as long as it stays the same."""
         return target_version(self.data.checksum(self.target_path))
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that are not learnt from, each with the reason."""
+        step = self.outline
+        return step.reasons(step.names()) if isinstance(step, Matrix) else self.data.roles.ignored
+
     def warnings(self) -> list[str]:
-        roles, found = self.data.roles, between_domains(*self.profiles) if self.sources else []
-        if copies := [name for name, reason in roles.ignored.items() if reason == COPY]:
-            found.append(
-                f"The column {listed(list(map(repr, copies)))} is a copy of the label, and is left out. "
-                "To learn from it all the same, name it in scenario.categorical."
-            )
-        if roles.telling:
-            found.insert(0, gives_away(roles.telling))
-        notes = [note for path in self.data.paths for note in self.data.open(path).all_notes()]
-        return list(dict.fromkeys(notes + found))
+        found = between_domains(*self.profiles) if self.sources else []
+        return list(dict.fromkeys(left_out(self.left_out) + self.data.notes() + found))
 
     def remembered(self) -> dict[str, Any]:
         seen = self.profiles if self.sees_target else self.profiles[:1]
@@ -237,14 +255,18 @@ class CustomScenario(Scenario):
 
     def split(self, store: Store, seed: int, with_source: bool) -> Split:
         for_labeled, for_validation, for_source, for_shares = np.random.default_rng(seed).spawn(4)
+        if self.sources:
+            require_same_units(*self.profiles)
         count, classes = len(self.data.open(self.target_path)), len(self.class_names)
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
-        source = source_validation = None
-        if with_source:
-            if not self.sources:
-                raise DataError("This method trains on source rows; set scenario.source=PATH")
-            joined = concatenate([self.source_rows(domain, store) for domain in self.sources])
-            source, source_validation = self._hold_out(joined, for_source)
+        if with_source and not self.sources:
+            raise DataError("This method trains on source rows; set scenario.source=PATH")
+        joined = (
+            concatenate([self.source_rows(each, store) for each in self.sources]) if self.sources else None
+        )
+        source, source_validation = (
+            self._hold_out(joined, for_source) if joined and with_source else (None, None)
+        )
         rows = self.rows(self.target_path, store, self._reads_target_labels, complete=False)
         granted = np.full(len(rows), self.use_target_labels and not self.draw.shots) & (rows.labels >= 0)
         if self.draw.shots:
@@ -261,7 +283,9 @@ class CustomScenario(Scenario):
             rows = replace(concatenate([rows, extra]), names=np.array(names, dtype=object))
             granted = np.concatenate([granted, np.ones(len(extra), bool)])
 
-        hidden = np.setdiff1d(np.flatnonzero((rows.labels >= 0) & ~granted), checks)
+        repeated = np.flatnonzero(self._also_in_source(rows, "target", joined))
+        unused = np.flatnonzero((rows.labels >= 0) & ~granted)
+        hidden, checks = np.setdiff1d(unused, np.union1d(checks, repeated)), np.setdiff1d(checks, repeated)
         if self.draw.validation_rows > len(hidden):
             raise DataError(
                 f"scenario.validation_rows is {self.draw.validation_rows}, "
@@ -269,34 +293,42 @@ class CustomScenario(Scenario):
             )
         validation = np.union1d(self.draw.validation(for_validation.permutation(hidden)), checks)
         scored = np.setdiff1d(hidden, validation) if self.transductive else hidden[:0]
-        if self.transductive and not len(scored):
+        if self.transductive and not len(scored) and not np.isin(unused, repeated).any():
             raise DataError(
                 f"scenario.test is the target, but {self.target_path} has no label that is not trained on"
             )
-        test = (
-            rows.take(scored)
-            if self.test_path is None
-            else self.rows(self.test_path, store, with_labels=True)
-        )
+        tested, count = rows, len(repeated)
+        if self.test_path is not None:
+            tested = self.rows(self.test_path, store, with_labels=True)
+            scored = np.flatnonzero(~self._also_in_source(tested, "test", joined))
+            count += len(tested) - len(scored)
         split = Split(
             TrainingData(
                 source,
                 replace(rows, labels=np.where(granted, rows.labels, UNLABELED)),
                 described=self.blocks(rows),
             ),
-            Truth(rows.labels, validation, test, source_validation),
+            Truth(rows.labels, validation, tested.take(scored), source_validation),
             target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
             target_positions=np.arange(len(rows)),
-            test_positions=scored if self.test_path is None else np.arange(len(test)),
+            test_positions=scored,
             test_in_target_file=self.test_path is None,
             transductive=self.transductive,
             subsets=[],
             ids=self._ids(),
             chosen=sheet.positions[~sheet.checks].tolist(),
+            repeated=repeated.tolist(),
+            repeated_count=count,
         )
         if self.draw.is_even:
             return split
         return thinned(split, self.draw.class_shares(classes, for_shares), for_shares)
+
+    def _also_in_source(self, rows: Rows, role: str, source: Rows | None) -> np.ndarray:
+        if source is None:
+            return np.zeros(len(rows), bool)
+        known = with_digests(source, self.step, list(map(self.data.open, self.source_paths)), self.embed)
+        return also_in_source(with_digests(rows, self.step, self.raw(role), self.embed), known)
 
     def _ids(self) -> pd.Series | None:
         if self.id_column is None:

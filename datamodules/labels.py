@@ -1,21 +1,22 @@
 """Class names as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from shiftlab.datamodules.rows import UNLABELED, DataError
-from shiftlab.datamodules.tables.table import listed, trimmed
+from shiftlab.datamodules.tables.table import folded, listed, trimmed
 
 MOST_CLASSES = 5000
-FEWEST_QUANTITIES, FEWEST_TWIN_ROWS = 8, 20
-QUANTITY = r"[-+$€£ ]*[\d.,]+([eE][-+]?\d+)? ?[%€]?"
+FEWEST_QUANTITIES, MANY_CLASSES = 8, 30
+QUANTITY = r"[-+(<>$€£¥₹ ]*([A-Z]{3} )?\d[\d.,:' /-]*([eE][-+]?\d+)?( ?[%€$)]| [^\W\d]{1,5}|[kKM])?|-?[.,]\d+"
 
 
 def class_key(name: str) -> str:
-    """`1`, `+1` and `1.0` are one class. `007` is not `7`, and `NA` is a name like any other."""
+    """`1`, `+1` and `1.0` are one class. `007` is not `7`."""
     name = trimmed(name)
     whole = re.fullmatch(r"\+?(-?(?:0|[1-9]\d*))(?:[.,]0{1,2})?", name)
     return whole[1] if whole else name
@@ -39,17 +40,33 @@ def find_classes(labels: Iterable[str], origin: str) -> list[str]:
     return [spellings[key] for key in sorted(spellings, key=int if whole else _natural)]
 
 
+def spelling_key(name: str) -> str:
+    """Equal for `Cat`, `cat` and `CAT.`, and for `not spam` and `not_spam`."""
+    words = folded(unicodedata.normalize("NFKC", class_key(name))).removesuffix(".")
+    return re.sub(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])", " ", words) or name
+
+
 def require_classes(labels: np.ndarray, origin: str) -> None:
-    """Many different numbers are a quantity, such as a price."""
-    distinct = [name for name in pd.unique(labels) if name]
-    if len(distinct) < FEWEST_QUANTITIES or not all(re.fullmatch(QUANTITY, name) for name in distinct):
+    """Many different numbers are a quantity, such as a price, and labels that hardly repeat are names."""
+    counts = pd.Series(labels[labels != ""]).value_counts(sort=False)
+    if len(counts) < FEWEST_QUANTITIES or len(counts) > MOST_CLASSES:
         return
-    fractions = sum(not re.fullmatch(r"-?\d+", class_key(name)) for name in distinct) > len(distinct) / 2
-    mostly_new = len(distinct) > len(labels) / 2
-    if (fractions and (mostly_new or len(distinct) > 30)) or (mostly_new and len(distinct) > 30):
+    keys = list(map(class_key, counts.index))
+    mostly_new, many = len(counts) > counts.sum() / 2, len(counts) > MANY_CLASSES
+    numeric = np.mean([re.fullmatch(QUANTITY, key) is not None for key in keys]) >= 0.9
+    whole = sorted(int(key) for key in keys if re.fullmatch(r"-?\d{1,18}", key))
+    if not numeric or len(whole) < len(keys) / 2:
+        is_refused = (many or mostly_new) if numeric else (many and len(counts) > 0.8 * counts.sum())
+    else:
+        # Classes are numbered from 0, 1 or 101, or have a few scattered codes that all come often.
+        is_dense, rare = whole[-1] - whole[0] < 1.1 * len(whole), (counts <= 2).mean()
+        are_codes = whole[0] % 100 <= 1 and rare < 0.25 if is_dense else rare < 0.05 and len(counts) <= 100
+        is_refused = many and not are_codes
+    if is_refused:
         raise DataError(
-            f"The labels of {origin} are {len(distinct):,} different numbers ({listed(distinct, 3)}), "
-            "not classes; group the numbers into a few ranges, or check scenario.label"
+            f"The labels of {origin} are {len(counts):,} different {'numbers' if numeric else 'values'} "
+            f"({listed(list(counts.index), 3)}), not classes. Group them into a few ranges, or check "
+            "scenario.label; if each really is a class, set scenario.exact_labels"
         )
 
 
@@ -57,7 +74,10 @@ def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callabl
     """Class indices, and UNLABELED for a blank."""
     known = {"": UNLABELED} | {class_key(name): index for index, name in enumerate(class_names)}
     codes, names = pd.factorize(labels)
+    loose = {spelling_key(name): index for index, name in enumerate(class_names)}
     for code, name in enumerate(names):
+        if len(loose) == len(class_names) and spelling_key(name) in loose:
+            known.setdefault(class_key(name), loose[spelling_key(name)])
         if class_key(name) not in known:
             raise DataError(
                 f"{place(int(np.argmax(codes == code)))}: the class '{name}' is not among "
@@ -65,18 +85,6 @@ def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callabl
                 "leave the label blank where it is not known"
             )
     return np.array([known[class_key(name)] for name in names], dtype=np.int64)[codes]
-
-
-def go_together(values: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether a column and the labels, numbered from 0, each settle the other in all but a few rows."""
-    sizes = np.bincount(labels)
-    if len(labels) < FEWEST_TWIN_ROWS or not 2 <= len(pd.unique(values[:: 1 + len(values) // 2000])) <= min(
-        1.5 * len(sizes), len(labels) / 4
-    ):
-        return False
-    pairs = pd.DataFrame({"own": values, "label": labels}).value_counts()
-    allowed = 0.02 * (len(labels) - sizes.max())  # a rare class makes any rare flag look like its twin
-    return all(len(labels) - pairs.groupby(name).max().sum() <= allowed for name in ("own", "label"))
 
 
 def _natural(name: str) -> tuple[list[object], str]:

@@ -1,12 +1,18 @@
 """Values that lie far apart from the rest of their column."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 FEWEST_VALUES, MOST_SHARE, RARE_SHARE, FEW_KINDS = 20, 0.2, 0.02, 3
 GAP, GAP_OF_A_CODE = 20, 3
 """The empty stretch before them, in ranges of the rest. A code for "not known", such as -999, needs less."""
+CODE = r"9{3,}[789](\.9+)?|-9+[789](\.9+)?|-?8{4,}|-?214748364[78]|-?[\d.]+e\+([23]\d)"
+SHORT_CODE = r"9{1,2}9(\.9+)?|99[78]"
+"""In a column with other extreme values, 999 is just one more."""
+ROOM = 2
+"""Around the usual values, in their ranges."""
 
 
 def usual_range(values: np.ndarray) -> tuple[float, float]:
@@ -14,26 +20,58 @@ def usual_range(values: np.ndarray) -> tuple[float, float]:
     ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) < FEWEST_VALUES:
         return (float(ordered[0]), float(ordered[-1])) if len(ordered) else (0.0, 0.0)
-    return -_greatest_usual(-ordered[::-1]), _greatest_usual(ordered)
+    return -_greatest_usual(-ordered[::-1], -1), _greatest_usual(ordered, 1)
 
 
-def _greatest_usual(ordered: np.ndarray) -> float:
+def _greatest_usual(ordered: np.ndarray, sign: int) -> float:
     count = len(ordered)
     start = count - int(MOST_SHARE * count) - 1
     top = ordered[start:]
     gaps, ranges = np.diff(top), top[:-1] - ordered[count - start - 1]
     for cut in np.flatnonzero((ranges > 0) & (gaps > GAP_OF_A_CODE * ranges)):
         beyond = top[cut + 1 :]
-        is_code = re.fullmatch(r"-?9{2,}(\.9+)?|1e\+\d+|-?10{6,}", f"{beyond[0]:.15g}") is not None
+        is_code = _is_code(sign * beyond[0], f"{CODE}|{SHORT_CODE}")
         is_few = len(beyond) <= RARE_SHARE * count or len(np.unique(beyond)) <= FEW_KINDS
         if is_few and (is_code or gaps[cut] > GAP * ranges[cut]):
             return float(top[cut])
     return float(top[-1])
 
 
-def limits_of(parts: list[np.ndarray]) -> list[float] | None:
-    """Bounds that leave the usual values ample room and shut out each part's outliers; None without any."""
+def fit_extremes(parts: list[np.ndarray]) -> dict[str, Any]:
+    """The `usual` bounds, with ample room for each part, and whether real values beyond are `squeezed`."""
     ranges = np.array([usual_range(part) for part in parts if not np.isnan(part).all()] or [(0, 0)])
     low, high = float(ranges[:, 0].min()), float(ranges[:, 1].max())
-    low, high = low - 2 * (high - low), high + 2 * (high - low)
-    return [low, high] if any(((part < low) | (part > high)).any() for part in parts) else None
+    if low == high:
+        return {}
+    fitted: dict[str, Any] = {"usual": [low - ROOM * (high - low), high + ROOM * (high - low)]}
+    has_real_ones = any(_beyond(tamed(part, fitted), fitted["usual"]).any() for part in parts)
+    return fitted | ({"squeezed": True} if has_real_ones else {})
+
+
+def tamed(values: np.ndarray, fitted: dict[str, Any]) -> np.ndarray:
+    """A code for "not known" becomes a gap. A real extreme keeps its rank, but cannot swamp the scale."""
+    if limits := fitted.get("limits"):  # as release 0.3 stored a column with outliers
+        return np.where(_beyond(values, limits), np.nan, values)
+    if "usual" not in fitted or not (beyond := _beyond(values, fitted["usual"])).any():
+        return values
+    (low, high), squeezed = fitted["usual"], fitted.get("squeezed")
+    pattern = CODE if squeezed else f"{CODE}|{SHORT_CODE}"
+    values = np.where(
+        np.isin(values, [each for each in np.unique(values[beyond]) if _is_code(each, pattern)]),
+        np.nan,
+        values,
+    )
+    if not squeezed:
+        return values
+    inside, width = values.clip(low, high), (high - low) / (1 + 2 * ROOM)
+    return inside + np.sign(values - inside) * width * np.log1p(np.abs(values - inside) / width)
+
+
+def _beyond(values: np.ndarray, bounds: list[float]) -> np.ndarray:
+    return (values < bounds[0]) | (values > bounds[1])
+
+
+def _is_code(value: np.floating, pattern: str) -> bool:
+    # float32 holds seven digits, and rounds a longer row of nines up.
+    is_rounded = value.dtype == np.float32 and abs(value) >= 1e8 and np.log10(abs(float(value))) % 1 < 1e-7
+    return is_rounded or re.fullmatch(pattern, str(value).removesuffix(".0")) is not None

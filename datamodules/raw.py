@@ -24,6 +24,8 @@ class Raw:
     """Of a matrix's rows, where they do not simply follow `first_row`."""
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, for the user. A table keeps its own."""
+    doubt: str | None = None
+    """A question, if the labels could be read in another way."""
 
     def __len__(self) -> int:
         return self.matrix.shape[0] if self.matrix is not None else len(self.table or self.images or ())

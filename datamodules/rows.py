@@ -22,7 +22,7 @@ class DataError(ValueError):
 class Block:
     """A stretch of a row whose numbers are of one sort. A row is its blocks, end to end."""
 
-    kind: Literal["numbers", "gaps", "category", "cycles", "counts", "embedding", "pixels"]
+    kind: Literal["numbers", "gaps", "category", "cycles", "flags", "counts", "embedding", "pixels"]
     width: int
     flags_for: tuple[int, ...] = ()
     """For `gaps`: where in the row each flag's number stands."""

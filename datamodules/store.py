@@ -1,9 +1,11 @@
 """The data folder, which may be read-only, and the cache of what is derived from it."""
 
 import hashlib
+import io
 import json
 import logging
 import tarfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,6 +20,8 @@ from filelock import FileLock
 
 from shiftlab.datamodules.rows import DataError
 from shiftlab.files import remove_partial_files, replacing
+
+SETTLING_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -101,17 +105,25 @@ class Store:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             try:
-                with np.load(path) as stored:
-                    return dict(stored)
+                return _checked_arrays(path)
             except FileNotFoundError:
                 pass
-            except (ValueError, EOFError, zipfile.BadZipFile):
+            except Exception:  # neither zipfile nor NumPy has one class for a damaged file
                 logging.getLogger(__name__).warning(f"Note: {path} was damaged, and is made again.")
             arrays = build()
             remove_partial_files(path.parent, path.name)
             with replacing(path) as file:
                 np.savez(file, **{name: _plain(array) for name, array in arrays.items()})
             return arrays
+
+
+def _checked_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Reading a member to its end makes zipfile compare its checksum."""
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        if not names or any(each.comment for each in archive.infolist()):
+            raise zipfile.BadZipFile  # a wrong length in its list has swallowed other members
+        return {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in names}
 
 
 def _plain(array: np.ndarray) -> Any:
@@ -127,7 +139,10 @@ def digest(value: object) -> str:
 
 def file_checksum(path: Path) -> str:
     status = path.stat()
-    return _file_checksum(path.resolve(), status.st_size, status.st_mtime_ns)
+    # An edit within one tick of the file system's clock leaves the same stamps.
+    is_settled = time.time() - status.st_ctime > SETTLING_SECONDS
+    read = _file_checksum if is_settled else _file_checksum.__wrapped__
+    return read(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def folder_checksum(folder: Path) -> str | None:
@@ -140,6 +155,6 @@ def folder_checksum(folder: Path) -> str | None:
 
 
 @lru_cache(maxsize=500_000)
-def _file_checksum(path: Path, size: int, modified: int) -> str:
+def _file_checksum(path: Path, size: int, modified: int, changed: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -36,6 +36,10 @@ def adapt(
     text: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    no_label: str | Sequence[str] = (),
+    exact_labels: bool = False,
+    sheet: str | Sequence[str] = (),
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
@@ -66,6 +70,10 @@ def adapt(
         text: Columns of free text, where the guess is wrong.
         categorical: Columns of categories, such as codes that look like numbers.
         ignore: Columns to leave out.
+        keep: Columns to learn from although they look like identifiers, or seem to give the label away.
+        no_label: Labels that mean that the class is not known, such as `N/A`.
+        exact_labels: Whether every label is a class as it is written, even `NA`, or `Cat` beside `cat`.
+        sheet: The sheet to read, in workbooks that have several.
         decimal: `point` or `comma`, for a file in which `1,234` is ambiguous.
         dates: `day-first` or `month-first`, for a file in which `01/02/2024` is ambiguous.
         encoding: Of text files that are not UTF-8, such as `cp1252`.
@@ -115,6 +123,10 @@ def adapt(
             text=text,
             categorical=categorical,
             ignore=ignore,
+            keep=_names(keep),
+            no_label=_names(no_label),
+            exact_labels=exact_labels,
+            sheet=_names(sheet),
             decimal=decimal,
             dates=dates,
             encoding=encoding,
@@ -131,7 +143,7 @@ def adapt(
             settings=[f"{key}={literal(value)}" for key, value in (settings or {}).items()],
         )
         outcome = Outcome(run_request(request, folder, force).path, given, keeper)
-    for warning in outcome.result["warnings"]:
+    for warning in outcome.result.get("private_warnings", outcome.result["warnings"]):
         warnings.warn(warning, stacklevel=2)
     return outcome
 

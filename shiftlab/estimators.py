@@ -1,6 +1,7 @@
 """scikit-learn estimators over the same systems and recipes as the command line. They write no files."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,9 +23,8 @@ from shiftlab.config.layers import Composed, compose_values
 from shiftlab.config.specs import MethodSpec
 from shiftlab.config.typed import review
 from shiftlab.config.values import show
-from shiftlab.datamodules.checks.findings import against_model, between_domains, gives_away
-from shiftlab.datamodules.checks.profile import Profile, matrix_names
-from shiftlab.datamodules.labels import go_together
+from shiftlab.datamodules.checks.findings import against_model, between_domains, left_out
+from shiftlab.datamodules.checks.profile import Profile
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import UNLABELED, Rows, dense
@@ -46,13 +46,20 @@ class _Adapter(ClassifierMixin, BaseEstimator):
     settings: dict[str, Any] | None
     random_state: Any
     device: str
+    keep: Sequence[str]
+    predict_anyway: bool
     network_: torch.nn.Module
 
     def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray:
         """`sample_domain` is taken for skada's sake: one model predicts the rows of every domain."""
         check_is_fitted(self)
         raw = _raw(validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32))
-        _warn(against_model(getattr(self, "seen_", ()), self._profile(raw)))
+        ruinous, others = against_model(getattr(self, "seen_", ()), self._profile(raw))
+        if ruinous and not self.predict_anyway:
+            raise ValueError(
+                f"{_in_parameters(ruinous[0])} To predict all the same, set predict_anyway=True."
+            )
+        _warn(ruinous + others)
         # In float64, so that a row's probabilities do not depend on its batch's rounding.
         scores = inference.scores(self.network_, self.step_.apply(raw).astype(np.float64))
         return (self.sharpness_ * scores).softmax(1).numpy()
@@ -100,24 +107,26 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         if (indices[known] < 0).any():
             raise ValueError(f"y has the class {labels[indices[known] < 0][0]!r}, which the teacher lacks")
         self.step_ = Matrix.fit([_raw(X)], [_raw(X)])
+        in_source, names = (
+            known & (domains >= 0),
+            list(getattr(self, "feature_names_in_", self.step_.names())),
+        )
+        if self.step_.mean is not None:
+            source, target = (dense(X[np.flatnonzero(each)]) for each in (in_source, domains < 0))
+            self.step_ = self.step_.judged(source, indices[in_source], target, names, self.keep)
         sides = [np.flatnonzero(each) for each in (domains >= 0, domains < 0) if each.any()]
         profiles = [self._profile(_raw(X[rows]), rows) for rows in sides]
         self.seen_ = [profile.summaries() for profile in profiles]
-        in_source = known & (domains >= 0)
-        twins = self._twins(X[np.flatnonzero(in_source)], indices[in_source])
-        _warn(found.warnings + twins + (between_domains(*profiles) if len(profiles) > 1 else []))
+        _warn(
+            found.warnings
+            + left_out(self.step_.reasons(names))
+            + (between_domains(*profiles) if len(profiles) > 1 else [])
+        )
         return Rows(self.step_.apply(_raw(X)), indices), np.where(known | (domains < 0), domains, np.nan)
 
     def _profile(self, raw: Raw, rows: np.ndarray | None = None) -> Profile:
         numbered = raw if rows is None else replace(raw, row_numbers=rows + 1)
         return Profile(self.step_, [numbered], list(getattr(self, "feature_names_in_", ())))
-
-    def _twins(self, X: Any, labels: np.ndarray) -> list[str]:
-        if self.step_.mean is None or self.step_.width < 2:
-            return []
-        names = matrix_names(self.step_, None, list(getattr(self, "feature_names_in_", ())))
-        twins = [name for name, values in zip(names, dense(X).T, strict=True) if go_together(values, labels)]
-        return [gives_away(twins)] if twins else []
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         return np.unique(labels)
@@ -161,6 +170,8 @@ class ATDAClassifier(_Adapter):
         random_state: The seed.
         device: `auto`, `cpu` or `cuda`.
         plus: Whether to use `atda_plus`.
+        keep: Columns to learn from even if they give the label away, such as `["stage"]` or `["feature 3"]`.
+        predict_anyway: Whether to predict for inputs with a column that seems to be in other units.
 
     Example:
         >>> X = np.random.default_rng(0).normal(size=(80, 2)) + np.tile([[-4], [4]], (40, 1))
@@ -176,7 +187,11 @@ class ATDAClassifier(_Adapter):
         random_state: Any = 0,
         device: str = "auto",
         plus: bool = False,
+        keep: Sequence[str] = (),
+        predict_anyway: bool = False,
     ) -> None:
+        self.keep = keep
+        self.predict_anyway = predict_anyway
         self.plus = plus
         self.settings = settings
         self.random_state = random_state
@@ -205,6 +220,7 @@ class GDSDAClassifier(_Adapter):
         settings: The command line's overrides, such as `{"method.system.cost": 1.0}`.
         random_state: The seed.
         device: `auto`, `cpu` or `cuda`.
+        keep, predict_anyway: As for `ATDAClassifier`.
 
     Example:
         >>> from sklearn.linear_model import LogisticRegression
@@ -222,7 +238,11 @@ class GDSDAClassifier(_Adapter):
         settings: dict[str, Any] | None = None,
         random_state: Any = 0,
         device: str = "auto",
+        keep: Sequence[str] = (),
+        predict_anyway: bool = False,
     ) -> None:
+        self.keep = keep
+        self.predict_anyway = predict_anyway
         self.plus = plus
         self.teacher = teacher
         self.settings = settings
@@ -268,7 +288,11 @@ class GDSDAClassifier(_Adapter):
 
 def _warn(found: list[str]) -> None:
     for warning in found:
-        warnings.warn(warning.replace(" (scenario.ignore)", ""), stacklevel=3)
+        warnings.warn(_in_parameters(warning), stacklevel=3)
+
+
+def _in_parameters(message: str) -> str:
+    return message.replace(" (scenario.ignore)", "").replace("scenario.keep", "`keep`")
 
 
 def _raw(X: Any) -> Raw:

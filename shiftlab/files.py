@@ -3,10 +3,22 @@
 import errno
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+
+
+def require_replaceable(path: Path, is_ours: Callable[[Path], bool], what: str) -> None:
+    """shiftlab replaces only files that it wrote, and empty ones."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    with suppress(Exception):  # whatever cannot be read as such a file is none
+        if is_ours(path):
+            return
+    raise ValueError(
+        f"{path} exists, and is not {what} as shiftlab writes it; choose another name, or delete it"
+    )
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

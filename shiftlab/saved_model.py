@@ -1,5 +1,7 @@
 """A trained model as versioned JSON plus safetensors. Nothing is unpickled, and Lightning is not needed."""
 
+import hashlib
+import json
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,6 +19,7 @@ from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.store import file_checksum
 from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.models import inference
 from shiftlab.models.description import describe, rebuild
@@ -97,9 +100,8 @@ class SavedModel:
         write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "network"}
         description = {name: value for name, value in values.items() if value is not None}
-        write_json(
-            folder / "model.json", {"format": FORMAT, **description, "network": describe(self.network)}
-        )
+        description = {"format": FORMAT, **description, "network": describe(self.network)}
+        write_json(folder / "model.json", description | {"checksums": _checksums(description, folder)})
 
 
 def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
@@ -119,6 +121,7 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         description = read_json(folder / "model.json")
         if description["format"] != FORMAT:
             raise ValueError(f"it has format {description['format']}; upgrade shiftlab to read it")
+        _require_unchanged(description, folder)
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
@@ -130,6 +133,24 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         return SavedModel(network.eval(), **required, **optional, own_framing=own_framing)
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
+
+
+def _checksums(description: dict[str, Any], folder: Path) -> dict[str, str]:
+    return {
+        "model.json": hashlib.sha256(json.dumps(description).encode()).hexdigest(),
+        "weights.safetensors": file_checksum(folder / "weights.safetensors"),
+    }
+
+
+def _require_unchanged(description: dict[str, Any], folder: Path) -> None:
+    """Models up to release 0.3 have no checksums."""
+    if (stored := description.pop("checksums", None)) is not None:
+        for name, checksum in _checksums(description, folder).items():
+            if stored[name] != checksum:
+                raise ValueError(
+                    f"{name} is damaged or was changed, since it does not match its checksum; "
+                    "copy the model again, or repeat the command that made it"
+                )
 
 
 def model_folder(path: Path) -> Path:

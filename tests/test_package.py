@@ -92,7 +92,7 @@ def test_the_examples_in_the_docstrings_run(module):
             ["torch", "wandb"],
         ),
         (
-            "serving.prediction_files api training.committee.learner training.scikit_learner",
+            "serving.predicting api training.committee.learner training.scikit_learner",
             ["lightning"],
         ),
     ],

@@ -8,8 +8,10 @@ import numpy as np
 
 from shiftlab.datamodules.checks.profile import WHOLE_ROW, Profile, Summary
 from shiftlab.datamodules.checks.units import is_far, other_units
+from shiftlab.datamodules.giveaways import REASONS
 from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.categories import positions
 from shiftlab.datamodules.tables.table import listed, rounded
 
@@ -19,12 +21,13 @@ UNSEEN_IN_TARGET = 0.25
 OUTLYING_RANGES = 10
 SHOWN_COLUMNS, SHOWN_WARNINGS = 3, 3
 ADVICE = {
+    "written units": "Convert one of the files.",
     "units": "If the units differ, convert one of the files.",
     "far": "Check the units; if they are right, adapt again with data like this.",
     "missing": "Fill the gaps, or train without such a column (scenario.ignore).",
     "unseen": "They teach the model nothing. If they are only other spellings, use those of {known}.",
     "unknown words": "Check the language and the encoding, or use a pretrained text model.",
-    "outliers": "Correct or empty such cells.",
+    "outliers": "A code such as 999999 counts as empty. Any other value is taken as real.",
 }
 """The gravest first."""
 
@@ -34,6 +37,13 @@ class Fault(NamedTuple):
     column: str
     size: float
     words: str
+    ruins: bool = False
+    """The model cannot use the column as it is."""
+
+
+class Findings(NamedTuple):
+    ruinous: list[str]
+    others: list[str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,17 @@ def between_domains(source: Profile, target: Profile) -> list[str]:
     return _sentences(faults, sides)
 
 
-def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> list[str]:
+def require_same_units(source: Profile, target: Profile) -> None:
+    """Where the cells themselves name their units, nothing is left to guess."""
+    sides = Sides("the source", "the target")
+    faults = [
+        each for each in _units(source.summaries(), target.summaries(), sides) if each.kind == "written units"
+    ]
+    if faults:
+        raise DataError(_sentences(faults, sides)[0])
+
+
+def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Findings:
     """Inputs that are like the source, or like the target, are fine."""
     sides, new = Sides("the training data", "these inputs"), inputs.summaries()
     steps = [part for part in parts_of(inputs.step) if isinstance(part, Columns)]
@@ -79,14 +99,16 @@ def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> list[s
         if found
         else []
     )
-    return _sentences(shared, sides)
-
-
-def gives_away(columns: list[str]) -> str:
-    return (
-        f"The column {listed([repr(str(each)) for each in columns])} alone gives away every label. "
-        "If it is a copy of the label, or is known only afterwards, leave it out (scenario.ignore)."
+    return Findings(
+        *(_sentences([each for each in shared if each.ruins == ruins], sides) for ruins in (True, False))
     )
+
+
+def left_out(reasons: Mapping[str, str]) -> list[str]:
+    """A sentence on the columns that giveaways.py has found, if there are any."""
+    named = [f"'{name}' ({reason})" for name, reason in reasons.items() if reason in REASONS]
+    advice = "To learn from such a column all the same, name it in scenario.keep."
+    return [f"Left out, since it would mislead the model: {listed(named, 6)}. {advice}"] * bool(named)
 
 
 def shortlist(warnings: Sequence[str], where_else: str) -> list[str]:
@@ -101,21 +123,20 @@ def _units(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> 
     for name, each in new.items():
         before = known.get(name)
         if before and before.unit and each.unit and before.unit.casefold() != each.unit.casefold():
-            yield Fault(
-                "units", name, 2, f"is in {each.unit} in {sides.new}, but in {before.unit} in {sides.known}"
-            )
+            words = f"is in {each.unit} in {sides.new}, but in {before.unit} in {sides.known}"
+            yield Fault("written units", name, 2, words, ruins=True)
         elif name in found and before and before.quantiles and each.quantiles:
             typical = f"up to {rounded(each.quantiles[-1])}, against {rounded(before.quantiles[-1])}"
-            yield Fault("units", name, 1, f"is {found[name]} in {sides.new} ({typical} in {sides.known})")
+            words = f"is {found[name]} in {sides.new} ({typical} in {sides.known})"
+            yield Fault("units", name, 1, words, ruins=each.rows > 1)  # one row may just be extreme
 
 
 def _far(known: dict[str, Summary], new: dict[str, Summary]) -> Iterator[Fault]:
     for name, each in new.items():
         if name in known and is_far(known[name], each) and each.quantiles:
             saw = " to ".join(map(rounded, known[name].bounds or ()))
-            yield Fault(
-                "far", name, 1, f"is typically {rounded(each.quantiles[2])} here, where the model saw {saw}"
-            )
+            words = f"is typically {rounded(each.quantiles[2])} here, where the model saw {saw}"
+            yield Fault("far", name, 1, words)
 
 
 def _gaps(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> Iterator[Fault]:
@@ -123,7 +144,8 @@ def _gaps(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> I
         before, now = known[name].missing, new[name].missing
         if now - before > MISSING_GAP and (new[name].rows >= FEWEST_ROWS or (now == 1 and not before)):
             against = f", against {before:.0%} of {sides.known}" if before < 0.3 else ""
-            yield Fault("missing", name, now - before, f"is empty in {now:.0%} of {sides.new}{against}")
+            words = f"is empty in {now:.0%} of {sides.new}{against}"
+            yield Fault("missing", name, now - before, words, ruins=new[name].rows >= FEWEST_ROWS)
 
 
 def _unseen(
@@ -132,7 +154,9 @@ def _unseen(
     for name, column in new.items():
         novelty = known[name].novelty if name in known else 1
         if column.texts >= FEWEST_ROWS and (share := column.unknown_texts / column.texts) > novelty + 0.5:
-            yield Fault("unknown words", name, share, f"has no known word in {share:.0%} of {sides.new}")
+            yield Fault(
+                "unknown words", name, share, f"has no known word in {share:.0%} of {sides.new}", True
+            )
         if name in values and column.counts:
             keys = [key for key, _ in column.counts.most_common()]
             unseen = np.array(keys, object)[positions(keys, values[name]) < 0].tolist()
@@ -141,7 +165,7 @@ def _unseen(
             if share > max(allowed, min(0.9, 0.2 + 2 * novelty) if novelty > 0.005 else 0):
                 part = f"{share:.0%}" if share >= 0.01 else "under 1%"
                 words = f"has new values ({listed(unseen, 3)}) in {part} of {sides.new}"
-                yield Fault("unseen", name, share, words)
+                yield Fault("unseen", name, share, words, ruins=share > 0.9 and column.rows >= FEWEST_ROWS)
 
 
 def _outliers(profile: Profile, known: dict[str, Summary], ranges: float, side: str) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from shiftlab.datamodules.outliers import usual_range
-from shiftlab.datamodules.preprocessing.columns import Columns, numeric_values
+from shiftlab.datamodules.preprocessing.columns import Columns, date_values, numeric_values
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import parts_of
 from shiftlab.datamodules.preprocessing.step import Step
@@ -17,8 +17,8 @@ from shiftlab.datamodules.preprocessing.vectors import Vectors, as_matrix
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.tables.categories import categories
-from shiftlab.datamodules.tables.dates import moments
 from shiftlab.datamodules.tables.numbers import unit_of
+from shiftlab.datamodules.tables.ticks import ticks
 from shiftlab.datamodules.words import words
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -123,7 +123,12 @@ class Profile(dict[str, Column]):
         for each in step.dates or ():
             column = self[each["name"]]
             column.rows += len(table)
-            column.gaps += int(moments(table, table.require(each["name"]), each.get("order")).isna().sum())
+            column.gaps += int(date_values(table, each).isna().sum())
+        for each in step.ticks or ():
+            rows, answers = ticks(table, table.require(each["name"]), each["separators"])
+            column = self[each["name"]]
+            column.rows += len(table)
+            column.gaps += int(np.array([not answer for answer in answers])[rows].sum())
 
     def _add_texts(self, step: TfIdf | Sentences, raw: Raw) -> None:
         table = raw.require_table()
@@ -150,12 +155,10 @@ class Profile(dict[str, Column]):
             )
             self[name or WHOLE_ROW].add_numbers(np.sqrt(sizes), raw)
             return
-        for own, values in zip(matrix_names(step, name, self.names), dense(matrix).T, strict=True):
-            self[own].add_numbers(values.astype(float), raw)
-
-
-def matrix_names(step: Matrix, name: str | None, given: Sequence[str] | None = None) -> list[str]:
-    return list(given or (f"{name or 'feature'} {number}" for number in range(1, step.width + 1)))
+        names = self.names or step.names(name)
+        for column, values in enumerate(dense(matrix).T):
+            if str(column) not in (step.left_out or ()):
+                self[names[column]].add_numbers(values.astype(float), raw)
 
 
 def implied_by(step: Step) -> dict[str, Summary]:
@@ -167,7 +170,7 @@ def implied_by(step: Step) -> dict[str, Summary]:
                 (each["name"], each["mean"], each["scale"], each["flag_missing"]) for each in step.numeric
             )
         elif isinstance(step, Matrix) and step.mean and step.scale:
-            yield from zip(matrix_names(step, None), step.mean, step.scale, [False] * step.width, strict=True)
+            yield from zip(step.names(), step.mean, step.scale, [False] * step.width, strict=True)
 
     found = {
         # A flag says only that some values were missing.

@@ -8,7 +8,7 @@ from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.images import ImageStep, Photos
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import Mixed
-from shiftlab.datamodules.preprocessing.step import Embed, Step
+from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.raw import Raw
@@ -27,10 +27,11 @@ class Features:
     finetune: bool
 
 
-def fit_step(
-    data: OwnData, seen: Sequence[Raw], training: Sequence[Raw], features: Features, embed: Embed
-) -> Step:
-    """Statistics come from the `seen` files, and shapes from all the `training` ones."""
+def fit_step(data: OwnData, seen: Sequence[Raw], training: Sequence[Raw], features: Features) -> Step:
+    """Statistics come from the `seen` files, and shapes from all the `training` ones.
+
+    No pretrained network is loaded, so a Mixed step has yet to be measured.
+    """
     roles, parts = data.roles, list[Step]()
     if features.finetune:
         if not data.has_images or roles.plain or roles.text or roles.vector:
@@ -39,7 +40,7 @@ def fit_step(
             )
         return Photos.sized(features.backbone, features.image_size, data.image_column)
     if data.lead.matrix is not None:
-        return Matrix.fit(seen, training)
+        return data.without_giveaways(Matrix.fit(seen, training))
     if roles.plain:
         parts.append(Columns.fit(seen, roles, features.flag_every_gap))
     if roles.text and features.text_model == "tfidf":
@@ -55,4 +56,4 @@ def fit_step(
         and not sum(each.width for each in parts[0].blocks(0))
     ):
         raise DataError(f"{data.lead.path} has no column to learn from, since its dates are all alike")
-    return parts[0] if len(parts) == 1 else Mixed.fit(parts, seen[0], embed)
+    return parts[0] if len(parts) == 1 else Mixed([part.to_json() for part in parts], [])

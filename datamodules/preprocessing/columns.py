@@ -10,15 +10,16 @@ import pandas as pd
 from scipy import sparse
 
 from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.outliers import limits_of
+from shiftlab.datamodules.outliers import fit_extremes, tamed
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import Block, DataError, Inputs
 from shiftlab.datamodules.tables.categories import TRUTHS, categories, positions, says_yes_or_no
-from shiftlab.datamodules.tables.dates import date_order, moments
+from shiftlab.datamodules.tables.dates import are_instants, date_order, moments
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.roles import Roles
 from shiftlab.datamodules.tables.table import Table, listed
+from shiftlab.datamodules.tables.ticks import tick_separators, ticks
 
 MOST_CATEGORIES = 2000
 MOST_DENSE_CATEGORIES = 400
@@ -30,12 +31,13 @@ LONG_SPAN_YEARS = 8
 
 @dataclass(frozen=True)
 class Columns(Step):
-    """Standardised numbers with the mean for a gap, a flag for each gap, dates, and one-hot categories."""
+    """Standardised numbers with the mean and a flag for a gap, dates, ticks and one-hot categories."""
 
     kind = "columns"
     numeric: list[dict[str, Any]]
     categorical: list[dict[str, Any]]
     dates: list[dict[str, Any]] | None = None
+    ticks: list[dict[str, Any]] | None = None
 
     @classmethod
     def fit(cls, raws: Sequence[Raw], roles: Roles, flag_every_gap: bool = False) -> Self:
@@ -45,6 +47,7 @@ class Columns(Step):
             [_fit_numbers(tables, name, flag_every_gap) for name in roles.numeric],
             [_fit_categories(tables, name) for name in roles.categorical],
             [_fit_dates(tables, name) for name in roles.date] or None,
+            [_fit_ticks(tables, name) for name in roles.ticks] or None,
         )
 
     def apply(self, raw: Raw, embed: Embed) -> Inputs:
@@ -55,7 +58,7 @@ class Columns(Step):
         rows = np.zeros((len(table), start if is_sparse else sum(widths)), np.float32)
         position = len(self.numeric)
         for index, column in enumerate(self.numeric):
-            values = _within(numeric_values(table, column), column.get("limits"))
+            values = tamed(numeric_values(table, column), column)
             rows[:, index] = np.nan_to_num((values - column["mean"]) / column["scale"])
             if column["flag_missing"]:
                 rows[:, position] = np.isnan(values)
@@ -63,6 +66,8 @@ class Columns(Step):
         for values in (each for column in self.dates or () for each in _date_features(table, column)):
             rows[:, position] = np.nan_to_num(values)
             position += 1
+        for column in self.ticks or ():
+            rows[:, position : (position := position + len(column["values"]))] = _flags(table, column)
         places = np.empty((len(table), len(self.categorical)), np.int32)
         for index, column in enumerate(self.categorical):
             codes = category_codes(table, column)
@@ -79,27 +84,40 @@ class Columns(Step):
         )
 
     def needed_columns(self) -> list[str]:
-        return [column["name"] for column in (*self.numeric, *self.categorical, *(self.dates or ()))]
+        return [column["name"] for columns in self._kinds().values() for column in columns]
 
     def blocks(self, width: int) -> tuple[Block, ...]:
         flagged = tuple(index for index, column in enumerate(self.numeric) if column["flag_missing"])
         cycles = (Block("cycles", 2 * len(each["parts"]) + ("year" in each)) for each in self.dates or ())
         one_hot = (Block("category", len(column["values"])) for column in self.categorical)
-        return (Block("numbers", len(self.numeric)), Block("gaps", len(flagged), flagged), *cycles, *one_hot)
+        flags = (Block("flags", len(column["values"])) for column in self.ticks or ())
+        gaps = Block("gaps", len(flagged), flagged)
+        return (Block("numbers", len(self.numeric)), gaps, *cycles, *flags, *one_hot)
 
     def describe(self) -> str:
-        kinds = {"numeric": self.numeric, "categorical": self.categorical, "date": self.dates}
         return "; ".join(
             f"{kind} columns {listed([column['name'] for column in columns])}"
-            for kind, columns in kinds.items()
+            for kind, columns in self._kinds().items()
             if columns
         )
+
+    def _kinds(self) -> dict[str, list[dict[str, Any]]]:
+        return {
+            "numeric": self.numeric,
+            "categorical": self.categorical,
+            "date": self.dates or [],
+            "multiple-choice": self.ticks or [],
+        }
 
 
 def numeric_values(table: Table, column: dict[str, Any]) -> np.ndarray:
     """A column of ones and zeros, as its mean and scale show, may also be written yes and no."""
     mean, scale = column["mean"], column["scale"]
     return _numbers(table, column["name"], 0 <= mean <= 1 and (scale <= 0.5 or scale == 1))
+
+
+def date_values(table: Table, column: dict[str, Any]) -> pd.DatetimeIndex:
+    return moments(table, table.require(column["name"]), column.get("order"), "clock" not in column)
 
 
 def category_codes(table: Table, column: dict[str, Any]) -> np.ndarray:
@@ -118,22 +136,16 @@ def _numbers(table: Table, name: str, takes_answers: bool) -> np.ndarray:
     return np.array([TRUTHS[key] == "yes" if key else np.nan for key in keys], float)[spellings]
 
 
-def _within(values: np.ndarray, limits: list[float] | None) -> np.ndarray:
-    return values if limits is None else np.where((values < limits[0]) | (values > limits[1]), np.nan, values)
-
-
 def _fit_numbers(tables: list[Table], name: str, flag_every_gap: bool) -> dict[str, Any]:
     first = _numbers(tables[0], name, False)
     is_binary = bool(((first == 0) | (first == 1) | np.isnan(first)).all())
     parts = [first, *(_numbers(table, name, is_binary) for table in tables[1:])]
-    limits = limits_of(parts)
-    values = _within(np.concatenate(parts), limits)
+    extremes = fit_extremes(parts)
+    values = tamed(np.concatenate(parts), extremes)
     mean, scale = float(np.nanmean(values)), float(np.nanstd(values))
     scale = scale if scale > 1e-12 * abs(mean) else 1.0
     flagged = flag_every_gap or bool(np.isnan(values).any())
-    return {"name": name, "mean": mean, "scale": scale, "flag_missing": flagged} | (
-        {"limits": limits} if limits else {}
-    )
+    return {"name": name, "mean": mean, "scale": scale, "flag_missing": flagged} | extremes
 
 
 def _fit_categories(tables: list[Table], name: str) -> dict[str, Any]:
@@ -149,12 +161,30 @@ def _fit_categories(tables: list[Table], name: str) -> dict[str, Any]:
     return {"name": name, "values": sorted(commonest)}
 
 
+def _fit_ticks(tables: list[Table], name: str) -> dict[str, Any]:
+    separators, counts = tick_separators(tables[0], tables[0].require(name)), Counter[str]()
+    assert separators is not None
+    for table in tables:
+        rows, answers = ticks(table, table.require(name), separators)
+        for answer, count in zip(answers, np.bincount(rows).tolist(), strict=True):
+            counts.update(dict.fromkeys(answer, count))
+    commonest = sorted(counts, key=lambda key: (-counts[key], key))[:MOST_DENSE_CATEGORIES]
+    return {"name": name, "separators": separators, "values": sorted(commonest)}
+
+
+def _flags(table: Table, column: dict[str, Any]) -> np.ndarray:
+    rows, answers = ticks(table, table.require(column["name"]), column["separators"])
+    return np.array([[choice in answer for choice in column["values"]] for answer in answers], bool)[rows]
+
+
 def _fit_dates(tables: list[Table], name: str) -> dict[str, Any]:
     order = next(filter(None, (date_order(table, table.require(name)) for table in tables)), None)
-    first, *others = (moments(table, table.require(name), order) for table in tables)
+    in_utc = are_instants(tables, name)
+    first, *others = (moments(table, table.require(name), order, in_utc) for table in tables)
     every, years = first.append(others).dropna(), _years(first.dropna())
     parts = [part for part in PERIODS if len(np.unique(_part(every, part))) > 1]
     fitted: dict[str, Any] = {"name": name, "parts": parts} | ({"order": order} if order else {})
+    fitted |= {} if in_utc else {"clock": "local"}
     if np.ptp(np.quantile(years, [0.05, 0.95])) >= LONG_SPAN_YEARS:
         fitted["year"] = {"mean": float(years.mean()), "scale": float(years.std())}
     return fitted
@@ -162,7 +192,7 @@ def _fit_dates(tables: list[Table], name: str) -> dict[str, Any]:
 
 def _date_features(table: Table, column: dict[str, Any]) -> list[np.ndarray]:
     """Each part that recurs is a point on a circle, so that December lies beside January."""
-    found = moments(table, table.require(column["name"]), column.get("order"))
+    found = date_values(table, column)
     angles = [2 * np.pi * _part(found, part) / PERIODS[part] for part in column["parts"]]
     features = [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
     if year := column.get("year"):

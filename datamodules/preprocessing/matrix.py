@@ -1,17 +1,19 @@
 """Rows that are numbers already."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from shiftlab.datamodules.giveaways import Values, giveaways
 from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.outliers import limits_of
+from shiftlab.datamodules.outliers import fit_extremes, tamed
 from shiftlab.datamodules.preprocessing.step import Embed, Step
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import EMBEDDING_WIDTH, DataError, Inputs, dense, spread
+from shiftlab.datamodules.tables.table import listed
 
 FEWEST_COUNTS = 100
 
@@ -26,7 +28,11 @@ class Matrix(Step):
     mean: list[float] | None = None
     scale: list[float] | None = None
     limits: list[list[float]] | None = None
-    """A column's position and its two bounds, if it has outliers. Values beyond them count as its mean."""
+    """Release 0.3 stored a column's position and two bounds, beyond which values count as its mean."""
+    extremes: list[dict[str, Any]] | None = None
+    """For each column, as outliers.py fits them."""
+    left_out: dict[str, str] | None = None
+    """The positions of columns that give the label away, each with the reason. They count as their mean."""
 
     @classmethod
     def fit(cls, raws: Sequence[Raw], every: Sequence[Raw]) -> Self:
@@ -41,12 +47,11 @@ class Matrix(Step):
         if width >= EMBEDDING_WIDTH:
             return cls(width)
         parts = [cls(width).apply(raw) for raw in raws]
-        bounds = {column: limits_of([part[:, column] for part in parts]) for column in range(width)}
-        limits = [[column, *each] for column, each in bounds.items() if each]
-        rows = _within(np.concatenate(parts), limits)
+        extremes = [fit_extremes([part[:, column] for part in parts]) for column in range(width)]
+        rows = cls(width, extremes=extremes)._tamed(np.concatenate(parts))
         mean, scale = (np.asarray(each(rows, 0, dtype=np.float64)) for each in (np.nanmean, np.nanstd))
         scale = np.where(scale > 1e-6 * np.abs(mean), scale, 1)
-        return cls(width, False, mean.tolist(), scale.tolist(), limits or None)
+        return cls(width, False, mean.tolist(), scale.tolist(), extremes=extremes)
 
     def apply(self, raw: Raw, embed: Embed | None = None) -> Inputs:
         matrix = raw.matrix
@@ -67,20 +72,47 @@ class Matrix(Step):
         require_room(*matrix.shape)
         if self.mean is None:
             return dense(matrix)
-        rows = _within(dense(matrix), self.limits) - np.array(self.mean, np.float32)
+        rows = self._tamed(dense(matrix)) - np.array(self.mean, np.float32)
         return np.nan_to_num(rows / np.array(self.scale, np.float32), copy=False)
+
+    def names(self, prefix: str | None = None) -> list[str]:
+        return [f"{prefix or 'feature'} {number}" for number in range(1, self.width + 1)]
+
+    def judged(
+        self,
+        source: np.ndarray,
+        labels: np.ndarray,
+        target: np.ndarray,
+        names: Sequence[str],
+        kept: Sequence[str],
+    ) -> Self:
+        """Without the columns that give the labels away, but for the `kept` ones."""
+        if unknown := [name for name in kept if name not in names]:
+            raise DataError(f"There is no column '{unknown[0]}' to keep; choose from {listed(list(names))}")
+        columns = [
+            Values(name, "numbers", own.astype(float), (other if len(other) else own).astype(float))
+            for name, own, other in zip(names, source.T, target.T, strict=True)
+            if name not in kept
+        ]
+        found = giveaways(columns, labels, is_alone=self.width == 1)
+        left_out = {str(names.index(name)): reason for name, reason in found.items()}
+        # With nothing left, they would be all that there is to learn from.
+        return replace(self, left_out=left_out) if 0 < len(left_out) < self.width else self
+
+    def reasons(self, names: Sequence[str]) -> dict[str, str]:
+        return {names[int(column)]: reason for column, reason in (self.left_out or {}).items()}
 
     def describe(self) -> str:
         plain = "standardised features" if self.mean else "features, at unit length"
         return f"{self.width:,} {'counts' if self.counts else plain}"
 
-
-def _within(rows: np.ndarray, limits: list[list[float]] | None) -> np.ndarray:
-    rows = rows.copy() if limits else rows
-    for column, low, high in limits or ():
-        values = rows[:, int(column)]
-        values[(values < low) | (values > high)] = np.nan
-    return rows
+    def _tamed(self, rows: np.ndarray) -> np.ndarray:
+        rows = rows.copy()
+        limited = {int(column): {"limits": bounds} for column, *bounds in self.limits or ()}
+        for column, fitted in (dict(enumerate(self.extremes or ())) | limited).items():
+            rows[:, column] = tamed(rows[:, column], fitted)
+        rows[:, list(map(int, self.left_out or ()))] = np.nan
+        return rows
 
 
 def _looks_like_counts(matrix: Inputs) -> bool:

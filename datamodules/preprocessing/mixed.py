@@ -30,17 +30,16 @@ class Mixed(Step):
 
         return list(map(read_step, self.steps))
 
-    @classmethod
-    def fit(cls, parts: list[Step], raw: Raw, embed: Embed) -> "Mixed":
+    def measured(self, raw: Raw, embed: Embed) -> "Mixed":
         """One row of `raw` shows how wide each part is."""
         first = raw.take(np.arange(1))
         widths = [
             int(np.prod(part.apply(first, embed).shape[1:]))
             if part.kind != "columns"
             else sum(block.width for block in part.blocks(0))
-            for part in parts
+            for part in self.parts
         ]
-        return cls([part.to_json() for part in parts], widths)
+        return replace(self, widths=widths)
 
     def apply(self, raw: Raw, embed: Embed) -> Inputs:
         return self._joined(raw, lambda part: part.apply(raw, embed))

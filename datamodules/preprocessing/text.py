@@ -95,7 +95,8 @@ class Sentences(Step):
         return (Block("embedding", width),)
 
     def describe(self) -> str:
-        return f"the text of {listed(self.columns)}, as the embeddings of {self.name}"
+        name = self.name if self.checksum is None else Path(self.name).name
+        return f"the text of {listed(self.columns)}, as the embeddings of {name}"
 
 
 def texts(raw: Raw, columns: Sequence[str]) -> list[str]:

@@ -1,11 +1,14 @@
 """CSV and TSV files, and lists of images. This finds the delimiter, and stray quotation marks."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from shiftlab.datamodules.images import SUFFIXES
 from shiftlab.datamodules.readers.records import (
@@ -16,7 +19,7 @@ from shiftlab.datamodules.readers.records import (
     tabulate,
 )
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.tables.table import Table
+from shiftlab.datamodules.tables.table import Table, folded
 
 DELIMITERS = ",;\t|"
 LISTED_IMAGE = re.compile(
@@ -28,7 +31,7 @@ SURE_DELIMITERS = 6
 
 def read_delimited(path: Path, wanted: set[str], encoding: str) -> Iterator[Table]:
     csv.field_size_limit(2**30)
-    with path.open(encoding=encoding, newline="") as file:
+    with io.TextIOWrapper(pa.input_stream(path), encoding, newline="") as file:
         head = list(islice(file, 5 * HEADER_SEARCH_LINES))
         if any("\0" in line for line in head):
             raise UnicodeError
@@ -38,14 +41,39 @@ def read_delimited(path: Path, wanted: set[str], encoding: str) -> Iterator[Tabl
         starts = {each: list(_records(head, each)) for each in DELIMITERS}
         fits = {each: find_header(records, wanted) for each, records in starts.items()}
         delimiter = max(fits, key=lambda each: fits[each][0])
-        position, notes = fits[delimiter][1], list[str]()
-        require_header(path, starts[delimiter], position, wanted)
-        width = len(starts[delimiter][position][1]) if head else 0
-        records = _checked_records(path, chain(head, file), delimiter, width, notes)
-        for table in tabulate(path, islice(records, position, None), delimiter=delimiter):
-            table.notes.extend(notes)
-            notes.clear()
-            yield table
+        start, position = starts[delimiter], fits[delimiter][1]
+        if _is_spaced(head, start[position][1] if head else [], wanted):
+            delimiter, start, position = " ", list(_records(head, " ")), 0
+        require_header(path, start, position, wanted)
+        header = start[position][1] if head else []
+        if head and _lacks_first_heading(start[position:], head[start[position][0] - 1], delimiter):
+            header = ["", *header]
+        records = islice(
+            _checked_records(path, chain(head, file), delimiter, len(header)), position + 1, None
+        )
+        yield from tabulate(path, chain([(0, header)], records), delimiter=delimiter)
+
+
+def _is_spaced(head: list[str], header: list[str], wanted: set[str]) -> bool:
+    """R's `write.table` separates by spaces. They count only where that shows names that are expected."""
+    if not head or wanted & set(map(folded, header)):
+        return False
+    first, *rows = (cells for _, cells in _records(head[:HEADER_SEARCH_LINES], " "))
+    widths = {len(cells) for cells in rows if cells}
+    return bool(wanted & set(map(folded, first))) and widths in ({len(first)}, {len(first) + 1})
+
+
+def _lacks_first_heading(records: list[Record], header_line: str, delimiter: str) -> bool:
+    """R writes a name before each row, and none above them."""
+    header, *rows = (cells for _, cells in records[: 4 * HEADER_SEARCH_LINES] if cells)
+    # A decimal comma in each row of a CSV file would look the same, but for R's quotation marks.
+    if not rows or (delimiter == "," and not header_line.startswith('"')):
+        return False
+    return (
+        all(len(cells) == len(header) + 1 for cells in rows)
+        and len({cells[0] for cells in rows}) == len(rows)
+        and any(cells[-1].strip() for cells in rows)
+    )
 
 
 def _image_list(path: Path, lines: Iterable[str]) -> Iterator[Record]:
@@ -66,9 +94,7 @@ def _records(lines: Iterable[str], delimiter: str, first: int = 1, quoted: bool 
         start = first + reader.line_num
 
 
-def _checked_records(
-    path: Path, lines: Iterator[str], delimiter: str, width: int, notes: list[str]
-) -> Iterator[Record]:
+def _checked_records(path: Path, lines: Iterator[str], delimiter: str, width: int) -> Iterator[Record]:
     """A quotation mark that opens a cell by accident would swallow the rows up to the next one."""
     taken: list[str] = []
 
@@ -92,9 +118,9 @@ def _checked_records(
                 fault = f"swallows the lines up to {end}" if taken[-1] else "is never closed"
                 raise DataError(f"{path}, line {start}: a quotation mark {fault}; remove or close it")
             if like_rows and len(taken) * (width - 1) >= SURE_DELIMITERS:
-                notes.append(
+                raise DataError(
                     f"{path}: lines {start} to {end} look like rows, but quotation marks make them one. "
-                    "If that is a mistake, remove the marks."
+                    "Remove the marks, or, if they really are one row, save the table as .xlsx or .parquet"
                 )
         taken.clear()
         yield start, cells

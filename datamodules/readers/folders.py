@@ -3,8 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from itertools import groupby
-from pathlib import Path
+from itertools import groupby, islice
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -14,7 +14,15 @@ from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.table import listed
 
 LITTER = ("__macosx", "thumbs.db", "desktop.ini", "@eadir")
+LABEL_HEADINGS = ("label", "class", "target", "y", "category")
 NO_CLASS = ("unlabeled", "unlabelled")
+UNREADABLE_SUFFIXES = (".heic", ".heif", ".jxl", ".dcm", ".dng", ".cr2", ".nef", ".arw")
+"""Photos all the same, so they are not passed over as other files are."""
+PHOTOS = r"(?i)(.*[ _-])?(jpeg)?(images?|imgs?|photos?|pictures?|frames|rgb|originals?)([ _-].*)?"
+MARKS = (
+    r"(?i)(.*[ _-])?(masks?|annotations?|anns?|labels?|seg(mentation.*)?|gt|ground[ _-]?truths?|trimaps|depth"
+    r"|thumb(nail)?s)([ _-].*)?"
+)
 SPLIT = (
     r"(?i)(train(ing)?|test(ing)?|val(id|idation)?|dev|eval|holdout)([ _-]?(set|data|images|\d+))?"
     r"|(fold|split)[ _-]?\d+"
@@ -22,10 +30,11 @@ SPLIT = (
 
 
 def read_folder(path: Path) -> Raw:
-    files = _walk(path)
-    images = [file for file in files if file.suffix.lower() in SUFFIXES]
-    if not images:
-        raise DataError(f"{path} holds no images ({', '.join(SUFFIXES)})")
+    files = files_in(path)
+    if not any(file.suffix.lower() in SUFFIXES for file in files):
+        raise DataError(f"{path} holds no images ({', '.join(SUFFIXES)}), nor the parts of a table")
+    images = [file for file in files if file.suffix.lower() in (*SUFFIXES, *UNREADABLE_SUFFIXES)]
+    _refuse_annotations(images)
     parts = [image.relative_to(path).parts for image in images]
     depths = _class_depths(parts, 0)
     labels = [
@@ -33,10 +42,8 @@ def read_folder(path: Path) -> Raw:
         for each, depth in zip(parts, depths, strict=True)
     ]
     notes = []
-    if others := [file for file in files if file.suffix.lower() not in SUFFIXES]:
-        notes.append(
-            f"{len(others)} files, such as {others[0]}, are no readable kind of image, and are left out."
-        )
+    if others := sorted(set(files) - set(images)):
+        notes.append(f"{len(others)} files, such as {others[0]}, are no images, and are left out.")
     root, used = path.joinpath(*parts[0][: depths[0]]), {name for each in parts for name in each}
     if empty := sorted(
         each.name for each in root.iterdir() if each.is_dir() and _wanted(each.name) and each.name not in used
@@ -46,12 +53,55 @@ def read_folder(path: Path) -> Raw:
     for each, depth in zip(parts, depths, strict=True):
         inner[each[depth]].update(each[depth + 1 : -1][:1])
     shared = set.intersection(*inner.values()) if len(inner) > 1 else set()
+    classes, doubt = listed(sorted(set(labels) - {""}), 4) or "none", None
     if len(shared) > 1 and not _are_splits(shared):
-        notes.append(
-            f"In {path}, the classes are taken to be {listed(sorted(inner), 4)}. "
-            f"If they are the inner folders ({listed(sorted(shared), 4)}), move those to the top."
+        doubt = (
+            f"In {path}, are the classes the outer folders ({classes}) or the inner ones "
+            f"({listed(sorted(shared), 4)})? Move the inner ones to the top, "
+            "or set scenario.exact_labels for the outer ones"
         )
-    return Raw(path, images=images, labels=np.array(labels, dtype=object), notes=notes)
+    elif listing := next((each for each in others if _lists_other_classes(each, path, images, labels)), None):
+        doubt = (
+            f"Are the classes in {listing}, or are they the folders ({classes})? "
+            "Name that table in place of the folder, or set scenario.exact_labels for the folders"
+        )
+    return Raw(path, images=images, labels=np.array(labels, dtype=object), notes=notes, doubt=doubt)
+
+
+def _refuse_annotations(images: list[Path]) -> None:
+    """Masks beside their photos are neither a class nor more photos."""
+    inner = {image.parent for image in images}
+    folders = sorted(inner | {folder for each in inner for folder in each.parents[:2]})
+    for photos in (each for each in folders if re.fullmatch(PHOTOS, each.name)):
+        for marks in (
+            each for each in folders if each.parent == photos.parent and re.fullmatch(MARKS, each.name)
+        ):
+            raise DataError(
+                f"{photos.parent} has the folders {photos.name} and {marks.name}, which look like "
+                "photos and their annotations, not like classes. Which are to be classified? "
+                f"Move {marks.name} away, "
+                "or name a table with each image's path and its class"
+            )
+
+
+def _lists_other_classes(file: Path, root: Path, images: list[Path], labels: list[str]) -> bool:
+    """Whether a table beside the folders gives their images classes that are not the folders' names."""
+    if file.parent != root or file.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        return False
+    with file.open(encoding="utf-8-sig", errors="replace") as text:
+        rows = [re.split(r"[,;\t]| (?=\S+$)", line.strip().replace('"', "")) for line in islice(text, 200)]
+    folders = defaultdict[str, set[str]](set)
+    for image, label in zip(images, labels, strict=True):
+        folders[image.name].add(label)
+    pairs = {
+        (label, cells[-1])
+        for cells in rows
+        for cell in cells[:-1]
+        for label in folders.get(PureWindowsPath(cell).name, ())
+    }
+    is_named = bool(rows) and rows[0][-1].lower() in LABEL_HEADINGS
+    # It agrees with the folders if each of them has one class in it.
+    return (is_named or "label" in file.stem.lower()) and len(pairs) > len({folder for folder, _ in pairs})
 
 
 def _class_depths(parts: list[tuple[str, ...]], depth: int) -> list[int]:
@@ -73,7 +123,7 @@ def _are_splits(names: set[str]) -> bool:
     return bool(names) and all(re.fullmatch(SPLIT, name) for name in names)
 
 
-def _walk(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise error
 

@@ -57,8 +57,12 @@ def read_sheet(
             f"{path} was written for another target, or the target has changed since, so its rows may be "
             f"other ones. If no row has moved, delete the column '{VERSION}'"
         )
-    numbered = row_names.dtype.kind in "iu"
     names, purposes = table.text(table.require(ROW)).to_numpy(object), _cells(table, PURPOSE)
+    if row_names.dtype.kind not in "iu" and (
+        table.column(VERSION) is not None or _are_places(names[filled], row_names)
+    ):
+        row_names = np.arange(1, len(row_names) + 1)  # a private file numbers the images
+    numbered = row_names.dtype.kind in "iu"
     places = {str(name): position for position, name in enumerate(row_names.tolist())}
     given: dict[int, tuple[int, bool]] = {}
     for row in filled.tolist():
@@ -73,6 +77,10 @@ def read_sheet(
             raise DataError(f"{table.place(row)}: row '{names[row]}' stands twice, with different entries")
     positions = sorted(given)
     return Sheet(np.array(positions), *map(np.array, zip(*map(given.__getitem__, positions), strict=True)))
+
+
+def _are_places(names: np.ndarray, row_names: np.ndarray) -> bool:
+    return all(name.isdigit() for name in names) and set(names).isdisjoint(row_names)
 
 
 def _read(path: Path, heading: str) -> Table:

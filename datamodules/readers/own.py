@@ -9,28 +9,37 @@ from shiftlab.datamodules.readers import features, folders, tables
 from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.recent import recently
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.store import file_checksum
+from shiftlab.datamodules.store import digest, file_checksum
 
 
 def read_raw(path: Path, expected: Sequence[str], label: str | None, reading: Reading) -> Raw:
     def read() -> Raw:
-        if _is_table(path):
+        if is_table:
             return Raw(path, table=tables.read_table(path, expected, reading))
         return next(features.feature_chunks(path, label, whole=True))
 
-    if not _is_table(path) and _is_images(path):
+    if not (is_table := _is_table(path)) and _is_images(path):
         return _images(path)
-    return recently(("file", path, file_checksum(path), tuple(expected), label, reading), read)
+    return recently(("file", path, content_checksum(path), tuple(expected), label, reading), read)
 
 
 def raw_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Raw]:
-    """Pieces of a size that does not grow with the file. A folder, being only names, comes whole."""
+    """Pieces of a size that does not grow with the file. Images, being only names, come whole."""
     if _is_table(path):
         yield from (Raw(path, table=table) for table in tables.table_chunks(path, expected, reading))
     elif _is_images(path):
         yield _images(path)
     else:
         yield from features.feature_chunks(path, None, whole=False)
+
+
+def content_checksum(path: Path) -> str:
+    """Of a file, or of a table's parts."""
+    if not path.is_dir():
+        return file_checksum(path)
+    return digest(
+        {part.relative_to(path).as_posix(): file_checksum(part) for part in tables.table_parts(path)}
+    )
 
 
 def _images(path: Path) -> Raw:
@@ -44,9 +53,9 @@ def _is_images(path: Path) -> bool:
 def _is_table(path: Path) -> bool:
     if not path.exists():
         raise DataError(f"{path} does not exist")
-    suffixes = (*tables.SUFFIXES, *features.SUFFIXES)
-    if not _is_images(path) and path.suffix.lower() not in suffixes:
-        raise DataError(
-            f"{path} is of an unknown kind; name a folder of images or one of {', '.join(suffixes)}"
-        )
-    return not path.is_dir() and path.suffix.lower() in tables.SUFFIXES
+    if path.is_dir():
+        return bool(tables.table_parts(path))
+    if not (tables.table_suffix(path) or _is_images(path) or path.suffix.lower() in features.SUFFIXES):
+        suffixes = ", ".join((*tables.SUFFIXES, *features.SUFFIXES))
+        raise DataError(f"{path} is of an unknown kind; name a folder of images or one of {suffixes}")
+    return bool(tables.table_suffix(path))

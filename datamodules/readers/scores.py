@@ -9,6 +9,7 @@ from shiftlab.datamodules.labels import class_key
 from shiftlab.datamodules.readers.tables import read_table, table_chunks
 from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.spreadsheet_text import as_written
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.table import Table, folded, listed
 
@@ -43,6 +44,8 @@ def scored_classes(path: Path) -> list[str]:
 
 def _headings(header: list[str]) -> dict[int, str]:
     names = {index: name for index, name in enumerate(header) if folded(name) not in NOT_CLASSES}
+    if "prediction" in header and header[0] == "row":  # an id column may stand between the two
+        names = {index: name for index, name in names.items() if index > header.index("prediction")} or names
     prefix = next(
         prefix for prefix in PREFIXES if all(name.lower().startswith(prefix) for name in names.values())
     )
@@ -76,7 +79,7 @@ def _row_order(table: Table, target: Rows) -> np.ndarray:
     column = table.column("row")
     if column is None:
         return np.arange(len(target))
-    positions = {class_key(name): index for index, name in enumerate(table.text(column))}
+    positions = {class_key(as_written(name)): index for index, name in enumerate(table.text(column))}
     names = [
         class_key(str(name)) for name in (range(1, len(target) + 1) if target.names is None else target.names)
     ]

@@ -1,9 +1,10 @@
-"""CSV, TSV, xlsx and Parquet files, whole or in pieces."""
+"""CSV, TSV, xlsx and Parquet files, and folders of them, whole or in pieces."""
 
 import csv
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -11,51 +12,88 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import pyarrow as pa
 
+from shiftlab.datamodules import images
 from shiftlab.datamodules.memory import require_memory
-from shiftlab.datamodules.readers import records
 from shiftlab.datamodules.readers.delimited import read_delimited
+from shiftlab.datamodules.readers.folders import files_in
+from shiftlab.datamodules.readers.parquet import read_parquet
+from shiftlab.datamodules.readers.parts import read_parts
 from shiftlab.datamodules.readers.workbooks import read_workbook
 from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.rows import DataError, piece_rows
+from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.fields import with_fields
+from shiftlab.datamodules.tables.headings import without_headings
 from shiftlab.datamodules.tables.table import Table, folded
 from shiftlab.datamodules.tables.totals import without_totals
 
-PARQUET = (".parquet", ".pq")
-SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", *PARQUET)
+PARQUET, DELIMITED = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".tab")
+SUFFIXES = (*DELIMITED, ".xlsx", *PARQUET)
+COMPRESSED = (".gz", ".bz2", ".zst")
 BYTES_A_BYTE = 3
 """A file's text, its numbers and the rows made of them are in memory together."""
-PIECE_BYTES = 100_000_000
+
+
+def table_suffix(path: Path) -> str | None:
+    """`.csv` for rows.csv.gz too, and None for a file that is no table."""
+    if path.suffix in COMPRESSED:
+        return suffix if (suffix := Path(path.stem).suffix.lower()) in DELIMITED else None
+    return suffix if (suffix := path.suffix.lower()) in SUFFIXES else None
+
+
+def table_parts(folder: Path) -> list[Path]:
+    """None in a folder of images. Spark's own files, such as _SUCCESS, start with an underscore."""
+    files = [each for each in files_in(folder) if not each.relative_to(folder).as_posix().startswith("_")]
+    if any(file.suffix.lower() in images.SUFFIXES for file in files):
+        return []
+    parts = [file for file in files if table_suffix(file)]
+    # Text files may as well be documents, one a row.
+    return [part for part in parts if table_suffix(part) != ".txt" or part.name.startswith("part")]
 
 
 def read_table(path: Path, expected: Sequence[str], reading: Reading) -> Table:
-    require_memory(BYTES_A_BYTE * path.stat().st_size, f"Training on {path}", "keep a sample of its rows")
-    pieces = list(table_chunks(path, expected, reading))
-    columns = zip(*(piece.columns for piece in pieces), strict=True)
-    return replace(
+    size = sum(file.stat().st_size for file in (table_parts(path) if path.is_dir() else [path]))
+    require_memory(BYTES_A_BYTE * size, f"Training on {path}", "keep a sample of its rows")
+    pieces = list(_pieces(path, expected, reading))
+    whole = replace(
         pieces[-1],
-        columns=[pa.chunked_array([chunk for part in parts for chunk in part.chunks]) for parts in columns],
+        columns=[_joined(pieces, column) for column in range(len(pieces[0].header))],
         lines=np.concatenate([piece.lines for piece in pieces]),
         row_numbers=np.concatenate([piece.row_numbers for piece in pieces]),
         notes=[note for piece in pieces for note in piece.notes],
     )
+    return with_fields(whole, expected)
 
 
 def table_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Table]:
     """The header is the early line that holds most of the expected names; a title may stand above it."""
-    suffix, wanted, found = path.suffix.lower(), {folded(name) for name in expected}, False
-    if suffix in PARQUET:
-        pieces = _parquet(path)
-    else:
+    return (with_fields(piece, expected) for piece in _pieces(path, expected, reading))
+
+
+def _pieces(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Table]:
+    read, found = partial(_file_pieces, wanted={folded(name) for name in expected}, reading=reading), False
+    for piece in read_parts(path, table_parts(path), read) if path.is_dir() else read(path):
+        if len(piece):
+            found = True
+            yield piece
+    if not found:
+        raise DataError(f"{path} is empty, or has only a header")
+
+
+def _file_pieces(path: Path, wanted: set[str], reading: Reading) -> Iterator[Table]:
+    suffix = table_suffix(path)
+    try:
+        if suffix in PARQUET:
+            yield from (replace(piece, reading=reading) for piece in read_parquet(path))
+            return
         pieces = (
-            read_workbook(path, wanted)
+            read_workbook(path, wanted, reading.worksheets)
             if suffix == ".xlsx"
             else read_delimited(path, wanted, reading.encoding)
         )
-    try:
-        for piece, following in pairwise(chain(pieces, [None])):
+        for index, (piece, following) in enumerate(pairwise(chain(pieces, [None]))):
             assert piece is not None
-            found, piece = True, replace(piece, reading=reading)
-            yield piece if suffix in PARQUET else without_totals(piece, following is None)
+            piece = without_headings(replace(piece, reading=reading), index == 0)
+            yield without_totals(piece, following is None) if len(piece) else piece
     except DataError:
         raise
     except UnicodeError as error:
@@ -63,22 +101,13 @@ def table_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Itera
             f"{path} is not {reading.encoding.removesuffix('-sig').upper()} text; save it as 'CSV UTF-8', "
             "or set scenario.encoding to its encoding, such as cp1252 or utf-16"
         ) from error
-    except (csv.Error, ValueError, KeyError, zipfile.BadZipFile, ParseError) as error:
+    except (csv.Error, ValueError, LookupError, OSError, zipfile.BadZipFile, ParseError) as error:
         raise DataError(f"{path} cannot be read as a table: {error}") from error
-    if not found:
-        raise DataError(f"{path} is empty, or has only a header")
 
 
-def _parquet(path: Path) -> Iterator[Table]:
-    from pyarrow.parquet import ParquetFile
-
-    with ParquetFile(path) as file:
-        header, start = records.checked_header(path, file.schema_arrow.names), 1
-        row_bytes = max(1, path.stat().st_size // max(1, file.metadata.num_rows))
-        size = min(piece_rows(records.CHUNK_CELLS, len(header)), piece_rows(PIECE_BYTES, row_bytes))
-        for batch in file.iter_batches(size):
-            rows = np.arange(start, start + len(batch))
-            start += len(batch)
-            columns = [pa.chunked_array([each]) for each in batch.columns]
-            typed = frozenset(index for index, each in enumerate(columns) if "string" not in str(each.type))
-            yield Table(path, header, columns, rows, rows, "row", typed=typed)
+def _joined(pieces: list[Table], column: int) -> pa.ChunkedArray:
+    """The parts of a folder may each have guessed a type of their own."""
+    parts = [piece.columns[column] for piece in pieces]
+    if len({part.type for part in parts}) > 1:
+        parts = [piece.cells(column).cast(pa.large_string()) for piece in pieces]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

@@ -1,6 +1,6 @@
 """Excel workbooks as they look on the screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,26 +11,33 @@ from shiftlab.datamodules.readers.records import (
     HEADER_SEARCH_LINES,
     Record,
     find_header,
+    is_empty,
     require_header,
     tabulate,
 )
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.tables.table import Table
+from shiftlab.datamodules.tables.table import Table, folded, listed
 
 
-def read_workbook(path: Path, wanted: set[str]) -> Iterator[Table]:
+def read_workbook(path: Path, wanted: set[str], named: Sequence[str]) -> Iterator[Table]:
     from openpyxl import load_workbook
 
     book = load_workbook(path, read_only=True, data_only=True)
     try:
-        sheets = book.worksheets
+        sheets = _candidates(path, book.worksheets, named)
         heads = [list(islice(_records(sheet, [], set()), 5 * HEADER_SEARCH_LINES)) for sheet in sheets]
         fits = [find_header(head, wanted) for head in heads]
         best = max(range(len(fits)), key=lambda index: fits[index][0])
-        rivals = [sheet.title for sheet, fit in zip(sheets, fits, strict=True) if fit[0] == fits[best][0]]
+        names = [_names_over_rows(head, position) for head, (_, position) in zip(heads, fits, strict=True)]
+        rivals = [
+            sheet.title
+            for sheet, own, fit in zip(sheets, names, fits, strict=True)
+            if own and (2 * len(own & names[best]) >= len(names[best]) or fit[0][:-1] == fits[best][0][:-1])
+        ]
         if len(rivals) > 1:
             raise DataError(
-                f"{path} has several sheets that could be the table ({', '.join(rivals)}); keep one"
+                f"{path} has several sheets that could be the table ({listed(rivals)}). "
+                "Which is it? Name it in scenario.worksheet"
             )
         require_header(path, heads[best], fits[best][1], wanted)
         typed: set[int] = set()
@@ -39,6 +46,24 @@ def read_workbook(path: Path, wanted: set[str]) -> Iterator[Table]:
             yield replace(table, typed=frozenset(typed))
     finally:
         book.close()
+
+
+def _candidates(path: Path, sheets: list[Any], named: Sequence[str]) -> list[Any]:
+    """A name may be meant for another of the run's workbooks."""
+    by_name = {folded(sheet.title): sheet for sheet in sheets}
+    chosen = [by_name[folded(name)] for name in named if folded(name) in by_name]
+    if named and not chosen and len(sheets) > 1:
+        raise DataError(
+            f"{path} has no sheet '{named[0]}'; add one of {listed([sheet.title for sheet in sheets])} "
+            "to scenario.worksheet"
+        )
+    return chosen[:1] or [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+
+
+def _names_over_rows(head: list[Record], position: int) -> set[str]:
+    """The headings of a sheet; none if no row follows them."""
+    has_rows = any(not is_empty(cells) for _, cells in head[position + 1 :])
+    return set(map(folded, head[position][1])) - {""} if has_rows else set()
 
 
 def _records(sheet: Any, merged: list[Any], typed: set[int]) -> Iterator[Record]:

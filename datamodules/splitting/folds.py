@@ -20,7 +20,7 @@ def fold_rows(labels: np.ndarray, seed: int, count: int, index: int | None) -> n
 def hold_out_fold(split: Split, seed: int, count: int, index: int | None) -> Split:
     """The fold's rows become the test set. Their inputs stay, as unlabelled rows."""
     target = split.training.target
-    held = fold_rows(target.labels, seed, count, index)
+    held = fold_rows(split.fresh_labels, seed, count, index)
     labels = target.labels.copy()
     labels[held] = UNLABELED
     return replace(

@@ -63,6 +63,20 @@ class Split:
     """The user's own name for each row of the target's file, under its column's name."""
     chosen: Sequence[int] = ()
     """The labelled rows that were picked for being doubtful, and so are no sample of the target."""
+    repeated: Sequence[int] = ()
+    """Where rows of the source come again in the target's file. No score or estimate may rest on them."""
+    repeated_count: int = 0
+    """With those of a separate test file."""
+
+    @property
+    def fresh(self) -> np.ndarray:
+        """Whether each row of TrainingData.target is not also one of the source's."""
+        return ~np.isin(self.target_positions, self.repeated)
+
+    @property
+    def fresh_labels(self) -> np.ndarray:
+        """The granted labels on which a model may be cross-validated."""
+        return np.where(self.fresh, self.training.target.labels, UNLABELED)
 
     def validation_sets(self) -> dict[str, Rows]:
         target = Rows(self.training.target.inputs, self.truth.target_labels).take(self.truth.validation)

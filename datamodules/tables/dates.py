@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,11 +50,38 @@ STAMP = rf"(?i)(?:{WEEKDAY})?(?:(?:{DAY})(?:(?:t|,? +(?:at )?){TIME})?|{MONTH} +
 SERIAL, SERIAL_START = r"[2-5]\d{4}(?:\.\d+)?", "1899-12-30"
 """A spreadsheet's count of days, which shows when a date has lost its format."""
 DATE_NAME = r"(?i:(?:.*[ _.-])?(?:date|datum|fecha)|date[ _].*|.*_(?:at|on))|.*[a-z]Date"
+TIME_NAME = rf"{DATE_NAME}|(?i:.*(?:time|epoch|unix|utc|created|updated|recorded).*|(?:.*[ _.-])?ts)"
+UNIX_TIME = r"[1-9]\d{8,18}(?:\.\d+)?"
+"""Seconds since 1970, or thousandths, millionths or billionths of them."""
+NAMED_UNIX_TIMES, UNNAMED_UNIX_TIMES = (3.2e8, 4.1e9), (1.26e9, 2.05e9)
+"""From 1980 to 2100, and from 2010 to 2035."""
+OFFSET = r"(:\d\d(?:[.,]\d+)?(?: ?[aApP][mM])?) ?(?:[A-Za-z]{1,4})? ?[+-]\d\d:?(?:\d\d)?( \d{4})?$"
+IN_UTC = r".*:\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[+-]00:?(?:00)?)"
 
 
-def holds_serial_dates(table: Table, column: int) -> bool:
-    """Only the name tells them from other numbers."""
-    return bool(re.fullmatch(DATE_NAME, table.header[column]) and matches(table.sample(column), SERIAL).all())
+def holds_counted_dates(table: Table, column: int) -> bool:
+    """A spreadsheet's days, which only the name tells from other numbers, or Unix times."""
+    name, cells = table.header[column], table.sample(column)
+    if re.fullmatch(DATE_NAME, name) and matches(cells, SERIAL).all():
+        return True
+    if not re.fullmatch(UNIX_TIME, cells[0].as_py()):
+        return False
+    low, high = NAMED_UNIX_TIMES if re.fullmatch(TIME_NAME, name) else UNNAMED_UNIX_TIMES
+    counted = _unix_seconds(cells)
+    return bool(((counted > low) & (counted < high)).all())
+
+
+def are_instants(tables: Sequence[Table], name: str) -> bool:
+    """Whether times are to be compared in UTC, and not by the clock on the wall.
+
+    A file in UTC does not say what its clocks showed, so a file with other offsets can only meet it there.
+    """
+    samples = [table.sample(table.require(name)) for table in tables]
+    in_utc = [matches(cells, IN_UTC) for cells in samples]
+    zoned = all(
+        (own | matches(cells, f".*{OFFSET}")).all() for own, cells in zip(in_utc, samples, strict=True)
+    )
+    return zoned and any(own.all() and len(own) for own in in_utc)
 
 
 def holds_dates(table: Table, column: int) -> bool:
@@ -82,21 +110,22 @@ def date_order(table: Table, column: int) -> str | None:
 
 
 @remembered
-def moments(table: Table, column: int, known_order: str | None) -> pd.DatetimeIndex:
-    """In UTC where a cell has an offset, and NaT where it is missing."""
+def moments(table: Table, column: int, known_order: str | None, in_utc: bool = False) -> pd.DatetimeIndex:
+    """As the clock showed them, unless `in_utc`. NaT where a cell is missing."""
     cells = table.cells(column)
     unsure = np.flatnonzero(matches(cells, f"{YEAR_LAST}.*"))
     order = None
     if len(unsure):
         told = None if table.reading.dates == "auto" else table.reading.dates
         dotted = "day-first" if "." in cells[int(unsure[0])].as_py()[:3] else None
-        order = date_order(table, column) or told or dotted or known_order
+        shown = None if table.reading.insists_on("dates") else date_order(table, column)
+        order = shown or told or dotted or known_order
         if order is None:
             raise DataError(
                 f"{table.place(unsure[0], column)}: '{cells[int(unsure[0])]}' may start with the day or with "
                 "the month; set scenario.dates to day-first or month-first"
             )
-    found = _parsed(cells, order)
+    found = _parsed(cells, order, in_utc)
     if len(bad := np.flatnonzero(found.isna() & ~np.asarray(is_missing(cells), bool))):
         raise DataError(
             f"{table.place(bad[0], column)}: '{cells[int(bad[0])]}' is not a date"
@@ -113,11 +142,12 @@ def _shown_order(table: Table, column: int) -> str | None:
     return None if not days + months else "day-first" if days >= months else "month-first"
 
 
-def _parsed(cells: Any, order: str | None) -> pd.DatetimeIndex:
+def _parsed(cells: Any, order: str | None, in_utc: bool = False) -> pd.DatetimeIndex:
     coded = pc.dictionary_encode(cells.combine_chunks())
     texts = pc.if_else(matches(coded.dictionary, STAMP), coded.dictionary, "")
     month, day = (r"\3", r"\1") if order == "day-first" else (r"\1", r"\3")
     rules = [
+        *([] if in_utc else [(OFFSET, r"\1\2")]),
         (rf"(?i)^(?:{WEEKDAY})", ""),
         (YEAR_LAST, rf"\4-{month}-{day}"),
         (r"^([0-5]\d-\d{1,2}-\d{1,2})\b", r"20\1"),
@@ -144,4 +174,14 @@ def _parsed(cells: Any, order: str | None) -> pd.DatetimeIndex:
         pc.if_else(matches(coded.dictionary, SERIAL), coded.dictionary, None).cast("float64").to_pandas()
     )
     counted = pd.to_datetime(serials, unit="D", origin=SERIAL_START, utc=True).dt.round("s").dt.as_unit("s")
-    return pd.DatetimeIndex(found.fillna(counted)).take(np.asarray(coded.indices))
+    unix = pd.to_datetime(pd.Series(_unix_seconds(coded.dictionary).round()), unit="s", utc=True)
+    return pd.DatetimeIndex(found.fillna(counted).fillna(unix.dt.as_unit("s"))).take(
+        np.asarray(coded.indices)
+    )
+
+
+def _unix_seconds(cells: Any) -> np.ndarray:
+    """NaN where a cell is no such count. Its size tells its unit."""
+    counts = np.asarray(pc.if_else(matches(cells, UNIX_TIME), cells, None).cast("float64"))
+    counts = counts / 1000.0 ** np.floor((np.log10(counts) - 8) / 3)
+    return np.where(counts < NAMED_UNIX_TIMES[1], counts, np.nan)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from shiftlab.datamodules.reading import MARKS
 from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.durations import holds_durations, seconds
 from shiftlab.datamodules.tables.table import Table, is_missing, matches, present, remembered
 
 GROUPED = (
@@ -17,8 +18,10 @@ GROUPED = (
 PLAIN = r"(\d+(\{mark}\d*)?|\{mark}\d+)([eE][+-]?\d+)?"
 CURRENCY = r"[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|BRL|PLN|SEK|NOK|DKK|Rs\.?|Rp|kr\.?|Fr\."
 UNIT = r" ?(?:%|‰|\p{Sc}|[\p{L}°][\p{L}°/]{0,3}[23.]?)| [\p{L}/]{5,8}"
+LIMIT = r"(?:[<>]=?|[≤≥])"
+"""A laboratory's `<9.7` counts as 9.7."""
 WRITTEN = (
-    rf"^(?P<open>\()?(?P<sign>[+-])? ?(?P<before>{CURRENCY})? ?(?P<inner>[+(-])?"
+    rf"^(?:{LIMIT} ?)?(?P<open>\()?(?P<sign>[+-])? ?(?P<before>{CURRENCY})? ?(?P<inner>[+(-])?"
     rf"(?P<digits>(?:\d[\d.,' ]*\d|\d|[.,]\d+)[.,]?(?:[eE][+-]?\d+)?)"
     rf"(?P<late>-)?(?P<after>{UNIT})?(?P<close>\))?$"
 )
@@ -26,7 +29,11 @@ SURELY_A_POINT = r"\.\d{0,2}$|\.\d{4}|^[+-]?0?\.|\d{4}\.|[eE]"
 OTHER_MARK = {".": ",", ",": "."}
 MARK_NAMES = {".": "point", ",": "comma"}
 MOST_UNITS = 3
-"""More endings than this make a column one of codes, such as seats."""
+"""More endings than this make a column one of codes, such as seats, unless they are all measures."""
+MEASURE = (
+    r"(?i)[kmgtp]?(?:i?b|bit|bytes?|bps|hz|wh?)|[kmbt]|bn|[nµμumcdk]?(?:m|g|l|s)|in|ft|yd|mi|oz|lbs?|st"
+    r"|sec|mins?|h|hrs?|d|(?:second|minute|hour|day|week|month|year)s?|\p{Sc}.*"
+)
 LONG_TABLE = 100_000
 
 
@@ -60,7 +67,9 @@ def numeric_share(table: Table, column: int) -> float:
         return 1.0
     digits, _, units = _written(cells)
     found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, r"(?i)[+-]?(inf|infinity|∞)")
-    if len(set(pc.unique(units).to_pylist()) - {""}) > MOST_UNITS:
+    endings = pa.array(sorted(set(pc.unique(units).to_pylist()) - {""}), pa.string())
+    are_measures = matches(endings, MEASURE).all() or matches(digits, r".*\d[.,]\d.*").mean() > 0.5
+    if len(endings) > MOST_UNITS and not are_measures:
         found &= ~matches(units, r"\p{L}.*")
     return float(found.mean())
 
@@ -74,7 +83,9 @@ def _values(table: Table, column: int) -> np.ndarray:
         cells = table.cells(column)
         gaps = is_missing(cells)
         missing, quick = np.asarray(gaps, bool), _plain(pc.if_else(gaps, None, cells))
-        if quick is None or (column not in table.typed and _may_group_by_points(cells)):
+        if quick is None and holds_durations(table, column):
+            quick = np.where(matches(cells, "0"), 0, seconds(cells))
+        elif quick is None or (column not in table.typed and _may_group_by_points(table, cells)):
             quick = _parsed(table, column, cells)
         values = quick
     if len(bad := np.flatnonzero(~(np.abs(values) < np.finfo(np.float32).max) & ~missing)):
@@ -112,29 +123,26 @@ def _parsed(table: Table, column: int, cells: Any) -> np.ndarray:
 
 
 def _mark(table: Table, column: int, digits: Any, units: Any) -> str:
-    """The column's own evidence, then the other columns', then what was said, and then what is usual."""
+    """What was said, then the column's own evidence, then the other columns', then a model's habit."""
+    told = MARKS[table.reading.decimal]
+    if told and table.reading.insists_on("decimal") and column not in table.typed:
+        return told
     if mark := _winner(_evidence(digits)):
         return mark
     marked = _fits(digits, ".") & matches(digits, ".*[.,].*")
     if column in table.typed or not marked.any():
         return "."
-    if mark := _file_mark(table) or MARKS[table.reading.decimal]:
+    if mark := _file_mark(table) or told:
         return mark
     row = int(np.argmax(marked))
     cell = table.cells(column)[row].as_py()
     found = "," if "," in digits[row].as_py() else "."
-    if matches(units, r"(US)?\$|[£¥₹]").any():
+    if found == "," and matches(units, r"(US)?\$|[£¥₹]").any():
         return "."
-    # Beside 670, and with no bare 1200, 1.024 is more than a thousand.
-    if matches(digits, r"[1-9]\d\d").any() and not matches(digits, r"\d{4,}").any():
-        if found == ".":
-            table.notes.append(
-                f"{table.place(row, column)}: '{cell}' is read as {cell.replace('.', '')}. "
-                "If its point marks decimals, set scenario.decimal to point."
-            )
-        return OTHER_MARK[found]
-    if (found == ",") == (table.delimiter == ";"):
-        return found
+    # Beside 670, and with no bare 1200, 1.024 may well be more than a thousand.
+    like_thousands = matches(digits, r"[1-9]\d\d").any() and not matches(digits, r"\d{4,}").any()
+    if found == "." and table.delimiter != ";" and not like_thousands:
+        return "."
     raise DataError(
         f"{table.place(row, column)}: the {MARK_NAMES[found]} in '{cell}' may mark decimals or thousands; "
         "set scenario.decimal to point or comma, whichever marks the decimals"
@@ -168,8 +176,9 @@ def _plain(cells: Any) -> np.ndarray | None:
         return None
 
 
-def _may_group_by_points(cells: Any) -> bool:
-    if pc.any(pc.match_substring_regex(present(cells[:200]), SURELY_A_POINT)).as_py():
+def _may_group_by_points(table: Table, cells: Any) -> bool:
+    told_comma = table.reading.insists_on("decimal") and table.reading.decimal == "comma"
+    if not told_comma and pc.any(pc.match_substring_regex(present(cells[:200]), SURELY_A_POINT)).as_py():
         return False
     return bool(pc.any(pc.match_substring(cells, ".")).as_py())
 
@@ -204,4 +213,10 @@ def _no_number(table: Table, column: int, row: int) -> DataError:
     advice = "correct or empty the cell, or, if the column holds categories, name it in scenario.categorical"
     if row == 0 and not any(map(str.isdigit, cell)):
         advice = "if this row holds units or further headings, remove it"
+    told, digits = MARKS[table.reading.decimal], _written(pa.array([cell])).digits
+    if told and table.reading.insists_on("decimal") and _evidence(digits)[OTHER_MARK[told]]:
+        return DataError(
+            f"{table.place(row, column)}: '{cell}' does not have the decimal {table.reading.decimal} that "
+            "scenario.decimal names; leave that option out, or save all files with one decimal mark"
+        )
     return DataError(f"{table.place(row, column)}: '{cell}' is not a finite number; {advice}")

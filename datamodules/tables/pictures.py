@@ -12,7 +12,7 @@ from shiftlab.datamodules.tables.table import Table, listed, matches, remembered
 def holds_images(table: Table, column: int) -> bool:
     kind = table.columns[column].type
     if pa.types.is_struct(kind):
-        return "bytes" in kind.names
+        return "bytes" in kind.names and column not in table.nested
     if kind in (pa.binary(), pa.large_binary()):
         return True
     cells = table.sample(column)

@@ -1,7 +1,7 @@
 """A table in memory. Cells stay text until a column is asked for, so that `NA` and `007` can be classes."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from pathlib import Path
@@ -19,6 +19,7 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 NO_VALUE = pa.array([*MISSING, "n.a.", "--", "–", "—", ".", "<na>", "nat", "\\n", "missing", "unknown"])
 """Among numbers and dates. A category may well be called `unknown`."""
 SAMPLE_ROWS = 2000
+LONGEST_CELL = 100_000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -49,6 +50,8 @@ class Table:
     """None for a file whose numbers have a type of their own."""
     typed: frozenset[int] = frozenset()
     """The columns whose text was made from such numbers, and so has a decimal point."""
+    nested: frozenset[int] = frozenset()
+    """The columns whose fields stand beside them as further columns."""
     reading: Reading = field(default_factory=Reading)
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, for the user. Reading a column may add to them."""
@@ -61,6 +64,18 @@ class Table:
     def take(self, rows: np.ndarray) -> Self:
         columns = [each.take(rows) for each in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], row_numbers=self.row_numbers[rows])
+
+    def without(self, rows: np.ndarray, what: str) -> Self:
+        """With a note that says so."""
+        if not len(rows):
+            return self
+        lines = listed([str(line) for line in self.lines[rows]], 5)
+        kept = self.take(np.setdiff1d(np.arange(len(self)), rows))
+        return replace(kept, notes=[*self.notes, f"{self.path}: {what} is left out ({self.unit} {lines})."])
+
+    def scratch(self) -> Self:
+        """A copy for a trial reading, which leaves no trace in this one."""
+        return replace(self, columns=list(self.columns), notes=[], habits={})
 
     def column(self, name: str) -> int | None:
         """An exact match if there is one; else whatever the case."""
@@ -76,6 +91,19 @@ class Table:
         if column is None:
             raise DataError(f"{self.path} has no column '{name}'; its columns are {listed(self.header)}")
         return column
+
+    def require_short_cells(self, columns: Iterable[int]) -> None:
+        """Before any pattern or model is set to work on them."""
+        for column in columns:
+            cells = self.columns[column]
+            if is_text(cells.type) and cells.nbytes > LONGEST_CELL:
+                lengths = np.asarray(pc.utf8_length(cells).fill_null(0))
+                if lengths.max() > LONGEST_CELL:
+                    raise DataError(
+                        f"{self.place(int(lengths.argmax()), column)} holds {lengths.max():,} characters; "
+                        f"the limit is {LONGEST_CELL:,}. "
+                        "Shorten such cells, or name the column in scenario.ignore"
+                    )
 
     def place(self, row: int, column: int | None = None) -> str:
         where = f"{self.path}, {self.unit} {self.lines[row]}"
@@ -108,6 +136,14 @@ class Table:
             exact.setdefault(heading, []).append(index)
             loose.setdefault(folded(heading), []).append(index)
         return exact, loose
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string())
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
 
 
 def is_missing(cells: Any) -> Any:
@@ -144,7 +180,7 @@ def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = pc.struct_field(cells, "path")
     if pa.types.is_nested(cells.type) or cells.type in (pa.binary(), pa.large_binary()):
         cells = pc.if_else(cells.is_valid(), "[...]", "")
-    elif cells.type not in (pa.string(), pa.large_string()):
+    elif not is_text(cells.type):
         values = cells.to_pandas(integer_object_nulls=True)
         cells = pa.table({"text": values.astype("string")})[0]
     return pc.utf8_trim_whitespace(cells.fill_null("") if cells.null_count else cells)

@@ -1,67 +1,80 @@
-"""Rows that sum up other rows, as spreadsheets have them."""
+"""Rows that sum up other rows, as spreadsheets have them. A name alone makes no row a total."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.numbers import numbers, numeric_share
-from shiftlab.datamodules.tables.table import Table, listed, matches
+from shiftlab.datamodules.tables.table import Table, is_missing, matches
 
-WORDS = r"(grand |sub-? ?)?total(s|e)?|sum|(gesamt|zwischen)?summe|gesamt|insgesamt|totaal"
-WORDS += "|итого|合计|合計|总计|总和"
-LAST_WORDS = rf"(?i)({WORDS}|average|avg|mean|count|mittelwert|durchschnitt|moyenne):?"
-IN_A_NAME = rf"(?i)({WORDS})([ :(].{{0,30}})?|.{{1,30}} ({WORDS}):?"
+SUM = r"(grand |sub-? ?)?total(s|e)?|sum|(gesamt|zwischen)?summe|gesamt|insgesamt|totaal"
+SUM += "|итого|合计|合計|总计|总和"
+SUM_NAME = rf"(?i)({SUM})([ :(].{{0,30}})?|.{{1,30}} ({SUM}):?"
+MEAN_NAME, COUNT_NAME = r"(?i)(average|avg|mean|mittelwert|durchschnitt|moyenne):?", r"(?i)count:?"
 NAMING_COLUMNS, LAST_ROWS, FEWEST_SUMMED, CHECKED_COLUMNS = 4, 3, 8, 12
 SMALLEST_SUM = 10
 
 
 def without_totals(table: Table, is_last: bool) -> Table:
     """`is_last` says that the file ends with this piece of the table."""
-    named, closing = np.zeros(len(table), bool), np.zeros(len(table), bool)
-    for column in range(min(NAMING_COLUMNS, len(table.header))):
-        cells = table.cells(column)
-        named |= matches(cells, IN_A_NAME)
-        # Higher up in the column, `average` would be a category.
-        if (
-            is_last
-            and not (found := matches(cells, LAST_WORDS))[:-LAST_ROWS].any()
-            and len(table) > LAST_ROWS
-        ):
-            closing |= found
-    rows = [row for row in np.flatnonzero(closing).tolist() if _words_in(table, row) == 1]
-    if is_last and len(table) > FEWEST_SUMMED and not rows and not _words_in(table, -1):
-        named[-1] = True
-    if 0 < named.sum() <= len(table) / 3:
-        rows += _sums(table, np.flatnonzero(named))
-    if not rows:
+    naming = [table.cells(column) for column in range(min(NAMING_COLUMNS, len(table.header)))]
+    sums, means, counts = (
+        np.any([matches(cells, name) for cells in naming], 0) for name in (SUM_NAME, MEAN_NAME, COUNT_NAME)
+    )
+    closing = is_last & (np.arange(len(table)) >= len(table) - LAST_ROWS)
+    # Higher up in the column, `average` is a category.
+    means, counts = (each & ~(each & ~closing).any() for each in (means, counts))
+    named = sums | means | counts
+    suspects = named.copy()
+    suspects[-1] |= is_last and len(table) > FEWEST_SUMMED and not _words_in(table, -1)
+    if not 0 < suspects.sum() <= len(table) / 2:
         return table
-    lines = listed([str(line) for line in table.lines[np.unique(rows)]], 5)
-    table.notes.append(f"{table.path}: a row of totals is left out ({table.unit} {lines}).")
-    return table.take(np.setdiff1d(np.arange(len(table)), rows))
+    rows, fitting, filled = np.flatnonzero(suspects), [], []
+    for values in _numeric_columns(table, suspects):
+        own, parts = values[rows], np.where(suspects, np.nan, values)
+        is_sum, outgrows = _sums(own, np.nan_to_num(parts), rows)
+        is_mean, is_count = _is_rounded(own, float(np.nanmean(parts))), own == (~np.isnan(parts)).sum()
+        # The last total may be out of date, or reach back beyond this piece. It may average some columns.
+        like_a_total = is_sum | (named & closing)[rows] & (outgrows | is_mean)
+        fitting.append(np.where(means[rows], is_mean, np.where(counts[rows], is_count, like_a_total)))
+        filled.append(~np.isnan(own))
+    fits, cells = (np.sum(each, 0) if each else np.zeros(len(rows)) for each in (fitting, filled))
+    is_bare = np.array([_words_in(table, row) for row in rows.tolist()]) <= named[rows]
+    # A row that also has a class or a category must add up throughout.
+    is_total = (fits > 0) & (
+        (fits == cells) & (is_bare | (fits > 1)) | is_bare & (fits >= np.maximum(2, cells / 2))
+    )
+    return table.without(rows[is_total], "a row of totals")
 
 
 def _words_in(table: Table, row: int) -> int:
-    cells = (str(each[int(row)].as_py() or "") for each in table.columns)
-    return sum(any(map(str.isalpha, cell)) and not any(map(str.isdigit, cell)) for cell in cells)
+    cells = pa.array([str(each[int(row)].as_py() or "").strip() for each in table.columns])
+    return int((matches(cells, r"\D*\pL\D*") & ~np.asarray(is_missing(cells), bool)).sum())
 
 
-def _sums(table: Table, rows: np.ndarray) -> list[int]:
-    """The rows in which a number is the sum of all the rows above, or of those since the last such row."""
-    scratch, adds_up = (
-        replace(table, columns=list(table.columns), notes=[], habits={}),
-        np.zeros(len(rows), bool),
-    )
+def _numeric_columns(table: Table, suspects: np.ndarray) -> Iterator[np.ndarray]:
+    scratch = table.scratch()
     for column in range(min(CHECKED_COLUMNS, len(table.header))):
         with suppress(DataError):
-            if numeric_share(scratch, column) > 0.5:
-                values = np.nan_to_num(numbers(scratch, column))
-                parts = np.where(np.isin(np.arange(len(table)), rows), 0, values)
-                above = parts.cumsum()[rows]
-                # A sum outgrows its parts, which a chance match does not.
-                largest = np.maximum.reduceat(np.abs(parts[: rows[-1] + 1]), np.append(0, rows[:-1]))
-                large = np.abs(values[rows]) > np.maximum(largest, SMALLEST_SUM)
-                for total in (above, np.diff(above, prepend=0)):
-                    adds_up |= large & np.isclose(values[rows], total, rtol=1e-3)
-    return rows[adds_up].tolist()
+            if len(scratch.sample(column)) and numeric_share(scratch, column) > 0.5:
+                values = numbers(scratch, column)
+                if not np.isnan(values[~suspects]).all():
+                    yield values
+
+
+def _sums(own: np.ndarray, parts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each is the sum of all the rows above, or of those since the last; and whether it is more."""
+    above = parts.cumsum()[rows]
+    # A sum outgrows its parts, which a chance match does not.
+    largest = np.maximum.reduceat(np.abs(parts[: rows[-1] + 1]), np.append(0, rows[:-1]))
+    large = np.abs(own) > np.maximum(largest, SMALLEST_SUM)
+    is_close = [np.isclose(own, total, rtol=1e-3) for total in (above, np.diff(above, prepend=0))]
+    is_exact = np.isclose(own, above, rtol=1e-9) & (own != 0) & (rows > 2)
+    return is_exact | large & np.any(is_close, 0), large & (np.abs(own) > np.abs(parts).cumsum()[rows])
+
+
+def _is_rounded(shown: np.ndarray, value: float) -> np.ndarray:
+    return np.any([np.isclose(shown, round(value, digits), rtol=1e-6) for digits in range(7)], 0)

@@ -5,14 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.tables.table import Table, matches, remembered
+from shiftlab.datamodules.tables.table import Table, is_list, matches, remembered
 
 PRINTED = r"\[\s*[-+.\d][-+.\deE]*([\s,;]+[-+.\d][-+.\deE]*)+\s*\]"
 
 
 def holds_vectors(table: Table, column: int) -> bool:
     kind = table.columns[column].type
-    if _is_list(kind):
+    if is_list(kind):
         return pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
     cells = table.sample(column)[:50]
     return bool(len(cells)) and matches(cells, PRINTED).mean() > 0.5
@@ -27,7 +27,7 @@ def vectors(table: Table, column: int) -> np.ndarray:
             raise DataError(f"{table.place(int(np.argmin(sound)), column)}: {fault}; mend or remove the row")
 
     lists = table.columns[column]
-    if not _is_list(lists.type):
+    if not is_list(lists.type):
         cells = table.cells(column)
         require(matches(cells, PRINTED), "this is no whole list of numbers")
         lists = pc.split_pattern_regex(pc.utf8_trim(cells, "[] \n\r\t"), r"[\s,;]+")
@@ -40,7 +40,3 @@ def vectors(table: Table, column: int) -> np.ndarray:
         raise DataError(f"{table.path}, column '{table.header[column]}': {error}") from error
     require(np.isfinite(rows).all(1), "this list holds a value that is missing or infinite")
     return rows
-
-
-def _is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)

@@ -17,7 +17,7 @@ ADAPTED = "the adapted model"
 def read_current(path: Path, scenario: CustomScenario) -> np.ndarray:
     """Its class for each row of the target."""
     raw = scenario.data.open(scenario.target_path)
-    target = Rows(None, np.full(len(raw), UNLABELED), scenario.step.row_names(raw))
+    target = Rows(None, np.full(len(raw), UNLABELED), scenario.outline.row_names(raw))
     return read_scores(path, scenario.class_names, target).argmax(1)
 
 

@@ -15,13 +15,8 @@ from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.damage import damaged_files, read_config
 from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.ownership import RUN_FOLDERS, discard, remove_run, replace_run, run_files, wandb_files
 
-# result.json is the first to go and the last to come, and cell.json the other way round.
-RUN_FILES = (
-    *("cell.json", "config.yaml", "provenance.json", "curves.csv", "checkpoint.ckpt", "figures", "wandb"),
-    *("error.txt", "model", "predictions.csv", "test_predictions.csv", "to_label.csv", "report.html"),
-    *("validation_outputs.npz", "result.json"),
-)
 LABELS = "labels (--labels)"
 DIFFERENCES = {
     "data": "input files",
@@ -54,14 +49,21 @@ def run_in(
 def _run_in(
     folder: RunFolder, cell: Cell, inputs: Sequence[Path], asked: dict[str, Any], force: bool, run: Run
 ) -> bool:
-    present = [folder.path / name for name in RUN_FILES if (folder.path / name).exists()]
+    present = run_files(folder.path)
     recorded = _recorded(folder)
-    if present and recorded is None and not _has_our_config(folder):
+    foreign = [folder.path / name for name in RUN_FOLDERS if (folder.path / name).is_file()]
+    if recorded is None and present and not _has_our_config(folder):
+        foreign += present
+    if foreign:
         raise ValueError(
-            f"{present[0]} is not from a shiftlab run, and would be overwritten; choose another folder"
+            f"{foreign[0]} is not from a shiftlab run, and would be overwritten; choose another folder"
         )
-    if any(each.resolve().is_relative_to(own.resolve()) for each in inputs for own in present):
-        raise ValueError(f"An input is one of the results in {folder.path}; choose another folder")
+    # A folder of inputs may hold the run's folder, but the run or its model may not be an input.
+    own = [*present, *[folder.path, folder.model] * folder.model.is_dir()]
+    if any(each.exists() and each.samefile(path) for each in inputs for path in own):
+        raise ValueError(
+            f"An input is one of the results in {folder.path}; copy it, or choose another folder"
+        )
     difference = None if recorded is None else _difference(recorded, cell)
     if difference is None and not force:
         result = _result(folder)
@@ -69,8 +71,10 @@ def _run_in(
             log.warning(f"Note: {folder.path / damaged[0]} was damaged, so the run is made again.")
         elif result is None:
             _keep_filled_sheet(folder)
-            _run_or_leave_nothing(folder, run)
+            _run_or_leave_nothing(folder, cell, run)
             return True
+        elif result.get("code") != digest(cell.code):
+            log.info(f"The code has changed since the run in {folder.path} was made, so it is made again.")
         elif result.get("asked", asked) == asked:
             if _sheet_was_edited(folder) and "sheet" not in cell.settings["data"]:
                 log.warning(
@@ -88,22 +92,19 @@ def _run_in(
     fresh = RunFolder(folder.path / ".new")
     if (begun := _recorded(fresh)) is None or _difference(begun, cell):
         shutil.rmtree(fresh.path, ignore_errors=True)
-    _run_or_leave_nothing(fresh, run)
+    _run_or_leave_nothing(fresh, cell, run)
     _keep_filled_sheet(folder)
-    _remove_run(folder.path)
-    for name in RUN_FILES:
-        with suppress(FileNotFoundError):
-            (fresh.path / name).rename(folder.path / name)
-    shutil.rmtree(fresh.path)
+    replace_run(folder, fresh)
     return True
 
 
 def copy_run(source: Path, destination: Path) -> None:
-    if taken := [destination / name for name in RUN_FILES if (destination / name).exists()]:
+    if taken := run_files(destination):
         raise ValueError(f"{taken[0]} exists already; choose another folder")
-    destination.mkdir(parents=True, exist_ok=True)
-    for path in (source / name for name in RUN_FILES if (source / name).exists()):
-        (shutil.copytree if path.is_dir() else shutil.copy2)(path, destination / path.name)
+    for path in (*wandb_files(RunFolder(source)), *run_files(source)):
+        (place := destination / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        if not path.is_symlink():
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, place)
 
 
 def _recorded(folder: RunFolder) -> dict[str, Any] | None:
@@ -160,23 +161,15 @@ def _keep_filled_sheet(folder: RunFolder) -> None:
         log.info(f"Your edited {folder.to_label.name} is kept as {kept}")
 
 
-def _run_or_leave_nothing(folder: RunFolder, run: Run) -> None:
+def _run_or_leave_nothing(folder: RunFolder, cell: Cell, run: Run) -> None:
     """Bad input should not leave a folder that looks like a run."""
     is_new, had_run = not folder.path.exists(), folder.cell.exists()
+    with suppress(OSError, ValueError, KeyError):
+        if read_json(folder.provenance)["code"] != cell.code:
+            folder.checkpoint.unlink()  # it would be half of one method, and half of another
     try:
         run(folder)
     except ValueError:
         if not had_run and not folder.checkpoint.exists():
-            _remove_run(folder.path)
-            if is_new:
-                with suppress(OSError):
-                    folder.path.rmdir()
+            (discard if is_new else remove_run)(folder)
         raise
-
-
-def _remove_run(folder: Path) -> None:
-    for path in (folder / name for name in reversed(RUN_FILES)):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)

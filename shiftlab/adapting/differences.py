@@ -13,23 +13,22 @@ from shiftlab.datamodules.words import words
 from shiftlab.report.exhibits import ColumnShift, Point, Word
 
 BINS, RANKING_BINS, SHOWN_VALUES = 20, 8, 6
-FEWEST_PRIVATE_ROWS = 10
 SHOWN_WORDS, FEWEST_TEXTS, LONGEST_WORD = 10, 3, 30
 MAP_ROWS = 300
 
 
 def column_shifts(source: Profile, target: Profile, private: bool) -> list[ColumnShift]:
-    """The most changed first."""
+    """The most changed first. `private` leaves out the categories, and gives numbers only by their rank."""
     pairs = ((name, column, target[name]) for name, column in source.items() if name != WHOLE_ROW)
     found = [
-        _categories(name, first, second, private) if first.counts else _numbers(name, first, second)
+        _categories(name, first, second, private) if first.counts else _numbers(name, first, second, private)
         for name, first, second in pairs
         if first.counts or len(first.sample)
     ]
     return sorted(found, key=lambda each: -each.distance)
 
 
-def _numbers(name: str, source: Column, target: Column) -> ColumnShift:
+def _numbers(name: str, source: Column, target: Column, private: bool) -> ColumnShift:
     both = [each.sample for each in (source, target) if len(each.sample)]
     ends = np.array([np.quantile(each, [0.01, 0.99]) for each in both])
     low, high = ends.min(), max(ends.max(), ends.min() + 1e-9 * max(1, abs(ends.min())))
@@ -40,13 +39,13 @@ def _numbers(name: str, source: Column, target: Column) -> ColumnShift:
 
     # Few bins with as many rows each, so that chance and long tails do not decide the ranking.
     even = np.quantile(np.concatenate(both), np.linspace(0, 1, RANKING_BINS + 1)[1:-1])
-    drawn = np.linspace(low, high, BINS + 1)[1:-1]
+    drawn = even if private else np.linspace(low, high, BINS + 1)[1:-1]
     return ColumnShift(
         name,
         _distance(shares(source, even), shares(target, even)),
         shares(source, drawn).tolist(),
         shares(target, drawn).tolist(),
-        [rounded(low), rounded(high)],
+        ["lower", "higher"] if private else [rounded(low), rounded(high)],
         True,
         (_missing(source), _missing(target)),
     )
@@ -60,7 +59,7 @@ def _categories(name: str, source: Column, target: Column, private: bool) -> Col
         for column in (source, target)
     )
     ranked = np.argsort(-np.maximum(first, second), kind="stable").tolist()
-    shown = [at for at in ranked if not private or totals[values[at]] >= FEWEST_PRIVATE_ROWS][:SHOWN_VALUES]
+    shown = [] if private else ranked[:SHOWN_VALUES]
     # Values that occur a few times differ by chance alone.
     common = np.array([totals[value] >= 5 for value in values])
     pooled = [np.append(each[common], each[~common].sum()) for each in (first, second)]

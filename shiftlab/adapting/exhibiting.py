@@ -22,11 +22,10 @@ CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
 def exhibits(
     scenario: CustomScenario, assessment: Assessment, command: str | None, private: bool
 ) -> Exhibits:
-    """`private` leaves out whatever shows a single row, or a word or rare value of one."""
+    """`private` leaves out whatever shows a single row, a value or a path."""
     reference, (source, target) = assessment.reference, scenario.profiles
     columns = column_shifts(source, target, private)
-    points = map_points(reference, assessment.unadapted[reference.rows], assessment.predicted[reference.rows])
-    found = Exhibits(command, private, *points, columns[:SHOWN_COLUMNS], len(columns))
+    found = Exhibits(private, columns[:SHOWN_COLUMNS], len(columns))
     if (checked := assessment.checked) is not None:
         count = len(scenario.class_names)
         pairs = np.bincount(checked.labels * count + checked.predicted, minlength=count**2)
@@ -37,8 +36,12 @@ def exhibits(
     own = np.arange(len(scenario.data.open(scenario.target_path)))
     changed = np.flatnonzero((assessment.predicted != assessment.unadapted)[own])
     ranks = {each.name: rank for rank, each in enumerate(columns)}
+    points = map_points(reference, assessment.unadapted[reference.rows], assessment.predicted[reference.rows])
     return replace(
         found,
+        command=command,
+        source_points=points[0],
+        target_points=points[1],
         words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
         galleries=_galleries(scenario, assessment.predicted[own]) if scenario.data.has_images else [],
         changed=_examples(scenario, assessment, changed[spread(len(changed), SHOWN_ROWS)], ranks),

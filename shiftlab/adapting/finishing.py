@@ -11,7 +11,7 @@ from shiftlab.adapting.labeling import label_sheet
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import outcome_lines
 from shiftlab.assessing.assessment import Assessment
-from shiftlab.datamodules.checks.findings import shortlist
+from shiftlab.datamodules.checks.findings import left_out, shortlist
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.datamodules.store import file_checksum
@@ -20,6 +20,8 @@ from shiftlab.report.adapt_page import adapt_page
 from shiftlab.report.sentences import headline
 from shiftlab.runs.folder import RunFolder
 from shiftlab.serving.wording import in_options
+from shiftlab.training.evidence import COLLAPSED, HARMED
+from shiftlab.training.experiment import OVERLAP
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,17 @@ class Finisher:
         result["assessment"]["current"] = (
             None if self.current is None else against_current(self.current, assessment, scenario.class_names)
         )
-        known = split.training.target.labels >= 0
+        known = (split.training.target.labels >= 0) | ~split.fresh
         sheet, fresh_rows = label_sheet(scenario, assessment, known, result["seed"], private)
         write_atomically(folder.to_label, sheet)
         found = list(map(in_options, result["warnings"]))
         closing = outcome_lines(result, fresh_rows)
         earlier = [line.removeprefix("Warning: ") for line in self.opening if line.startswith("Warning: ")]
+        shown = self._without_data(found, result) if private else found
+        result |= {"private_warnings": shown + earlier} if private else {}
         result |= {
             "headline": headline(result),
-            "summary": [*self.opening, *closing, *shortlist(found, "the report")],
+            "summary": [*self.opening, *closing, *shortlist(shown, "the report")],
             "warnings": found + earlier,
             "asked": self.asked,
             "to_label": file_checksum(folder.to_label),
@@ -62,3 +66,13 @@ class Finisher:
             folder.report, adapt_page(result, exhibits(scenario, assessment, self.command, private))
         )
         return result
+
+    def _without_data(self, warnings: list[str], result: dict[str, Any]) -> list[str]:
+        """Only the warnings that are known to quote no cell and no path."""
+        safe = [
+            OVERLAP.format(result["rows"]["also_in_source"]),
+            *map(in_options, left_out(self.scenario.left_out)),
+        ]
+        kept = [each for each in warnings if each in safe or each.startswith((HARMED, COLLAPSED))]
+        rest = "Further warnings may quote your data, so they stand only in result.json."
+        return kept + [rest] * (len(kept) < len(warnings))

@@ -1,7 +1,5 @@
 """to_label.csv: the rows that are most worth a label, for a spreadsheet."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -10,8 +8,8 @@ from shiftlab.assessing.assessment import Assessment
 from shiftlab.assessing.teaching import most_instructive
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.readers.label_sheet import CHECK, PURPOSE, ROW, TEACH, VERSION, label_heading
+from shiftlab.datamodules.spreadsheet_text import as_text
 from shiftlab.datamodules.tables.table import folded
-from shiftlab.serving.prediction_table import FORMULA
 
 CHECK_ROWS, TEACH_ROWS = 30, 20
 LONGEST_CELL = 30_000
@@ -23,7 +21,7 @@ def label_sheet(
 ) -> tuple[bytes, int]:
     """The file, and how many fresh rows it has. Those filled in before follow, so that one file has all.
 
-    `known` says which of the target's rows the model has learnt a label of.
+    `known` says which of the target's rows the model has learnt a label of, here or in the source.
     """
     sheet, raw = scenario.sheet, scenario.data.open(scenario.target_path)
     random = np.random.default_rng([seed, len(sheet.positions)])
@@ -34,6 +32,8 @@ def label_sheet(
         np.concatenate([checks, most_instructive(assessment.reference, rest, TEACH_ROWS)])
     )
     positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
+    if private and names.dtype.kind not in "iu":
+        names = np.arange(1, len(raw) + 1)  # a file's name may be a patient's
     columns: dict[str, list[str]] = {
         ROW: list(map(str, names[positions])),
         label_heading(scenario.data.label_name): [""] * len(fresh)
@@ -41,9 +41,8 @@ def label_sheet(
         PURPOSE: np.where(np.concatenate([np.isin(fresh, checks), sheet.checks]), CHECK, TEACH).tolist(),
     }
     taken = {*map(folded, columns), VERSION}
-    for name, values in cells(scenario, positions).items():
-        if not private or name == scenario.id_column:
-            columns[f"{name} (input)" if folded(name) in taken else name] = values
+    for name, values in ({} if private else cells(scenario, positions)).items():
+        columns[f"{name} (input)" if folded(name) in taken else name] = values
     if names.dtype.kind in "iu":
         columns[VERSION] = [scenario.version] * len(positions)
     table = pd.DataFrame({_as_text(name): list(map(_as_text, values)) for name, values in columns.items()})
@@ -53,5 +52,4 @@ def label_sheet(
 
 
 def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return "'" * bool(re.match(FORMULA, cell)) + cell[:LONGEST_CELL]
+    return as_text(cell[:LONGEST_CELL])

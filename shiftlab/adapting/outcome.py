@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ import pandas as pd
 from shiftlab.adapting.destination import copy_run
 from shiftlab.adapting.frames import as_file
 from shiftlab.config.values import absolute
+from shiftlab.datamodules.checks.findings import Findings
 from shiftlab.datamodules.labels import class_key
 from shiftlab.runs.folder import RunFolder
 from shiftlab.saved_model import SavedModel, load_model
-from shiftlab.serving.prediction_files import predictions
+from shiftlab.serving.predicting import predictions
+from shiftlab.serving.prediction_table import read_csv
 from shiftlab.serving.wording import in_options
 
 
@@ -53,10 +55,7 @@ class Outcome:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """predictions.csv: a row for each row of the target, in its order."""
-        path = self.folder / "predictions.csv"
-        columns = pd.read_csv(path, nrows=0).columns
-        texts = dict.fromkeys(columns[1 : -len(self.result["class_names"])], str)
-        table = pd.read_csv(path, dtype=texts, na_filter=False)
+        table = read_csv(self.folder / "predictions.csv", len(self.result["class_names"]))
         return table.assign(prediction=self._as_given(table["prediction"]))
 
     @property
@@ -69,15 +68,18 @@ class Outcome:
         """to_label.csv. Fill in some labels, and give it to `adapt` as `labels`."""
         return pd.read_csv(RunFolder(self.folder).to_label, dtype=object, na_filter=False)
 
-    def predict(self, inputs: Any) -> np.ndarray:
-        """The class of each row of a data frame, or of a file or folder like those that were adapted."""
-        return self._as_given(self._table(inputs)["prediction"])
+    def predict(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+        """The class of each row of a data frame, or of a file or folder like those that were adapted.
 
-    def predict_proba(self, inputs: Any) -> np.ndarray:
+        Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
+        """
+        return self._as_given(self._table(inputs, anyway)["prediction"])
+
+    def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
         if self.model.outputs != "logits":
             raise ValueError("This model's scores are not probabilities; use predict")
-        return self._table(inputs).iloc[:, -len(self.model.class_names) :].to_numpy()
+        return self._table(inputs, anyway).iloc[:, -len(self.model.class_names) :].to_numpy()
 
     def save(self, folder: str | Path) -> Path:
         """Copies the run to a folder that every command and `load_model` take."""
@@ -90,19 +92,24 @@ class Outcome:
 
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{escape(line)}</li>" for line in self.result.get("summary", []))
-        return (
-            f"<strong>shiftlab.adapt</strong><ul>{items}</ul>{self.predictions.head().to_html(index=False)}"
+        rows = (
+            ""
+            if self.result.get("asked", {}).get("private")
+            else self.predictions.head().to_html(index=False)
         )
+        return f"<strong>shiftlab.adapt</strong><ul>{items}</ul>{rows}"
 
-    def _table(self, inputs: Any) -> pd.DataFrame:
+    def _table(self, inputs: Any, anyway: bool) -> pd.DataFrame:
         with as_file(inputs, "input") as path:
-            return pd.concat(predictions(self.model, path, _warn))
+            return pd.concat(predictions(self.model, path, partial(_review, anyway=anyway)))
 
     def _as_given(self, names: Any) -> np.ndarray:
         codes, distinct = pd.factorize(np.asarray(names, dtype=object))
         return pd.Series([self._classes.get(class_key(name), name) for name in distinct]).to_numpy()[codes]
 
 
-def _warn(found: list[str]) -> None:
-    for warning in found:
+def _review(found: Findings, anyway: bool) -> None:
+    if found.ruinous and not anyway:
+        raise ValueError(in_options(" ".join([*found.ruinous, "To predict all the same, pass anyway=True."])))
+    for warning in (*found.ruinous, *found.others):
         warnings.warn(in_options(warning), stacklevel=2)

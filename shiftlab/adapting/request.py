@@ -27,6 +27,10 @@ class Request:
     text: Sequence[str] = ()
     categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    no_label: Sequence[str] = ()
+    exact_labels: bool = False
+    sheet: Sequence[str] = ()
     decimal: str | None = None
     dates: str | None = None
     encoding: str | None = None
@@ -58,8 +62,11 @@ class Request:
             },
             **{
                 f"+scenario.{key}": getattr(self, key) or None
-                for key in ("id", "dates", "encoding", "skip_unreadable", "finetune")
+                for key in ("id", "dates", "encoding", "skip_unreadable", "finetune", "exact_labels")
             },
+            "+scenario.keep": list(self.keep) or None,
+            "+scenario.no_label": list(self.no_label) or None,
+            "+scenario.worksheet": list(self.sheet) or None,
             "+scenario.sheet": self.labels and str(absolute(self.labels)),
             "goal.objective": self.objective,
             "goal.classes": classes,
@@ -89,7 +96,9 @@ class Request:
         defaults = {each.name: each.default for each in fields(self)}
         for name, value in values.items():
             if value and value != defaults.get(name) and name not in ("settings", "from_frames"):
-                words.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={_spelt(value)}"))
+                option = f"--{name.replace('_', '-')}"
+                each: Any = value if name in ("no_label", "sheet") else [value]
+                words += [option if one is True else f"{option}={_spelt(one)}" for one in each]
         return None if self.from_frames else shlex.join(words)
 
     def _classes_and_shares(self) -> tuple[list[str] | None, list[float] | None]:

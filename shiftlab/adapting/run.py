@@ -1,10 +1,11 @@
 """One request, from its files to a finished run folder with a report."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from shiftlab.adapting.choosing import choose_features, choose_target_labels
+from shiftlab.adapting.choosing import choose_features, choose_target_labels, require_pretrained_models
 from shiftlab.adapting.current import read_current
 from shiftlab.adapting.destination import run_in
 from shiftlab.adapting.finishing import Finisher
@@ -17,7 +18,9 @@ from shiftlab.config.typed import review
 from shiftlab.config.values import absolute, key_of, top_key
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.recent import forget_recent
+from shiftlab.report.adapt_page import template_checksum
 from shiftlab.runs.cell import make_cell
+from shiftlab.runs.fingerprint import fingerprint
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.hardware import device_line
 from shiftlab.serving.wording import in_options
@@ -70,13 +73,17 @@ def _run(request: Request, out: Path, force: bool, composer: Composer) -> RunFol
     current = None if request.current is None else read_current(absolute(request.current), scenario)
     finisher = Finisher(request, scenario, request.command(out, composer.config_dir), opening, current)
     cell = make_cell(composed.config, [each for each in typed if top_key(each) not in OPTIONS])
+    cell = replace(cell, code=cell.code | fingerprint([__name__]) | {"report.html": template_checksum()})
 
     def run(folder: RunFolder) -> None:
+        require_pretrained_models(scenario)
         log.info("\n".join([*opening, device_line(cell.spec.device, [cell.spec.method])]))
         run_cell(cell, folder, title="Training", finish=partial(finisher.finish, folder))
 
     folder = RunFolder(out)
-    if run_in(out, cell, [request.source, request.target], finisher.asked, force, run):
+    further = (scenario.test_path, scenario.labeled_path, request.current, *cell.spec.teachers)
+    inputs = [*scenario.source_paths, scenario.target_path, *(absolute(each) for each in further if each)]
+    if run_in(out, cell, inputs, finisher.asked, force, run):
         log.info("\n".join(folder.read_result()["summary"][len(opening) :]))
     else:
         summary = folder.read_result().get("summary", [])

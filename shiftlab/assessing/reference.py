@@ -46,12 +46,17 @@ class Reference:
     """How much like the target each row looks to trees that did not see it; the source's rows come first."""
     kind: str
     """`table`, or what all of a row is: `embedding`, `counts` or `pixels`."""
+    is_fresh: bool
+    """False if the whole target repeats the source, so that the simple models have learnt its rows."""
 
     @classmethod
-    def of(cls, data: TrainingData, class_count: int) -> "Reference":
+    def of(cls, data: TrainingData, class_count: int, fresh: np.ndarray | None = None) -> "Reference":
+        """`fresh` says which of the target's rows are not also the source's."""
         assert data.source is not None
         source, kind = data.source.take(spread(len(data.source), SOURCE_ROWS)), _kind(data)
-        rows = spread(len(data.target), TARGET_ROWS)
+        is_fresh = fresh is None or bool(fresh.any())
+        among = np.flatnonzero(fresh) if fresh is not None and is_fresh else np.arange(len(data.target))
+        rows = among[spread(len(among), TARGET_ROWS)]
         known = np.flatnonzero(data.target.labels >= 0)
         known = known[spread(len(known), TARGET_ROWS)]
         parts = [source.inputs, *(data.target.inputs[each] for each in (rows, known) if len(each))]
@@ -70,14 +75,15 @@ class Reference:
             class_count,
             1 if kind == "table" else UNIT_COST,
         )
-        among = rescaled if kind == "table" else second
+        placed = rescaled if kind == "table" else second
         return cls(
             *(first, source.labels, accuracy, rows, second, rescaled),
             probabilities.reshape(2, len(rows), class_count),
-            nearest(among, among, NEIGHBORS, skip_self=len(among) > 1)[0],
+            nearest(placed, placed, NEIGHBORS, skip_self=len(placed) > 1)[0],
             _excess_distances(first, second, rescaled),
             _domain_scores(first, second),
             kind,
+            is_fresh,
         )
 
 

@@ -68,7 +68,7 @@ class Signs:
         count, separation = reference.probabilities.shape[2], _separation(reference, None)
         dominance = np.minimum(class_shares(predicted, count), class_shares(reference.labels, count)).max()
         return cls(
-            float(views.max()),
+            float(views.max()) if reference.is_fresh else reference.source_accuracy,
             float(cohesion),
             separation,
             float(np.clip(as_given, 0, 1)) if reference.kind == "table" else 0,

@@ -91,6 +91,24 @@ def _parser() -> argparse.ArgumentParser:
             metavar="COLUMNS",
             help=f"columns of {meaning}",
         )
+    add(
+        "--keep",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="COLUMNS",
+        help="learn from these, though they look like identifiers or seem to give the label away",
+    )
+
+    add = parser.add_argument_group("labels").add_argument
+    add(
+        "--no-label", action="append", default=[], metavar="MARK", help="a label that means none, such as N/A"
+    )
+    add(
+        "--exact-labels",
+        action="store_true",
+        help="every label is a class as written, even NA, or Cat beside cat",
+    )
     add_reading_options(parser)
 
     add = parser.add_argument_group("features").add_argument

@@ -5,6 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from shiftlab.commands.messages import as_command
+from shiftlab.models.libraries import importing
+
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
@@ -17,10 +20,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     from shiftlab.runs.dashboard import build_workspace
 
     os.environ["WANDB_ERROR_REPORTING"] = "false"
-    try:
+    with as_command(), importing("The dashboard", "dashboard"):
         workspace = build_workspace(options.entity, options.project)
-    except ImportError:
-        sys.exit("error: The dashboard needs wandb-workspaces: pip install 'shiftlab[dashboard]'")
     if options.dry_run:
         print(*(f"{section.name}: {len(section.panels)} panels" for section in workspace.sections), sep="\n")
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.run_folder import one_run
-from shiftlab.files import write_atomically
+from shiftlab.files import require_replaceable, write_atomically
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -18,10 +18,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     run_dir = one_run(parser, options.run_dir)
     with as_command():
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.onnx_export import to_onnx
+        from shiftlab.serving.onnx_export import is_export, to_onnx
 
         if options.out.suffix.lower() != ".onnx":
             raise ValueError(f"'{options.out.name}' must end in .onnx")
+        require_replaceable(options.out, is_export, "a model")
         exported = to_onnx(load_model(run_dir, options.trust_code))
         write_atomically(options.out, exported.SerializeToString())
     print(f"Wrote {options.out}; its metadata says how to prepare the inputs")

@@ -16,23 +16,32 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("run_dir", type=Path, nargs="+")
     parser.add_argument("input", type=Path, help="an image, a folder of images, a table or a feature file")
-    parser.add_argument("--out", type=Path, default=Path("predictions.csv"), help="a .csv or .xlsx file")
-    parser.add_argument("--strict", action="store_true", help="fail on a warning, and write nothing")
+    parser.add_argument(
+        "--out", type=Path, default=Path("predictions.csv"), help="a .csv, .xlsx or .parquet file"
+    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--anyway", action="store_true", help="predict even if a column is in other units, or has gone empty")
+    add("--strict", action="store_true", help="fail on lesser warnings too, and write nothing")
     parser.add_argument("--trust-code", action="store_true", help="let the model import your own classes")
     parser.add_argument("--device", default="auto", help="for images and texts: auto, cpu, cuda or mps")
     add_reading_options(parser)
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
     with as_command():
+        from shiftlab.datamodules.checks.findings import Findings
         from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.prediction_files import predictions, write_predictions
+        from shiftlab.serving.predicting import predictions
+        from shiftlab.serving.prediction_files import write_predictions
         from shiftlab.serving.wording import in_options
 
-        def warn(warnings: list[str]) -> None:
-            for warning in warnings:
+        def review(found: Findings) -> None:
+            for warning in (*found.ruinous * options.anyway, *found.others):
                 print(f"Warning: {in_options(warning)}", file=sys.stderr)
-            if warnings and options.strict:
+            if found.ruinous and not options.anyway:
+                advice = "Nothing was written. To predict all the same, add --anyway."
+                raise ValueError("\n".join([*found.ruinous, advice]))
+            if found.others and options.strict:
                 raise ValueError("The inputs gave a warning, so --strict writes no predictions")
 
         if options.out.exists() and options.input.exists() and options.out.samefile(options.input):
@@ -40,11 +49,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         model = load_model(run_dir, options.trust_code)
         reading = {
             name: getattr(options, name) for name in ("decimal", "dates", "encoding", "skip_unreadable")
-        }
+        } | {"worksheets": tuple(options.sheet)}
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         try:
             with reading_on(device):
-                count = write_predictions(predictions(model, options.input, warn, **reading), options.out)
+                count = write_predictions(predictions(model, options.input, review, **reading), options.out)
         except ValueError as error:
             raise ValueError(in_options(str(error))) from error
     print(f"Wrote {count:,} predictions to {options.out}")

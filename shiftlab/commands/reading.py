@@ -11,5 +11,12 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         choices=("auto", "day-first", "month-first"),
         help="the order, where 01/02/2024 is ambiguous",
     )
+    add(
+        "--sheet",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the one to read, in a workbook with several",
+    )
     add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252 or utf-16")
     add("--skip-unreadable", action="store_true", help="leave out the images that cannot be read")

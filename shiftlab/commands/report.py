@@ -9,8 +9,9 @@ from pathlib import Path
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.terminal import print_grids, print_tables
 from shiftlab.config.values import show
-from shiftlab.files import write_atomically
+from shiftlab.files import require_replaceable, write_atomically
 from shiftlab.report import formats
+from shiftlab.report.formats import is_report
 from shiftlab.report.gdsda_figures import gdsda_figures
 from shiftlab.report.grids import Grid, problem_lines
 from shiftlab.report.page import to_html
@@ -59,6 +60,7 @@ def _report(options: argparse.Namespace) -> None:
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
+        require_replaceable(path, is_report, "a report")
     runs = _filtered(
         [run for folder in options.output_dir for run in find_runs(folder.expanduser())], options
     )

@@ -45,8 +45,8 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
     if config.explain:
         _explain(composer, samples)
         return 0
-    plan = Plan(composer, download=not config.dry_run)
     with Launcher(composer, config, alone, showing_messages) as launcher:
+        plan = Plan(composer, not config.dry_run, launcher.runs_here)
         if config.repeat is not None:
             plan.add_repeat(overrides, config)
         for grid in grids:

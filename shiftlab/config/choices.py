@@ -1,7 +1,6 @@
 """The kind, network and schedule that suit a user's data, as config overrides."""
 
 import math
-import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -16,7 +15,7 @@ from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.scenario import Scenario
-from shiftlab.datamodules.tables.table import folded, listed
+from shiftlab.datamodules.tables.table import listed
 
 SMALLEST_CONVOLVED_SIDE = 16
 UNEVEN = 1.5
@@ -100,7 +99,7 @@ def _network(step: Step, source_counts: list[int], target_rows: int, plus: bool)
 def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list[str]]:
     """The overrides, and sentences that say what was found and chosen."""
     assert isinstance(scenario, CustomScenario)
-    data, step = scenario.data, scenario.step
+    data, step = scenario.data, scenario.outline
     names, counts = scenario.class_names, Counter[str]()
     for path in scenario.source_paths:
         for name, count in Counter(data.labels(path, complete=True)).items():
@@ -112,17 +111,11 @@ def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list
         f"Data: {source}, {target_rows:,} target rows, {len(names)} classes ({listed(names)})",
         f"Inputs: {step.describe()}",
     ]
-    if ignored := [f"{name} ({reason})" for name, reason in data.roles.ignored.items() if name]:
+    if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
         lines.append(f"Columns left out: {listed(ignored)}")
     if rare := [name for name, count in counts.items() if count == 1]:
         lines.append(
             f"Warning: these classes have one source row, so they will hardly be learnt: {listed(rare)}"
-        )
-    loose = {name: folded(unicodedata.normalize("NFKC", name)).rstrip(".") for name in scenario.class_names}
-    spellings = Counter(loose.values())
-    if twins := [name for name, spelling in loose.items() if spellings[spelling] > 1]:
-        lines.append(
-            f"Warning: these count as separate classes, though they are spelt alike: {listed(twins)}"
         )
     return chosen, lines
 
@@ -130,9 +123,11 @@ def advise(scenario: Scenario, composed: Composed) -> tuple[dict[str, Any], list
 def unused_settings(scenario: Scenario) -> tuple[str, ...]:
     """The scenario's settings that are for other sorts of data."""
     assert isinstance(scenario, CustomScenario)
-    parts, table = parts_of(scenario.step), scenario.data.lead.table
+    parts, table = parts_of(scenario.outline), scenario.data.lead.table
     applies = {
-        **dict.fromkeys(("text", "categorical", "ignore", "decimal", "dates"), table is not None),
+        **dict.fromkeys(
+            ("text", "categorical", "ignore", "decimal", "dates", "worksheet"), table is not None
+        ),
         **dict.fromkeys(("backbone", "image_size", "skip_unreadable"), isinstance(parts[-1], ImageStep)),
         "text_model": any(isinstance(part, TfIdf | Sentences) for part in parts),
     }

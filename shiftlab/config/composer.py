@@ -34,7 +34,16 @@ LIST_KEYS = (
     "scenario.labeled",
     "scenario.text_model",
 )
-NAME_KEYS = ("scenario.label", "scenario.text", "scenario.categorical", "scenario.ignore", "scenario.id")
+NAME_KEYS = (
+    "scenario.label",
+    "scenario.text",
+    "scenario.categorical",
+    "scenario.ignore",
+    "scenario.id",
+    "scenario.keep",
+    "scenario.worksheet",
+    "scenario.no_label",
+)
 TITLE_KEYS = ("scenario.name", "method.name", "wandb.group", "wandb.project", "wandb.entity")
 
 

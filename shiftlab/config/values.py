@@ -26,6 +26,17 @@ def flatten(settings: Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield f"{prefix}{key}", value
 
 
+def targets(config: Any) -> Iterator[Any]:
+    """Every `_target_` in it."""
+    if isinstance(config, dict):
+        if "_target_" in config:
+            yield config["_target_"]
+        config = list(config.values())
+    if isinstance(config, list):
+        for value in config:
+            yield from targets(value)
+
+
 def key_of(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 

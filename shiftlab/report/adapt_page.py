@@ -1,5 +1,7 @@
 """The report of one `adapt` run: a self-contained page with no script."""
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -10,6 +12,12 @@ COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a
 """Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
 OTHER_COLOR = "#9aa3ae"
 SHOWN_CLASSES, LARGEST_MATRIX, SHOWN_MISTAKES = 30, 12, 10
+
+
+def template_checksum() -> str:
+    return hashlib.sha256(
+        b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("adapt*.html"))))
+    ).hexdigest()[:12]
 
 
 def adapt_page(result: dict[str, Any], exhibits: Exhibits) -> str:

@@ -63,12 +63,12 @@ class Bin:
 
 @dataclass(frozen=True)
 class Exhibits:
-    command: str | None
     private: bool
-    source_points: list[Point]
-    target_points: list[Point]
     columns: list[ColumnShift]
     column_count: int
+    command: str | None = None
+    source_points: list[Point] = field(default_factory=list)
+    target_points: list[Point] = field(default_factory=list)
     words: list[list[Word]] = field(default_factory=list)
     """Those that mark the source, and those that mark the target."""
     galleries: list[Gallery] = field(default_factory=list)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from shiftlab.report import statistics
 from shiftlab.report.grids import Grid, Text, grids, problem_lines
@@ -72,6 +73,18 @@ def to_csv(tables: list[Table]) -> str:
                     " ".join(table.notes),
                 ])  # fmt: skip
     return file.getvalue()
+
+
+def is_report(path: Path) -> bool:
+    """Whether the file holds what one of these formats writes, or the page, and nothing else."""
+    text = path.read_text(encoding="utf-8")
+    return {
+        ".html": "<title>shiftlab report</title>" in text,
+        ".csv": text.partition("\n")[0].split(",") == CSV_COLUMNS.split(),
+        ".tex": text.startswith(r"% Needs \usepackage{booktabs")
+        and text.rstrip().endswith((r"\end{table}", "graphicx}")),
+        ".md": re.fullmatch(r"((### |- |\| ).*\n|\n)*", text) is not None and "| --- | ---: |" in text,
+    }[path.suffix.lower()]
 
 
 def _fitted(tables: list[Table]) -> list[Grid]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from shiftlab.config.scenarios import PATH_SETTINGS, domains, with_absolute_paths
 from shiftlab.config.specs import GoalSpec, RunSpec
-from shiftlab.config.values import Config, absolute
+from shiftlab.config.values import Config, absolute, targets
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.store import digest, file_checksum
-from shiftlab.runs.fingerprint import fingerprint, targets
+from shiftlab.runs.fingerprint import fingerprint
 from shiftlab.runs.folder import FORMAT, RunFolder
 from shiftlab.runs.hardware import resolve_device, resolve_precision
 
@@ -67,8 +67,11 @@ class Cell:
         }
 
 
-def make_cell(config: Config, overrides: list[str]) -> Cell:
-    """Downloads missing data, since its checksums are part of the identity."""
+def make_cell(config: Config, overrides: list[str], runs_here: bool = True) -> Cell:
+    """Downloads missing data, since its checksums are part of the identity.
+
+    Unless it `runs_here`, `precision=auto` is left for the machine that gets the job.
+    """
     config = copy.deepcopy(config)
     spec = RunSpec.parse(config)
     if spec.device != "auto":
@@ -79,7 +82,8 @@ def make_cell(config: Config, overrides: list[str]) -> Cell:
         "output_dir": spec.output_dir,
     }
     config |= {key: str(folder) for key, folder in folders.items()}
-    config["precision"] = resolve_precision(spec.precision, spec.device, spec.method.mixed_precision)
+    if runs_here or spec.precision != "auto" or not spec.method.mixed_precision:
+        config["precision"] = resolve_precision(spec.precision, spec.device, spec.method.mixed_precision)
     scenario = spec.scenario
     if spec.own_data:
         config["scenario"] = scenario = with_absolute_paths(scenario)

@@ -1,6 +1,5 @@
 """A run's folder, format 1. docs/formats.md describes each file."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,6 +70,11 @@ class RunFolder:
         return RunFolder(self._beside("new"))
 
     @property
+    def replaced(self) -> "RunFolder":
+        """Where the old run lies while a rerun takes its place."""
+        return RunFolder(self._beside("old"))
+
+    @property
     def final(self) -> "RunFolder":
         """Where a rerun's files will lie. `shiftlab adapt` reruns inside its folder, in `.new`."""
         if self.path.name.startswith(".") and self.path.name.endswith(".new"):
@@ -89,16 +93,6 @@ class RunFolder:
         """Held while the run trains. The system frees it when its process dies."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(self._beside("lock"))
-
-    def adopt_rerun(self) -> None:
-        """Puts a finished rerun in place. A kill at any point is made good by the next call."""
-        old = self._beside("old")
-        if self.rerun.result.is_file():
-            if self.path.exists():
-                shutil.rmtree(old, ignore_errors=True)
-                self.path.rename(old)
-            self.rerun.path.rename(self.path)
-        shutil.rmtree(old, ignore_errors=True)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(f".{self.path.name}.{suffix}")

@@ -18,7 +18,7 @@ from shiftlab.files import read_json, write_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.fingerprint import changed_modules
 from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.hardware import fair_threads
+from shiftlab.runs.hardware import fair_threads, resolve_precision
 
 LIBRARIES = (
     "torch",
@@ -34,7 +34,7 @@ LIBRARIES = (
 
 
 def record_provenance(cell: Cell, folder: RunFolder, device: str, workers: int) -> dict[str, Any]:
-    """A resumed run keeps its thread count, because that changes the order of sums."""
+    """A resumed run keeps its thread count and precision, because they change its sums."""
     if folder.checkpoint.is_file() and folder.provenance.is_file():
         provenance = read_json(folder.provenance)
         if changed := changed_modules(provenance["code"], cell.code):
@@ -57,6 +57,7 @@ def record_provenance(cell: Cell, folder: RunFolder, device: str, workers: int) 
             "system": platform.platform(),
             "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
             "threads": fair_threads(workers) if threads == "auto" else threads,
+            "precision": resolve_precision(cell.spec.precision, device, cell.spec.method.mixed_precision),
             "resumes": 0,
             "data": cell.settings["data"],
             "code": cell.code,

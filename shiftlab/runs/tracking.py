@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
@@ -11,6 +10,7 @@ from typing import Any, ClassVar, Self
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import TRIALS, RunFolder
+from shiftlab.runs.ownership import remove_wandb_files
 
 STEP = "outer_step"
 TRIAL, REPLACED = "trial", "replaced"
@@ -129,7 +129,7 @@ class WandbMirror:
                 WandbMirror.server_is_silent = True
                 log.warning(f"wandb's server could not be used, so runs log offline ({str(error)[:200]})")
         # An offline run cannot be resumed, so it is written afresh from the curves.
-        shutil.rmtree(self.folder.path / "wandb", ignore_errors=True)
+        remove_wandb_files(self.folder)
         return self._open("offline")
 
     def _open(self, mode: Any) -> None:

@@ -32,18 +32,17 @@ def compare(
     composer: Composer, config: DictConfig, overrides: Sequence[Override], launcher: Launcher
 ) -> Comparison | None:
     """None if a fold failed; the launcher then says why."""
-    import pandas as pd
-
     from shiftlab.datamodules.labels import encode_labels
     from shiftlab.datamodules.readers.scores import read_scores
+    from shiftlab.serving.prediction_table import read_csv
 
     options = config.compare
     require_count("compare.folds", options.folds, 2)
-    finals = _candidates(composer, config, overrides)
+    finals = _candidates(composer, config, overrides, launcher.runs_here)
     spec = next(iter(finals.values())).spec
     scenario, seed = build_scenario(spec), spec.seed
     split = scenario.split(spec.store, seed, with_source=False)
-    labels = split.training.target.labels
+    labels = split.fresh_labels
     labeled = fold_rows(labels, seed, options.folds, None)
     predictions = {}
     if options.current is not None:
@@ -57,7 +56,7 @@ def compare(
     for name, cells in folds.items():
         predicted = np.zeros_like(labels)
         for cell in cells:
-            table = pd.read_csv(cell.folder.path / "test_predictions.csv", dtype=str, na_filter=False)
+            table = read_csv(cell.folder.path / "test_predictions.csv", len(scenario.class_names))
             rows = fold_rows(labels, seed, **cell.config["fold"])
             predicted[rows] = encode_labels(table["prediction"].to_numpy(object), scenario.class_names, str)
         predictions[name] = predicted[labeled]
@@ -66,7 +65,9 @@ def compare(
     return Comparison(grids, verdict, finals[best])
 
 
-def _candidates(composer: Composer, config: DictConfig, overrides: Sequence[Override]) -> dict[str, Cell]:
+def _candidates(
+    composer: Composer, config: DictConfig, overrides: Sequence[Override], runs_here: bool
+) -> dict[str, Cell]:
     if clash := [
         each
         for each in overrides
@@ -89,7 +90,7 @@ def _candidates(composer: Composer, config: DictConfig, overrides: Sequence[Over
         if has_source or "source" not in method.uses:
             grids[name] = composer.parse([teachers, *typed, f"method={name}"])
     vet(composer, list(grids.values()))
-    plan = Plan(composer, download=True)
+    plan = Plan(composer, download=True, runs_here=runs_here)
     found = {name: cell for name, grid in grids.items() for cell in plan.add_grid(grid)}
     if problems := plan.lacking | plan.skipped:
         raise ValueError(next(iter(problems.values())))

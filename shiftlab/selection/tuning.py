@@ -50,7 +50,7 @@ def add_winners(plan: Plan, grid: Sequence[Override], options: DictConfig, launc
         raise ValueError(f"seed {options.seed} is the trials' own; choose other seeds, or another tune.seed")
     final_seeds = [each for each in grid if each.key_or_group == "seed"]
     for point in plan.composer.expand([each for each in grid if each not in (*space, *final_seeds)]):
-        probe = Plan(plan.composer, download=True)
+        probe = Plan(plan.composer, download=True, runs_here=launcher.runs_here)
         cells = probe.add_grid(plan.composer.parse(point))
         plan.skipped |= probe.skipped
         plan.lacking |= probe.lacking
@@ -74,7 +74,7 @@ def _search(
     for start in range(0, options.trials, options.batch):
         trials = [study.ask() for _ in range(min(options.batch, options.trials - start))]
         chosen = [[_suggest(trial, each) for each in space] for trial in trials]
-        batch = Plan(plan.composer, download=True)
+        batch = Plan(plan.composer, download=True, runs_here=launcher.runs_here)
         cells = [batch.add_grid(plan.composer.parse([*point, *values, *where]))[0] for values in chosen]
         launcher.run([cell for cell in batch.cells.values() if not is_finished(cell.folder)])
         for trial, values, cell in zip(trials, chosen, cells, strict=True):

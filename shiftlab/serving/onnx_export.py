@@ -4,6 +4,7 @@ import json
 import logging
 import warnings
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +13,12 @@ from shiftlab.datamodules.preprocessing.images import BackboneFeatures
 from shiftlab.models.backbones import load_backbone
 from shiftlab.models.libraries import importing
 from shiftlab.saved_model import SavedModel
+
+
+def is_export(path: Path) -> bool:
+    import onnx
+
+    return {each.key for each in onnx.load(path).metadata_props} == {"class_names", "preprocessing"}
 
 
 def to_onnx(model: SavedModel) -> Any:

@@ -1,13 +1,15 @@
 """The columns of predictions.csv."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
+from shiftlab.datamodules.spreadsheet_text import as_written, table_as_text
+
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
-FORMULA = r"\s*([=@]|[+-](\D|[\d.]+[^\d.]))"
 
 
 def prediction_table(
@@ -30,23 +32,30 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
     return odds / odds.sum(1, keepdims=True)
 
 
-def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> tuple[int, str | None]:
-    """The number of rows, and a warning if one is due."""
-    count, warning = 0, None
+def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:
+    """The number of rows."""
+    count = 0
     for table in tables:
-        file.write(table.to_csv(header=not count, **CSV_OPTIONS).encode())
-        warning = warning or formula_warning(table)
+        file.write(table_as_text(table).to_csv(header=not count, **CSV_OPTIONS).encode())
         count += len(table)
-    return count, warning
+    return count
 
 
-def formula_warning(table: pd.DataFrame) -> str | None:
-    """A CSV keeps names exact, for programs; a spreadsheet would run some of them."""
-    texts = [table[column].astype("str") for column in table if table[column].dtype.kind not in "iuf"]
-    for names in texts:
-        if len(risky := names[names.str.match(FORMULA)]):
-            return (
-                f"A spreadsheet would take the name '{risky.iloc[0]}' in this CSV for a formula; "
-                "for one, use shiftlab predict with --out predictions.xlsx"
-            )
-    return None
+def read_csv(path: Path, class_count: int) -> pd.DataFrame:
+    """With every name exactly as it was given to `write_csv`."""
+    columns = pd.read_csv(path, nrows=0).columns
+    table = pd.read_csv(path, dtype=dict.fromkeys(columns[1:-class_count], str), na_filter=False)
+    texts = [name for name in columns[:-class_count] if table[name].dtype.kind not in "iuf"]
+    return table.assign(**{name: table[name].map(as_written) for name in texts}).rename(columns=as_written)
+
+
+def are_prediction_columns(header: Sequence[Any]) -> bool:
+    names = list(map(str, header))
+    start = 1 + names.index("prediction") if "prediction" in names[1:3] else 0
+    scores = names[start:]
+    return (
+        start > 0
+        and names[0] == "row"
+        and bool(scores)
+        and all(each.startswith(("probability_", "score_")) for each in scores)
+    )

@@ -16,6 +16,7 @@ from shiftlab.files import read_json, write_atomically
 from shiftlab.models.libraries import broken_library
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.ownership import adopt_rerun, discard
 
 EXPECTED_ERRORS = (ValueError, OSError, FloatingPointError)
 
@@ -75,7 +76,7 @@ def run_job_file(
 
 def _run(job: Job) -> str | None:
     folder = job.cell.folder
-    folder.adopt_rerun()
+    adopt_rerun(folder)
     if job.is_done():
         return None
     work = folder if job.replace is None else folder.rerun
@@ -88,7 +89,7 @@ def _run(job: Job) -> str | None:
         result = run_cell(job.cell, work, job.workers, job.cell.title if job.workers == 1 else None)
     except Exception as error:
         return _record_failure(job, work, error)
-    folder.adopt_rerun()
+    adopt_rerun(folder)
     if not job.alone:
         device = read_json(folder.provenance)["device"]
         logging.getLogger("shiftlab.progress").info(
@@ -102,7 +103,7 @@ def _record_failure(job: Job, work: RunFolder, error: Exception) -> str:
     message = broken_library(error) or " ".join(message.split())
     if job.alone and isinstance(error, ValueError) and not work.curves.exists():
         # A mistyped setting should not stay in every later report.
-        shutil.rmtree(work.path, ignore_errors=True)
+        discard(work)
         return message
     with suppress(OSError):  # the disk may be full
         write_atomically(work.error, traceback.format_exc())

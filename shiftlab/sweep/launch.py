@@ -56,10 +56,17 @@ class Launcher:
             shutil.rmtree(self.sweep_dir, ignore_errors=True)
         self.held.close()
 
+    @property
+    def runs_here(self) -> bool:
+        """Whether the jobs get this machine's hardware, and not a cluster's."""
+        return self.config.hydra.launcher._target_.endswith(
+            (".BasicLauncher", ".JoblibLauncher", ".LocalLauncher")
+        )
+
     def run(self, cells: Sequence[Cell], forced: Sequence[Cell] = ()) -> None:
         if not (every := [*cells, *forced]):
             return
-        if not self.config.hydra.launcher._target_.endswith("SlurmLauncher"):
+        if self.runs_here:
             for device in dict.fromkeys(cell.spec.device for cell in every):
                 self._say(device_line(device, (cell.spec.method for cell in every)))
         workers = self._workers(every)

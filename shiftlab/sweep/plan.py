@@ -15,8 +15,10 @@ from shiftlab.config.layers import Composed, compose_cell
 from shiftlab.config.reach import Reach
 from shiftlab.config.scenarios import missing_files
 from shiftlab.config.specs import RunSpec
+from shiftlab.config.trust import trusted
 from shiftlab.config.typed import review
 from shiftlab.config.values import Config, absolute, top_key
+from shiftlab.datamodules.label_cleaning import need_exact_labels
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import DataFile, Store
 from shiftlab.report.runs import read_run
@@ -57,6 +59,7 @@ OPTIONS = (
 class Plan:
     composer: Composer
     download: bool
+    runs_here: bool = True
     cells: dict[Path, Cell] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     """Title to the reason why the pair makes no sense."""
@@ -88,7 +91,9 @@ class Plan:
         config, recorded = read_config(folder), read_run(folder).record
         if not recorded["settings"]:
             raise ValueError(f"{folder.cell} is damaged; repeat the command that made the run")
-        for key in {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}:
+        typed = {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}
+        config = trusted(config, typed, current.trust_code is True, folder.path)
+        for key in typed:
             if key not in OPTIONS or key == "sweep":
                 raise ValueError(
                     f"repeat takes {key} from the folder; beside it choose from {', '.join(OPTIONS)}"
@@ -102,6 +107,8 @@ class Plan:
             "config_dir": self.composer.config_dir or config["config_dir"],
         }
         allow_imports_from(config["config_dir"])
+        if "source" in config["scenario"] and need_exact_labels(recorded.get("class_names", ())):
+            config["scenario"]["exact_labels"] = True  # release 0.3 took every spelling for a class
         for cell in self._add(config, recorded["overrides"], seeds(overrides, config["seed"]))[:1]:
             if changed := [
                 key for key, value in recorded["settings"].items() if cell.settings.get(key) != value
@@ -117,7 +124,7 @@ class Plan:
         ]:
             self.lacking |= {f"{' '.join(overrides)} seed={seed}": problems[0] for seed in chosen_seeds}
             return []
-        first = make_cell(config, overrides)
+        first = make_cell(config, overrides, self.runs_here)
         cells = [first.with_seed(seed) for seed in chosen_seeds]
         for cell in cells:
             self.cells.setdefault(cell.folder.path, cell)

@@ -38,11 +38,11 @@ class Assessor:
     ) -> None:
         self.split, self.data, self.goal, self.class_count = split, data, goal, class_count
         seen = data.frozen or data  # `test` is in the same form
-        self.reference = Reference.of(seen, class_count)
+        self.reference = Reference.of(seen, class_count, split.fresh)
         self.unadapted, self.unadapted_test = unadapted_predictions(
             seen, class_count, seen.target.inputs, test
         )
-        given = np.setdiff1d(np.flatnonzero(data.target.labels != UNLABELED), split.chosen)
+        given = np.setdiff1d(np.flatnonzero(split.fresh_labels != UNLABELED), split.chosen)
         self.folded: tuple[np.ndarray, np.ndarray] | None = None
         if refit is not None and len(given) >= FEWEST_LABELS and not len(split.truth.validation):
             self.folded = given, self._cross_validated(given, refit)

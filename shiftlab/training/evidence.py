@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SAMPLE_ROWS = 5000
 DISTANCE_ROWS = 500
 INSIDE_THE_SOURCE = 0.05
+HARMED, COLLAPSED = "This model may be worse than not adapting", "Every row of the target is predicted as"
 
 
 @dataclass
@@ -76,11 +77,11 @@ def _warnings(predicted: np.ndarray, names: list[str], assessment: "Assessment |
             if lost is None
             else f"on the labelled rows, the unadapted model is {-100 * lost.accuracy:.1f} points better"
         )
-        return [f"This model may be worse than not adapting: {reason}. Compare it with method=logistic."]
+        return [f"{HARMED}: {reason}. Compare it with method=logistic."]
     plausible = assessment is not None and assessment.reference.distances[0] < INSIDE_THE_SOURCE
     if len(predicted) >= 20 and (predicted == predicted[0]).all() and not plausible:
         return [
-            f"Every row of the target is predicted as '{names[predicted[0]]}'. "
+            f"{COLLAPSED} '{names[predicted[0]]}'. "
             "Unless the target really is like that, the model has collapsed; check some predictions by hand."
         ]
     return []

@@ -20,7 +20,7 @@ from shiftlab.datamodules.store import digest
 from shiftlab.files import write_atomically, write_json
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.runs.cell import Cell, require_unchanged_inputs
-from shiftlab.runs.damage import clear_for_resume, record_sizes
+from shiftlab.runs.damage import clear_for_resume, record_files
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.hardware import claim_device, training_device, using_threads
 from shiftlab.runs.provenance import record_provenance
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from shiftlab.assessing.assessment import Assessment
     from shiftlab.training.assessor import Assessor
 
+OVERLAP = "{:,} of the target's rows are also in the source. They are left out of every score and estimate."
 Finish = Callable[[dict[str, Any], Split, "Assessment | None"], dict[str, Any]]
 
 
@@ -55,10 +56,11 @@ def run_cell(
     spec = cell.spec
     clear_for_resume(folder)
     write_json(folder.cell, cell.describe())
-    write_atomically(folder.config, yaml.safe_dump(cell.config, allow_unicode=True, sort_keys=False))
     with claim_device(spec.device, spec.jobs_per_gpu, spec.gpu_slots) as claimed:
         device = training_device(spec.device, claimed, spec.method)
         provenance = record_provenance(cell, folder, device, workers)
+        config = cell.config | {"precision": provenance.get("precision", spec.precision)}
+        write_atomically(folder.config, yaml.safe_dump(config, allow_unicode=True, sort_keys=False))
         with using_threads(provenance["threads"]):
             scenario = build_scenario(spec)
             split = scenario.split(spec.store, spec.seed, "source" in spec.method.uses)
@@ -75,11 +77,13 @@ def run_cell(
             with WandbMirror(cell, folder, provenance["id"]) as mirror:
                 journal = Journal(folder, diagnostics, mirror.log_curves, title)
                 networks = [(teacher.name, teacher.network) for teacher in teachers]
-                task = Task(scenario.class_names, spec.seed, device, spec.precision, networks, journal, goal)
+                task = Task(
+                    scenario.class_names, spec.seed, device, config["precision"], networks, journal, goal
+                )
                 result, assessment = _train(cell, scenario, split, teachers, task, journal)
                 result["code"] = digest(provenance["code"])
                 result = result if finish is None else finish(result, split, assessment)
-                record_sizes(folder, provenance)
+                record_files(folder, provenance)
                 # Before the mirror closes, so that nothing wandb does can lose the run.
                 write_json(folder.result, result)
                 mirror.log_result(result)
@@ -120,7 +124,9 @@ def _train(
         if assessor is None
         else assessor.assess(scored, predictor.outputs, "target_labels" in method.uses)
     )
-    evidence, faults, warnings = Evidence(), scenario.warnings(), fitted.warnings + scored.warnings
+    evidence, faults, warnings = Evidence(), scenario.warnings(), list(fitted.warnings)
+    if split.repeated_count:
+        faults.insert(0, OVERLAP.format(split.repeated_count))
     predicted = scored.target_scores.argmax(1)[split.target_positions]
     if teachers and data.teacher_scores is not None and "target_labels" in method.uses:
         warnings += student_warnings(predicted, data.teacher_scores, data.target.labels)
@@ -143,6 +149,7 @@ def _train(
             "target_labeled": int((data.target.labels >= 0).sum()),
             "target_validation": len(split.truth.held_out or split.truth.validation),
             "target_test": len(split.truth.test),
+            "also_in_source": split.repeated_count,
         },
         "subsets": split.subsets,
         "transductive": split.transductive,

@@ -27,7 +27,6 @@ class Scored:
     test_scores: np.ndarray | None
     metrics: dict[str, float]
     confusion_matrix: list[list[int]] | None
-    warnings: list[str]
 
 
 def score_predictor(predictor: Predictor, class_names: list[str], split: Split, folder: RunFolder) -> Scored:
@@ -35,7 +34,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
 
     def write(
         name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray, ids: pd.Series | None
-    ) -> str | None:
+    ) -> None:
         if not np.isfinite(scores).all():
             raise FloatingPointError(
                 "The final model gives scores that are not finite; lower the learning rate"
@@ -47,11 +46,11 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
             return prediction_table(scores[piece], predictor.outputs, class_names, names[piece], own)
 
         with replacing(folder.path / name) as file:
-            return write_csv((table(slice(at, at + size)) for at in range(0, len(rows), size)), file)[1]
+            write_csv((table(slice(at, at + size)) for at in range(0, len(rows), size)), file)
 
     target, test = split.target_file, split.truth.test
     target_scores = predictor.scores(target.inputs)
-    warning = write("predictions.csv", target, np.arange(len(target)), target_scores, split.ids)
+    write("predictions.csv", target, np.arange(len(target)), target_scores, split.ids)
     scores, metrics, confusion = None, {}, None
     if len(test):
         scores = (
@@ -79,7 +78,7 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
     if predictor.outputs == "logits":
         with replacing(folder.outputs) as file:
             np.savez(file, **stored)
-    return Scored(target_scores, scores, metrics, confusion, [warning] if warning else [])
+    return Scored(target_scores, scores, metrics, confusion)
 
 
 def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float]:

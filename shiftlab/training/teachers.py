@@ -1,7 +1,7 @@
 """GDSDA's teachers: trained on each source and cached, or brought as a run folder or a file of scores."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from shiftlab.config.specs import MethodSpec, RunSpec
-from shiftlab.config.values import Config
+from shiftlab.config.values import Config, targets
 from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.images import conform
@@ -23,7 +23,7 @@ from shiftlab.datamodules.store import Store, digest
 from shiftlab.files import remove_partial_files
 from shiftlab.models.layers import SelectClasses
 from shiftlab.models.predictor import NetworkPredictor
-from shiftlab.runs.fingerprint import fingerprint, targets
+from shiftlab.runs.fingerprint import fingerprint
 from shiftlab.runs.hardware import using_threads
 from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.training.learner import Task, build_learner
@@ -78,7 +78,7 @@ def source_teacher(
     code = fingerprint([__name__, *targets([recipe, method.learner, node])])
     inputs: list[object] = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
     if isinstance(scenario, CustomScenario):
-        inputs += [scenario.data.label, scenario.data.reading.to_json()]
+        inputs += [scenario.data.label, asdict(scenario.data.reading)]
     key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])
     folder = store.cache_dir / "teachers" / key
     folder.mkdir(parents=True, exist_ok=True)
