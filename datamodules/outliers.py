@@ -12,7 +12,9 @@ CODE = r"9{3,}[789](\.9+)?|-9+[789](\.9+)?|-?8{4,}|-?214748364[78]|-?[\d.]+e\+([
 SHORT_CODE = r"9{1,2}9(\.9+)?|99[78]"
 """In a column with other extreme values, 999 is just one more."""
 ROOM = 2
-"""Around the usual values, in their ranges."""
+"""Values are extreme only beyond this many ranges of the usual ones."""
+SQUEEZE = 0.1
+"""A value that lies a thousand ranges out ends up less than one range out."""
 
 
 def usual_range(values: np.ndarray) -> tuple[float, float]:
@@ -38,13 +40,13 @@ def _greatest_usual(ordered: np.ndarray, sign: int) -> float:
 
 
 def fit_extremes(parts: list[np.ndarray]) -> dict[str, Any]:
-    """The `usual` bounds, with ample room for each part, and whether real values beyond are `squeezed`."""
+    """The `usual` bounds of all the parts, and whether real values beyond them are `squeezed`."""
     ranges = np.array([usual_range(part) for part in parts if not np.isnan(part).all()] or [(0, 0)])
     low, high = float(ranges[:, 0].min()), float(ranges[:, 1].max())
     if low == high:
         return {}
-    fitted: dict[str, Any] = {"usual": [low - ROOM * (high - low), high + ROOM * (high - low)]}
-    has_real_ones = any(_beyond(tamed(part, fitted), fitted["usual"]).any() for part in parts)
+    fitted: dict[str, Any] = {"usual": [low, high]}
+    has_real_ones = any(_beyond(tamed(part, fitted), fitted["usual"], ROOM).any() for part in parts)
     return fitted | ({"squeezed": True} if has_real_ones else {})
 
 
@@ -52,23 +54,22 @@ def tamed(values: np.ndarray, fitted: dict[str, Any]) -> np.ndarray:
     """A code for "not known" becomes a gap. A real extreme keeps its rank, but cannot swamp the scale."""
     if limits := fitted.get("limits"):  # as release 0.3 stored a column with outliers
         return np.where(_beyond(values, limits), np.nan, values)
-    if "usual" not in fitted or not (beyond := _beyond(values, fitted["usual"])).any():
+    if "usual" not in fitted:
         return values
     (low, high), squeezed = fitted["usual"], fitted.get("squeezed")
     pattern = CODE if squeezed else f"{CODE}|{SHORT_CODE}"
-    values = np.where(
-        np.isin(values, [each for each in np.unique(values[beyond]) if _is_code(each, pattern)]),
-        np.nan,
-        values,
-    )
+    extremes = np.unique(values[_beyond(values, fitted["usual"], ROOM)])
+    if codes := [each for each in extremes if _is_code(each, pattern)]:
+        values = np.where(np.isin(values, codes), np.nan, values)
     if not squeezed:
         return values
-    inside, width = values.clip(low, high), (high - low) / (1 + 2 * ROOM)
-    return inside + np.sign(values - inside) * width * np.log1p(np.abs(values - inside) / width)
+    inside, width = values.clip(low, high), high - low
+    return inside + np.sign(values - inside) * SQUEEZE * width * np.log1p(np.abs(values - inside) / width)
 
 
-def _beyond(values: np.ndarray, bounds: list[float]) -> np.ndarray:
-    return (values < bounds[0]) | (values > bounds[1])
+def _beyond(values: np.ndarray, bounds: list[float], room: float = 0) -> np.ndarray:
+    low, high = bounds
+    return (values < low - room * (high - low)) | (values > high + room * (high - low))
 
 
 def _is_code(value: np.floating, pattern: str) -> bool:

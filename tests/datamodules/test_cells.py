@@ -18,7 +18,7 @@ from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.categories import positions
 from shiftlab.datamodules.tables.dates import holds_dates, moments
 from shiftlab.datamodules.tables.numbers import numbers
-from shiftlab.datamodules.tables.roles import find_roles
+from shiftlab.datamodules.tables.roles import Told, find_roles
 from shiftlab.datamodules.words import words
 
 
@@ -153,7 +153,7 @@ def test_day_against_month_is_never_guessed(read):
 )
 def test_what_a_column_is_taken_for(read, name, cell, role):
     table = read("".join(f"{line},z\n" for line in column(map(cell, range(60)), name=name).splitlines()))
-    assert name in getattr(find_roles(table, 1, [], [], [], True), role)
+    assert name in getattr(find_roles(table, 1, Told()), role)
 
 
 def test_yes_and_no_have_one_meaning_but_other_letters_do_not():
@@ -257,9 +257,9 @@ def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
 
 def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):
     cells = ["45376.75", "44928", "45627"]
-    assert find_roles(read(column(cells, name="update_count")), 1, (), (), (), True).numeric
+    assert find_roles(read(column(cells, name="update_count")), 1, Told()).numeric
     table = read(column(cells, name="order date"))
-    assert find_roles(table, 1, (), (), (), True).date == ["order date"]
+    assert find_roles(table, 1, Told()).date == ["order date"]
     found = moments(table, 0, None).strftime("%y-%m-%d %H").tolist()
     assert found == ["24-03-25 18", "23-01-02 00", "24-12-01 00"]
 

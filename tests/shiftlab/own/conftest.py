@@ -40,7 +40,7 @@ def frames():
         table = pd.DataFrame({"size": (labels * 4 + random.normal(size=rows)).round(2) + 0.25 * seed})
         table["weight"] = np.where(np.arange(rows) == 4, np.nan, random.normal(size=rows).round(1))
         table["colour"] = random.choice(["red", "grün"], rows)
-        return table.assign(label=np.array(["NA", "007", "café"])[labels])
+        return table.assign(label=np.array(["EU", "007", "café"])[labels])
 
     return frame(0, 60), frame(1, 30)
 

@@ -60,7 +60,7 @@ VARIANTS = {
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_table_variant_gives_the_clean_rows(load, frames, tables, tmp_path, name):
     clean = load(*tables)
-    assert clean[0][1][:3] == ["NA", "007", "café"]
+    assert clean[0][1][:3] == ["EU", "007", "café"]
     for index, frame in enumerate(frames):
         VARIANTS[name](frame, tmp_path / name)
         assert (

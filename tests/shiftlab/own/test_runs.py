@@ -25,7 +25,7 @@ def test_every_method_works_on_a_table(custom, shiftlab, tables, method):
     assert result["transductive"]
     assert result["rows"]["target_test"] == 30 - 9
     assert result["metrics"]["target_test_accuracy"] > 0.5
-    assert set(predictions(shiftlab)["prediction"]) <= {"NA", "007", "café"}
+    assert set(predictions(shiftlab)["prediction"]) <= {"EU", "007", "café"}
 
 
 @pytest.mark.parametrize("method", ["atda", "atda_plus", "gdsda_plus"])

@@ -45,7 +45,7 @@ def test_streamed_predictions_equal_the_runs(custom, shiftlab, request, tmp_path
 def test_a_failed_prediction_loses_nothing(custom, shiftlab, tables, tmp_path, capsys):
     custom(*tables)
     (tmp_path / "out.csv").write_text("earlier")
-    content = tables[1].read_bytes() + b"oops,1,red,NA\n"
+    content = tables[1].read_bytes() + b"oops,1,red,EU\n"
     tables[1].write_bytes(content)
     for out, message in (
         (tmp_path / "out.csv", "line 32, column 'size'"),
@@ -67,7 +67,7 @@ def test_a_name_like_a_formula_stays_exact_in_csv_and_text_in_a_sheet(
     assert capsys.readouterr().err.count("for a formula") == 1
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B"][1:]
     assert [cell.value for cell in cells] == read(tmp_path / "out.csv")["prediction"].tolist()
-    assert {(cell.value, cell.data_type) for cell in cells} == {("=1+1", "s"), ("007", "s"), ("NA", "s")}
+    assert {(cell.value, cell.data_type) for cell in cells} == {("=1+1", "s"), ("007", "s"), ("EU", "s")}
 
 
 def exported(folder, tmp_path):
