@@ -176,7 +176,7 @@ def _only_counts_rows(column: Values) -> bool:
     also_in_target = (
         target is not None and len(target) >= FEWEST_ROWS and _runs_one_way(target[~np.isnan(target)])
     )
-    return in_order and is_key + is_even + also_in_target >= 2
+    return in_order and bool(np.count_nonzero([is_key, is_even, also_in_target]) >= 2)
 
 
 def _runs_one_way(values: np.ndarray) -> bool:

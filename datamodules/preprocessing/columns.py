@@ -201,8 +201,9 @@ def _date_features(table: Table, column: dict[str, Any]) -> list[np.ndarray]:
 
 
 def _part(found: pd.DatetimeIndex, part: str) -> np.ndarray:
-    return np.asarray(found.hour + found.minute / 60 if part == "hour" else getattr(found, part), float)
+    parts = {"month": found.month, "weekday": found.day_of_week, "hour": found.hour + found.minute / 60}
+    return np.asarray(parts[part], float)
 
 
 def _years(found: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(found.year + found.dayofyear / 366, float)
+    return np.asarray(found.year + found.day_of_year / 366, float)

@@ -96,8 +96,12 @@ class Matrix(Step):
         ]
         found = giveaways(columns, labels, is_alone=self.width == 1)
         left_out = {str(names.index(name)): reason for name, reason in found.items()}
-        # With nothing left, they would be all that there is to learn from.
-        return replace(self, left_out=left_out) if 0 < len(left_out) < self.width else self
+        if len(left_out) == self.width:
+            reasons = listed([f"{name} ({reason})" for name, reason in found.items()])
+            raise DataError(
+                f"No column is left to learn from: {reasons}. To use one all the same, keep it by name"
+            )
+        return replace(self, left_out=left_out or None)
 
     def reasons(self, names: Sequence[str]) -> dict[str, str]:
         return {names[int(column)]: reason for column, reason in (self.left_out or {}).items()}

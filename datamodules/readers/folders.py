@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from itertools import groupby, islice
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def _refuse_annotations(images: list[Path]) -> None:
                 f"{photos.parent} has the folders {photos.name} and {marks.name}, which look like "
                 "photos and their annotations, not like classes. Which are to be classified? "
                 f"Move {marks.name} away, "
-                "or name a table with each image's path and its class"
+                "or name a table with each image's path and its class. If they are classes, rename them"
             )
 
 
@@ -90,15 +90,12 @@ def _lists_other_classes(file: Path, root: Path, images: list[Path], labels: lis
         return False
     with file.open(encoding="utf-8-sig", errors="replace") as text:
         rows = [re.split(r"[,;\t]| (?=\S+$)", line.strip().replace('"', "")) for line in islice(text, 200)]
-    folders = defaultdict[str, set[str]](set)
-    for image, label in zip(images, labels, strict=True):
-        folders[image.name].add(label)
-    pairs = {
-        (label, cells[-1])
-        for cells in rows
-        for cell in cells[:-1]
-        for label in folders.get(PureWindowsPath(cell).name, ())
+    folders = {image.name: label for image, label in zip(images, labels, strict=True)}
+    folders |= {
+        image.relative_to(root).as_posix(): label for image, label in zip(images, labels, strict=True)
     }
+    named = ((cell.replace("\\", "/").removeprefix("./"), cells[-1]) for cells in rows for cell in cells[:-1])
+    pairs = {(folders[name], label) for name, label in named if name in folders}
     is_named = bool(rows) and rows[0][-1].lower() in LABEL_HEADINGS
     # It agrees with the folders if each of them has one class in it.
     return (is_named or "label" in file.stem.lower()) and len(pairs) > len({folder for folder, _ in pairs})

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shiftlab.datamodules.labels import require_classes
-from shiftlab.datamodules.outliers import usual_range
+from shiftlab.datamodules.outliers import fit_extremes, tamed, usual_range
 from shiftlab.datamodules.readers.tables import read_table
 from shiftlab.datamodules.reading import Reading
 from shiftlab.datamodules.rows import DataError
@@ -48,8 +48,12 @@ def column(cells, delimiter=",", name="x"):
         ("CHF 1'024.50|CHF 1’000", ";", [1024.5, 1000]),
         ("12.3%|0|-4 %", ",", [12.3, 0, -4]),
         ("70 kg|81.5kg|n/a", ",", [70, 81.5, np.nan]),
-        ("670|1.024|12.000", ";", [670, 1024, 12000]),
-        ("670|1,024", ",", [670, 1024]),
+        ("670|1.024|1.012.000", ";", [670, 1024, 1012000]),
+        ("<9.7|10.2|> 40|≤0.5|<=-2", ",", [9.7, 10.2, 40, 0.5, -2]),
+        ("<0,5 mg|1,25 mg", ";", [0.5, 1.25]),
+        ("31:05|1:02:03|0:07.5|-2:30|", ",", [1865, 3723, 7.5, -150, np.nan]),
+        ("0 days 00:31:05|1 day, 2:00:00|-1 days +23:00:00", ",", [1865, 93600, -3600]),
+        ("1h 30m|45 min|PT1M5S|2d", ",", [5400, 2700, 65, 172800]),
         ("1\xa0234,5|1 000", ";", [1234.5, 1000]),
         ("1,23,456.5|2", ",", [123456.5, 2]),
         ("−3|4-|１２|1e+3|+2", ",", [-3, -4, 12, 1000, 2]),
@@ -71,6 +75,10 @@ def test_any_amount_is_read_back(read, cents, marks):
     ("cells", "delimiter", "message"),
     [
         ("1.024|2.345", ";", "the point in '1.024' may mark decimals or thousands"),
+        ("670|1.024|12.000", ";", "the point in '1.024' may mark decimals or thousands"),
+        ("670|1.024", ",", "the point in '1.024' may mark decimals or thousands"),
+        ("670|1,024", ",", "the comma in '1,024' may mark decimals or thousands"),
+        ("1,024|2,345", ";", "the comma in '1,024' may mark decimals or thousands"),
         ("2 kg|300 g|4 kg", ",", "line 3, column 'x': '300 g' has another unit than '2 kg'"),
         ("$2|€3|$4", ",", "'€3' has another unit"),
         ("12%|0.13|14%", ",", "'0.13' has another unit"),
@@ -120,7 +128,7 @@ def test_other_languages_offsets_and_bare_times(read):
         "",
     ]
     found = moments(read(column(cells)), 0, None).strftime("%y-%m-%d %H").tolist()
-    assert found[:5] == ["24-03-05 00", "23-12-01 00", "24-01-03 00", "24-01-01 00", "00-01-01 13"]
+    assert found[:5] == ["24-03-05 00", "23-12-01 00", "24-01-03 00", "24-01-01 05", "00-01-01 13"]
     assert pd.isna(found[5])
 
 
@@ -148,6 +156,21 @@ def test_day_against_month_is_never_guessed(read):
         ("x", lambda n: f"[{n}.5, -1e-3]", "vector"),
         ("x", lambda n: f"{n}.PNG", "image"),
         ("x", lambda n: f"u{n}", "ignored"),
+        ("x", lambda n: ["<=50K", ">50K"][n % 2], "categorical"),
+        ("x", lambda n: f"{n % 9}" if n % 9 else "<1", "numeric"),
+        ("x", lambda n: f"{n * 37 % 101} {['B', 'KB', 'MB', 'GB', 'TB'][n % 5]}", "numeric"),
+        ("x", lambda n: f"{n * 37 % 101}{['mm', 'cm', 'm', 'km'][n % 4]}", "numeric"),
+        ("x", lambda n: f"{n}:{n:02}", "numeric"),
+        ("x", lambda n: f"0:{n:02}:30", "numeric"),
+        ("call duration", lambda n: f"{n % 20}:{n:02}", "numeric"),
+        ("x", lambda n: f"{n % 24}:{n:02}", "date"),
+        ("x", lambda n: f"{1_700_000_000 + n * 86_413}", "date"),
+        ("created_at", lambda n: f"{(900_000_000 + n * 86_413) * 1000}", "date"),
+        ("revenue", lambda n: f"{(n * 37 % 101 + 5) * 87_654_321}", "numeric"),
+        ("x", lambda n: ";".join(each for bit, each in enumerate("ABCD") if n >> bit & 1), "ticks"),
+        ("x", lambda n: ", ".join(f"by {each}" for bit, each in enumerate("ABCD") if n >> bit & 1), "ticks"),
+        ("x", lambda n: str([each for bit, each in enumerate("ABCD") if n >> bit & 1]), "ticks"),
+        ("x", lambda n: f"{'ABCD'[n % 4]}, {'XYZ'[n % 3]}", "categorical"),
         ("order no", lambda n: str(n * 37 % 101), "ignored"),
     ],
 )
@@ -202,11 +225,15 @@ def test_an_empty_row_keeps_its_number_and_is_said(read):
         (",145,", 10),
         ("North total,145,\nu,5,a\nu,7,b\nSouth total,12,\nu,1,a", 13),
         ("total recall,17,a", 11),
+        ("Total,17,", 11),
+        ("Total,999,a", 11),
+        ("average,17,", 11),
+        ("Count,12,1", 11),
     ],
 )
 def test_totals_are_left_out_and_said(read, tail, kept):
     table = read("name,x,label\n" + "".join(f"u,{n},a\n" for n in range(10, 20)) + tail)
-    assert (len(table), len(table.notes)) == (kept, int("recall" not in tail))
+    assert (len(table), len(table.notes)) == (kept, int(kept != 11))
 
 
 @pytest.mark.parametrize("content", ["8.37,-1.06,low\n12.8,0.37,high\n", "red,big,no\nred,small,yes\n"])
@@ -267,3 +294,41 @@ def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):
 def test_columns_with_both_decimal_marks_settle_no_third(read):
     with pytest.raises(DataError, match="may mark decimals or thousands"):
         numbers(read("x;price;size;label\n13.891;$1.50;2,5;a\n2.040;$2.25;3,5;b\n7.100;$2.25;4;b"), 0)
+
+
+def test_a_last_row_that_matches_one_sum_by_chance_is_data(read):
+    rows = "".join(f"{n},{n % 4}.5,{n % 2}\n" for n in range(10, 20))
+    assert len(read(f"x,w,label\n{rows}145,1.5,1")) == 11
+    assert len(read(f"x,w,label\n{rows}145,22,")) == 10
+
+
+def test_a_named_decimal_mark_or_order_is_never_overruled(read):
+    assert numbers(read(column(["670", "1,024"]), decimal="point"), 0).tolist() == [670, 1024]
+    assert numbers(read("x;w;label\n1.024;0.5;a\n670;2;b", decimal="comma"), 0).tolist() == [1024, 670]
+    for cells, decimal in ((["1.024", "2.5"], "comma"), (["1,024", "2,5"], "point")):
+        with pytest.raises(DataError, match=f"line 3.* does not have the decimal {decimal}"):
+            numbers(read(column(cells), decimal=decimal), 0)
+    with pytest.raises(DataError, match="'03/25/2024' is not a date when read day-first"):
+        moments(read(column(["01/02/2024", "03/25/2024"]), dates="day-first"), 0, None)
+
+
+def test_what_a_model_remembers_yields_to_what_a_file_shows(read):
+    assert numbers(read(column(["1.024", "2.5"]), decimal="comma", habits=("decimal",)), 0)[0] == 1.024
+
+
+@pytest.mark.parametrize("factor", [1, 10**3, 10**6, 10**9])
+def test_unix_times_are_dates(read, factor):
+    found = moments(read(column([str(1_745_112_431 * factor)])), 0, None)
+    assert found.strftime("%Y-%m-%d %H:%M:%S").tolist() == ["2025-04-20 01:27:11"]
+
+
+@pytest.mark.parametrize("code", [999_999, -999, 9999.9, 999, 1e38])
+def test_a_code_is_a_gap_and_a_real_extreme_keeps_its_rank(code):
+    usual = np.random.default_rng(0).uniform(0, 50, 500)
+    coded = np.append(usual, code)
+    assert np.flatnonzero(np.isnan(tamed(coded, fit_extremes([coded])))).tolist() == [500]
+    real = np.append(usual, [4_321.5, 250_000, 1_000_000])
+    found = tamed(real, fit_extremes([real]))
+    assert (found.argsort() == real.argsort()).all()
+    assert found.max() < 100
+    np.testing.assert_array_equal(found[:500], usual)

@@ -67,8 +67,9 @@ def test_a_repeat_skips_and_other_inputs_overwrite_only_when_forced(adapt, frame
 
 def test_the_users_own_files_are_never_replaced(adapt, out):
     (out / "model").mkdir(parents=True)
+    (out / "model" / "model.json").write_text("mine")
     assert "is not from a shiftlab run" in adapt("--force", status=2).err
-    assert (out / "model").is_dir()
+    assert (out / "model" / "model.json").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -215,20 +216,23 @@ def test_photos_get_dinov2_at_224_pixels_and_each_is_read_once(
     assert (tmp_path / "again.csv").read_bytes() == (out / "predictions.csv").read_bytes()
 
 
-def test_without_pretrained_models_it_says_what_is_lost(adapt, photos, out, tmp_path, monkeypatch):
+def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, out, tmp_path, monkeypatch):
     def unreachable(*_):
         raise ValueError("no network")
 
     for loader in ("load_backbone", "load_sentence_model"):
         monkeypatch.setattr(choosing, loader, unreachable)
-    assert "learnt from scratch" in adapt(*SHORT, paths=photos).out
-    rows = [
-        (f"it was a very {word} day number {index}", word) for index in range(15) for word in ("good", "bad")
-    ]
-    pd.DataFrame(rows, columns=["note", "label"]).to_csv(tmp_path / "notes.csv", index=False)
-    said = adapt("--force", *SHORT, paths=[tmp_path / "notes.csv"] * 2).out
-    assert "read as word counts" in said
-    assert "e5-small-v2 could not be loaded; run this once with a connection" in said
+    assert "no network\nTo do without it, add --backbone none" in adapt(*SHORT, paths=photos, status=2).err
+    assert not out.exists()
+    assert "learnt from scratch" in adapt(*SHORT, "--backbone", "none", paths=photos).out
+    notes = [tmp_path / "old.csv", tmp_path / "new.csv"]
+    for path in notes:
+        rows = [
+            (f"it was a very {word} {path.stem} day {n}", word) for n in range(15) for word in ("good", "bad")
+        ]
+        pd.DataFrame(rows, columns=["note", "label"]).to_csv(path, index=False)
+    assert "add --text-model tfidf" in adapt("--force", paths=notes, status=2).err
+    adapt("--force", *SHORT, "--text-model", "tfidf", paths=notes)
     assert read(out / "result.json")["metrics"]["target_test_accuracy"] == 1
 
 

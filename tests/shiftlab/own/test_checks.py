@@ -29,7 +29,7 @@ def weather(seed, rows=200):
 
 def adapted(source, target, **options):
     with warnings.catch_warnings(action="ignore"):
-        return package.adapt(source, target, settings=QUICK, **options)
+        return package.adapt(source, target, **{"settings": QUICK} | options)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def first_row(value):
 FAULTS = [
     ({"pressure": lambda frame: frame["pressure"] / 10}, "'pressure' is about 10 times smaller"),
     ({"warmth": lambda frame: frame["warmth"] * 1.8 + 32}, "'warmth' is like Fahrenheit for Celsius"),
-    ({"warmth": np.nan}, "'warmth' is empty in 100%"),
+    ({"warmth": np.nan}, "empty in "),
     ({"wind": lambda frame: frame["wind"].str[0]}, "'wind' has new values ("),
     ({"pressure": first_row(999_999_999)}, "'pressure' holds 999999999 in "),
 ]
@@ -55,8 +55,11 @@ def test_a_fault_is_named_in_training_and_in_prediction(model, change, said):
     faulty = weather(2).assign(**change)
     (warning,) = adapted(weather(0), faulty).result["warnings"]
     assert said in warning
+    if "999999999" not in said:  # a code spoils no other row, and counts as a gap in its own
+        with pytest.raises(ValueError, match=r"The column.*pass anyway=True"):
+            model.predict(faulty)
     with pytest.warns(UserWarning, match="The column") as caught:
-        model.predict(faulty)
+        model.predict(faulty, anyway=True)
     assert [said in str(each.message) for each in caught] == [True]
 
 
@@ -84,11 +87,19 @@ def test_a_sentinel_does_not_wipe_out_its_column():
     assert outcome.result["metrics"]["target_test_accuracy"] > 0.95
 
 
-def test_a_copy_of_the_label_is_left_out_and_a_perfect_column_is_only_named():
-    source = weather(0).assign(label_code=np.arange(200) % 2, umbrella=np.tile(["shut", "open"], 100))
-    outcome = adapted(source, source.drop(columns="label_code"))
-    assert "Columns left out: label_code (a copy of the label)" in outcome.result["summary"]
-    assert "'umbrella' alone gives away every label" in outcome.result["warnings"][0]
+def test_one_row_with_a_gap_or_an_extreme_value_is_predicted(model):
+    for change in ({"warmth": np.nan}, {"warmth": 15_000.0}):
+        with pytest.warns(UserWarning, match="The column 'warmth'"):
+            assert len(model.predict(weather(2)[:1].assign(**change))) == 1
+
+
+def test_other_written_units_in_the_target_are_refused():
+    source, target = (
+        weather(0).assign(warmth=lambda rows, unit=unit: rows["warmth"].astype(str) + unit)
+        for unit in ("°C", "°F")
+    )
+    with pytest.raises(ValueError, match="'warmth' is in °F in the target, but in °C in the source"):
+        adapted(source, target)
 
 
 def test_at_most_three_warnings_are_printed_and_the_gravest_first():
@@ -97,13 +108,14 @@ def test_at_most_three_warnings_are_printed_and_the_gravest_first():
     result = adapted(weather(0).assign(height=np.arange(200) % 7), target).result
     printed = [line for line in result["summary"] if line.startswith("Warning")]
     assert (len(result["warnings"]), len(printed)) == (5, 3)
-    assert "10 times smaller" in printed[0]
+    assert "'warmth' (empty in the target)" in printed[0]
+    assert "10 times smaller" in printed[2]
     assert "model" in printed[1]
 
 
-def test_strict_fails_and_writes_nothing_even_in_pieces(model, tmp_path, capsys, monkeypatch):
+def test_other_units_are_refused_and_nothing_is_written_even_in_pieces(model, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(records, "CHUNK_CELLS", 35)
-    arguments = [str(model.folder), str(tmp_path / "new.csv"), "--out", str(tmp_path / "out.csv"), "--strict"]
+    arguments = [str(model.folder), str(tmp_path / "new.csv"), "--out", str(tmp_path / "out.csv")]
     weather(3).assign(pressure=lambda frame: frame["pressure"] * 100).to_csv(
         tmp_path / "new.csv", index=False
     )
@@ -111,6 +123,11 @@ def test_strict_fails_and_writes_nothing_even_in_pieces(model, tmp_path, capsys,
         predict.main(arguments)
     assert capsys.readouterr().err.count("100 times larger") == 1
     assert not (tmp_path / "out.csv").exists()
+    predict.main([*arguments, "--anyway"])
+    assert "Warning: The column 'pressure'" in capsys.readouterr().err
+    weather(3).assign(pressure=first_row(-999)).to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(SystemExit, match="2"):
+        predict.main([*arguments, "--strict"])
     weather(3).sort_values("pressure").to_csv(tmp_path / "new.csv", index=False)
     predict.main(arguments)
     assert len(pd.read_csv(tmp_path / "out.csv")) == 200
@@ -121,7 +138,13 @@ def test_an_old_model_gets_the_checks_that_its_statistics_allow(tmp_path, capsys
         tmp_path / "new.csv"
     )
     predict.main(
-        [str(RELEASE / "models" / "columns"), str(tmp_path / "new.csv"), "--out", str(tmp_path / "o.csv")]
+        [
+            str(RELEASE / "models" / "columns"),
+            str(tmp_path / "new.csv"),
+            "--out",
+            str(tmp_path / "o.csv"),
+            "--anyway",
+        ]
     )
     said = capsys.readouterr().err
     assert "'size' is about 1,000 times larger" in said

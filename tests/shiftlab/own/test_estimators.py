@@ -96,7 +96,11 @@ def test_the_estimators_give_the_commands_warnings():
     scaled = frame.assign(a=frame["a"] * np.where(DOMAINS < 0, 1000, 1))
     with pytest.warns(UserWarning, match="'a' is about 1,000 times larger in the target"):
         ATDAClassifier(ATDA).fit(scaled, LABELS, DOMAINS)
-    with pytest.warns(UserWarning, match="'f' alone gives away every label"):
+    with pytest.warns(UserWarning, match=r"'f' \(a copy of the label\)"):
         model = ATDAClassifier(ATDA).fit(frame.assign(f=LABELS), LABELS, DOMAINS)
-    with pytest.warns(UserWarning, match="'a' is about 1,000 times larger in these inputs"):
+    np.testing.assert_array_equal(*(model.predict_proba(frame.assign(f=each)) for each in (LABELS, 0)))
+    with pytest.raises(ValueError, match="'a' is about 1,000 times larger in these inputs"):
         model.predict(scaled.assign(f=LABELS)[200:])
+    with pytest.warns(UserWarning, match="'a' is about 1,000 times larger in these inputs"):
+        model.set_params(predict_anyway=True).predict(scaled.assign(f=LABELS)[200:])
+    assert model.set_params(keep=["f"]).fit(frame.assign(f=LABELS), LABELS, DOMAINS).step_.left_out is None

@@ -20,7 +20,7 @@ LOGISTIC = ("method=logistic", "scenario.test=target")
 
 
 @pytest.mark.parametrize(
-    ("paths", "labels", "noted"),
+    ("paths", "labels", "doubted"),
     [
         ("test/a/1 test/b/2 train/a/3 train/b/4", "a b a b", False),
         ("set/Training/images/a/1 set/Training/images/b/2 set/val/a/3", "a b a", False),
@@ -31,12 +31,12 @@ LOGISTIC = ("method=logistic", "scenario.test=target")
         ("p/a/1 p/b/2 q/a/3 q/b/4", "p p q q", True),
     ],
 )
-def test_which_folder_is_the_class(tmp_path, paths, labels, noted):
+def test_which_folder_is_the_class(tmp_path, paths, labels, doubted):
     for name in paths.split():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / f"{name}.png").touch()
     raw = read_folder(tmp_path)
-    assert (" ".join(raw.labels), bool(raw.notes)) == (labels, noted)
+    assert (" ".join(raw.labels), bool(raw.doubt)) == (labels, doubted)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_images_left_on_disk_train_the_same_model(custom, shiftlab, folders, mon
     assert same_weights(weights(shiftlab.folder()), weights(mapped.folder()))
 
 
-@pytest.mark.parametrize("name", ["rows", "keys", "layout.json"])
+@pytest.mark.parametrize("name", ["rows", "index", "layout.json"])
 def test_a_damaged_cache_is_made_again(tmp_path, name):
     keys, rows = [f"{n:064x}" for n in range(5)], np.arange(15.0).reshape(5, 3)
     cached_rows(tmp_path, keys, lambda positions: iter([rows[positions]]))

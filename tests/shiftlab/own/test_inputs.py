@@ -84,7 +84,7 @@ def test_1_and_1_0_are_one_class_and_007_is_not_7(load, tmp_path):
     ("source", "target", "message"),
     [
         ("x,label\n1,a\n2,a\n", None, "s.csv has only the class a"),
-        ("x,label\n1,a\n2,\n3,b\n", None, "s.csv, line 3 has no label"),
+        ("x,label\n1,\n2,\n", None, "s.csv, line 2 has no label"),
         ("x,kind\n1,a\n2,b\n", None, "set scenario.label to one of x, kind"),
         ("x,label\n1,a\ninf,b\n", None, "s.csv, line 3, column 'x': 'inf' is not a finite number"),
         ("x,label\n1,a\n2,b\n3 kg,b\n", None, "line 4, column 'x': '3 kg'"),
@@ -161,10 +161,10 @@ def test_feature_files_agree(load, tmp_path):
     np.savez(tmp_path / "a.npz", X=rows, y=labels.astype(float))
     savemat(tmp_path / "a.mat", {"feas": rows, "labels": labels[None]})
     dump_svmlight_file(rows, labels, str(tmp_path / "a.svmlight"))
-    dump_svmlight_file(rows[1:3], labels[1:3], str(tmp_path / "narrow.svmlight"))
+    dump_svmlight_file(2 * rows[1:3], labels[1:3], str(tmp_path / "narrow.svmlight"))
     for name in ("a.npz", "a.mat", "a.svmlight"):
         found = load(tmp_path / name, tmp_path / "narrow.svmlight")
-        assert found == [(rows.tolist(), list("123123123")), (rows[1:3].tolist(), ["2", "3"])]
+        assert found == [(rows.tolist(), list("123123123")), ((2 * rows[1:3]).tolist(), ["2", "3"])]
 
 
 @pytest.mark.parametrize(

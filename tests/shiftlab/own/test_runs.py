@@ -63,7 +63,13 @@ def test_a_run_teaches_without_its_source_through_its_own_preprocessing(custom, 
 
 def test_several_sources_a_labelled_file_and_a_test_file(custom, shiftlab, frames, tables, tmp_path):
     frames[1][:3].to_csv(tmp_path / "few.csv", index=False)
-    more = (f"scenario.labeled={tmp_path / 'few.csv'}", f"scenario.test={tables[0]}", "method=gdsda", TEACHER)
+    frames[0].assign(size=frames[0]["size"] + 0.001).to_csv(tmp_path / "test.csv", index=False)
+    more = (
+        f"scenario.labeled={tmp_path / 'few.csv'}",
+        f"scenario.test={tmp_path / 'test.csv'}",
+        "method=gdsda",
+        TEACHER,
+    )
     custom(f"[{tables[0]},{tmp_path / 'few.csv'}]", tables[1], *more)
     result = shiftlab.result()
     assert [teacher["name"] for teacher in result["details"]["teachers"]] == ["source.csv", "few.csv"]
@@ -102,20 +108,29 @@ def test_sentence_embeddings_from_a_local_model(custom, shiftlab, tmp_path):
         str(tmp_path / "model")
     )
     rows = [(f"a very {word} day number {index}", word) for index in range(15) for word in ("good", "bad")]
-    pd.DataFrame(rows, columns=["note", "label"]).to_csv(tmp_path / "notes.csv", index=False)
-    custom(*[tmp_path / "notes.csv"] * 2, "scenario.test=target", f"scenario.text_model={tmp_path / 'model'}")
+    for name, some in (("old", rows[:20]), ("new", rows[20:])):
+        pd.DataFrame(some, columns=["note", "label"]).to_csv(tmp_path / f"{name}.csv", index=False)
+    custom(
+        tmp_path / "old.csv",
+        tmp_path / "new.csv",
+        "scenario.text=note",
+        "scenario.test=target",
+        f"scenario.text_model={tmp_path / 'model'}",
+    )
     assert load_model(shiftlab.folder()).input_shape == [4]
     assert shiftlab.result()["metrics"]["target_test_accuracy"] == 1
 
 
 def test_domains_on_different_scales_are_warned_of(custom, shiftlab, tmp_path):
     rows = np.random.default_rng(0).random((60, 8))
-    for name, scale in (("source", 255), ("target", 1)):
+    for name, scale in (("source", 255), ("target", 1), ("alike", 254)):
         np.savez(tmp_path / f"{name}.npz", X=rows * scale, y=rows[:, 0] > 0.5)
     outcome = custom(tmp_path / "source.npz", tmp_path / "target.npz", "evidence=true", "method=source_only")
     assert "about 255 times smaller in the target" in outcome.out
     assert "the model has collapsed" in outcome.out
-    calm = custom(*[tmp_path / "source.npz"] * 2, "evidence=all", "recipe.pretrain_iterations=100")
+    calm = custom(
+        tmp_path / "source.npz", tmp_path / "alike.npz", "evidence=all", "recipe.pretrain_iterations=100"
+    )
     assert "Warning" not in calm.out
     assert "reverse validation" not in outcome.out
     assert "labellers agree on" in calm.out
@@ -182,10 +197,12 @@ def test_the_verdict_needs_enough_rows(rows, verdict):
 
 
 def test_own_data_can_be_given_uneven_and_absent_classes(shiftlab, tmp_path):
-    (table := tmp_path / "rows.csv").write_text(
-        "x,label\n" + "".join(f"{n % 3 + n / 999},{'abc'[n % 3]}\n" for n in range(120))
-    )
-    own = ("scenario=custom", f"scenario.source={table}", f"scenario.target={table}", "scenario.test=target")
+    source, table = tmp_path / "source.csv", tmp_path / "target.csv"
+    for path, start in ((source, 0), (table, 120)):
+        path.write_text(
+            "x,label\n" + "".join(f"{n % 3 + n / 999},{'abc'[n % 3]}\n" for n in range(start, start + 120))
+        )
+    own = ("scenario=custom", f"scenario.source={source}", f"scenario.target={table}", "scenario.test=target")
     shiftlab(*own, "method=logistic", "scenario.imbalance=4", "+scenario.absent_classes=1", short=False)
     result = shiftlab.result()
     assert sorted(map(sum, result["confusion_matrix"])) == [0, 10, 40]

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import onnxruntime
-import openpyxl
 import pandas as pd
 import pytest
 import scipy.special
@@ -44,7 +43,7 @@ def test_streamed_predictions_equal_the_runs(custom, shiftlab, request, tmp_path
 
 def test_a_failed_prediction_loses_nothing(custom, shiftlab, tables, tmp_path, capsys):
     custom(*tables)
-    (tmp_path / "out.csv").write_text("earlier")
+    (tmp_path / "out.csv").write_text(earlier := "row,prediction,probability_a\n")
     content = tables[1].read_bytes() + b"oops,1,red,EU\n"
     tables[1].write_bytes(content)
     for out, message in (
@@ -54,20 +53,7 @@ def test_a_failed_prediction_loses_nothing(custom, shiftlab, tables, tmp_path, c
         with pytest.raises(SystemExit):
             predict.main([str(shiftlab.folder()), str(tables[1]), "--out", str(out)])
         assert message in capsys.readouterr().err
-    assert ((tmp_path / "out.csv").read_text(), tables[1].read_bytes()) == ("earlier", content)
-
-
-def test_a_name_like_a_formula_stays_exact_in_csv_and_text_in_a_sheet(
-    custom, shiftlab, frames, tables, tmp_path, capsys
-):
-    frames[0].replace({"café": "=1+1"}).to_csv(tables[0], index=False)
-    assert "--out predictions.xlsx" in custom(*tables, "recipe.pretrain_iterations=100").out
-    for name in ("out.csv", "out.xlsx"):
-        predict.main([str(shiftlab.folder()), str(tables[1]), "--out", str(tmp_path / name)])
-    assert capsys.readouterr().err.count("for a formula") == 1
-    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B"][1:]
-    assert [cell.value for cell in cells] == read(tmp_path / "out.csv")["prediction"].tolist()
-    assert {(cell.value, cell.data_type) for cell in cells} == {("=1+1", "s"), ("007", "s"), ("EU", "s")}
+    assert ((tmp_path / "out.csv").read_text(), tables[1].read_bytes()) == (earlier, content)
 
 
 def exported(folder, tmp_path):

@@ -204,14 +204,15 @@ def test_the_model_in_use_is_compared_where_there_are_labels(run, files, tmp_pat
 
 def test_no_cell_of_the_sheet_is_a_formula(tmp_path):
     source = frame(blobs(0, 60)).assign(purpose=["=cmd()", "@sum", "-2 días"] * 20).replace({"yes": "=1+1"})
-    outcome = package.adapt(source, source.drop(columns="label"), settings={"method": "logistic"})
+    target = source.drop(columns="label").assign(a=source["a"] + 0.01)
+    outcome = package.adapt(source, target, settings={"method": "logistic"})
     with (outcome.folder / "to_label.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["purpose (input)"] for row in rows} == {"'=cmd()", "'@sum", "'-2 días"}
     assert any(row["b"].startswith("-") for row in rows)
     again = package.adapt(
         source,
-        source.drop(columns="label"),
+        target,
         labels=outcome.to_label.assign(label="'=1+1"),
         settings={"method": "logistic"},
     )
