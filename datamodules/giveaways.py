@@ -15,8 +15,9 @@ COPY = "a copy of the label"
 AFTERWARDS = "filled in only after the outcome"
 EXPORT_ORDER = "only reflects the order in which the classes were exported"
 EMPTY_IN_TARGET = "empty in the target"
+NOT_IN_TARGET = "not in the target"
 NEW_IN_TARGET = "names groups that the target does not have"
-REASONS = (COPY, AFTERWARDS, EXPORT_ORDER, EMPTY_IN_TARGET, NEW_IN_TARGET)
+REASONS = (COPY, AFTERWARDS, EXPORT_ORDER, EMPTY_IN_TARGET, NOT_IN_TARGET, NEW_IN_TARGET)
 
 FEWEST_ROWS, FEWEST_CLASS_ROWS, SAMPLE_ROWS, BINS = 20, 5, 2000, 10
 STRAYS = 0.02
@@ -117,7 +118,11 @@ def _unfilled(column: Values, labels: np.ndarray, is_alone: bool) -> str | None:
         return AFTERWARDS
     if share <= STRAYS and _telling(_binned(column), labels) >= TELLING:
         return AFTERWARDS
-    return EMPTY_IN_TARGET if target is not None and np.isnan(target).all() else None
+    if target is None:
+        # A missing measurement is more likely a mistake in the export, which reading the target will name.
+        is_remark = column.kind == "categories" or filled.mean() < 0.5
+        return NOT_IN_TARGET if is_remark and _telling(_binned(column), labels) < TELLING / 3 else None
+    return EMPTY_IN_TARGET if np.isnan(target).all() else None
 
 
 def _spares_a_class(filled: np.ndarray, labels: np.ndarray) -> bool:

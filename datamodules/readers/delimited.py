@@ -35,18 +35,20 @@ def read_delimited(path: Path, wanted: set[str], encoding: str) -> Iterator[Tabl
         head = list(islice(file, 5 * HEADER_SEARCH_LINES))
         if any("\0" in line for line in head):
             raise UnicodeError
-        if head and all(LISTED_IMAGE.fullmatch(line) for line in head if line.strip()):
+        if not any(map(str.strip, head)):
+            return
+        if all(LISTED_IMAGE.fullmatch(line) for line in head if line.strip()):
             yield from tabulate(path, _image_list(path, chain(head, file)), delimiter=" ")
             return
         starts = {each: list(_records(head, each)) for each in DELIMITERS}
         fits = {each: find_header(records, wanted) for each, records in starts.items()}
         delimiter = max(fits, key=lambda each: fits[each][0])
         start, position = starts[delimiter], fits[delimiter][1]
-        if _is_spaced(head, start[position][1] if head else [], wanted):
+        if _is_spaced(head, start[position][1], wanted):
             delimiter, start, position = " ", list(_records(head, " ")), 0
         require_header(path, start, position, wanted)
-        header = start[position][1] if head else []
-        if head and _lacks_first_heading(start[position:], head[start[position][0] - 1], delimiter):
+        header = start[position][1]
+        if _lacks_first_heading(start[position:], head[start[position][0] - 1], delimiter):
             header = ["", *header]
         records = islice(
             _checked_records(path, chain(head, file), delimiter, len(header)), position + 1, None
@@ -56,7 +58,7 @@ def read_delimited(path: Path, wanted: set[str], encoding: str) -> Iterator[Tabl
 
 def _is_spaced(head: list[str], header: list[str], wanted: set[str]) -> bool:
     """R's `write.table` separates by spaces. They count only where that shows names that are expected."""
-    if not head or wanted & set(map(folded, header)):
+    if wanted & set(map(folded, header)):
         return False
     first, *rows = (cells for _, cells in _records(head[:HEADER_SEARCH_LINES], " "))
     widths = {len(cells) for cells in rows if cells}

@@ -45,7 +45,7 @@ def _is_heading(table: Table, row: int) -> bool:
             continue
         text = cell[0].as_py()
         if numeric_share(below, column) == 1:
-            if numeric_share(own, column) or not any(map(str.isalpha, text.replace("%", "p"))):
+            if numeric_share(own, column) or text.startswith("#") or text[0].isdigit():
                 return False
             strange.append(1.0)
             continue

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.categories import categories, positions
-from shiftlab.datamodules.tables.dates import holds_counted_dates, holds_dates
+from shiftlab.datamodules.tables.dates import SERIAL, holds_counted_dates, holds_dates
 from shiftlab.datamodules.tables.durations import are_no_times_of_day, holds_durations
 from shiftlab.datamodules.tables.numbers import LIMIT, numbers, numeric_share
 from shiftlab.datamodules.tables.pictures import holds_images, names_images
@@ -154,6 +154,10 @@ def _guess(table: Table, column: int, is_kept: bool, others: Sequence[Table]) ->
         return "date"
     if not re.fullmatch(SERIAL_NAME, name) and holds_counted_dates(table, column):
         return "date"
+    if re.fullmatch(SERIAL, cells[0].as_py()) and any(
+        len(each.sample(own)) and holds_dates(each, own) for each, own in elsewhere
+    ):
+        return "date"  # they lost their format in this file alone
     if share < 0.9 and not re.fullmatch(TEXT_NAME, name) and tick_separators(table, column):
         return "ticks"
     if share > 0.5:

@@ -1,5 +1,7 @@
+import huggingface_hub
 import numpy as np
 import pytest
+import safetensors.torch
 import timm
 import torch
 import torchvision
@@ -59,3 +61,13 @@ def test_images_are_framed_as_timm_frames_them(mode, size):
 
 def test_a_model_of_release_0_2_keeps_its_central_square():
     assert Framing((20, 30), (16, 24), "bicubic", "squash").plain() == Framing(30, 24, "bicubic")
+
+
+def test_downloaded_weights_load_without_asking_the_hub(monkeypatch, tmp_path):
+    stored = timm.create_model("test_resnet")
+    safetensors.torch.save_model(stored, tmp_path / "model.safetensors")
+    monkeypatch.setattr(
+        huggingface_hub, "try_to_load_from_cache", lambda *_: str(tmp_path / "model.safetensors")
+    )
+    monkeypatch.setattr(timm.models._hub, "hf_hub_download", None)
+    assert torch.equal(backbones.timm_model("timm/test_resnet", None).conv1[0].weight, stored.conv1[0].weight)

@@ -7,16 +7,18 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from lightning import Trainer
 
 from shiftlab.config.composer import Composer
 from shiftlab.models import devices
 from shiftlab.runs import hardware
 from shiftlab.runs.cell import make_cell
 from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.plan import compose_options
+from shiftlab.sweep.plan import Plan, compose_options
 from shiftlab.systems.supervised import Supervised
+from shiftlab.training.experiment import run_cell
 from tests.pretend_device import pretending
-from tests.support import ROOT
+from tests.support import QUIET, ROOT, SHORT, read
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +80,29 @@ def test_a_named_gpu_is_kept(claim):
 def test_bfloat16_is_chosen_only_where_it_gains(monkeypatch, native, helps, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     assert hardware.resolve_precision("auto", "cpu", helps) == expected
+
+
+def test_a_clusters_job_settles_its_own_precision(monkeypatch, tmp_path):
+    composer = Composer()
+    launchers = (
+        compose_options(composer, composer.parse([f"hydra/launcher={name}"])) for name in ("local", "slurm")
+    )
+    assert [Launcher(composer, config, False).runs_here for config in launchers] == [True, False]
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {})  # the login node
+    plan = Plan(composer, download=False, runs_here=False)
+    (cell,) = plan.add_grid(
+        composer.parse([*SHORT, *QUIET, "recipe.mixed_precision=true", f"output_dir={tmp_path}"])
+    )
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    seen, trainer = [], Trainer.__init__
+    monkeypatch.setattr(
+        Trainer,
+        "__init__",
+        lambda self, **options: seen.append(options["precision"]) or trainer(self, **options),
+    )
+    run_cell(cell, cell.folder)
+    assert (cell.settings["precision"], seen) == ("auto", ["bf16-mixed"])
+    assert read(cell.folder.provenance)["precision"] == "bf16-mixed"
 
 
 def test_workers_share_the_cores(monkeypatch):

@@ -83,6 +83,7 @@ EXPORTS = {
         lambda rows: [rows[0], "Age,Home town,Verdict\n", "{QID1},{QID2},{QID3}\n", *rows[1:]]
     ),
     "units.csv": lines(lambda rows: [rows[0], "kg,,\n", *rows[1:]]),
+    "currency.csv": lines(lambda rows: [rows[0], "$,-,\n", *rows[1:]]),
     "joined.csv": lines(lambda rows: [*rows[:30], "\ufeff" + rows[0].upper(), *rows[30:]]),
 }
 
@@ -163,6 +164,12 @@ def test_another_spelling_in_the_target_gives_the_same_predictions(tmp_path, nam
     )
     assert expected.result["metrics"]["target_test_accuracy"] > 0.85
     pd.testing.assert_frame_equal(found.predictions, expected.predictions)
+
+
+def test_dates_may_have_lost_their_format_in_the_source_alone():
+    source, target = (plain(seed).assign(x=stamps) for seed in (0, 1))
+    days = source.assign(x=(source["x"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1))
+    pd.testing.assert_frame_equal(*(adapted(each, target, **LOGISTIC).predictions for each in (days, source)))
 
 
 def test_a_source_in_utc_meets_other_offsets_there():

@@ -74,6 +74,7 @@ GIVEAWAYS = {
     "days": (TIMES.to_period("W").start_time, TIMES, "order"),
     "Unix times": (1_700_000_000 + 60 * TICKETS, 1_800_000_000 + TICKETS, "order"),
     "named batches": ([f"b{n // 20}" for n in PLACE], [f"c{n // 20}" for n in PLACE], "groups"),
+    "remarks that the target lacks": (np.where(SOME < 0.5, "checked", "late"), None, "not in the target"),
     "nothing in the target": (AMOUNTS, np.nan, "empty in the target"),
 }
 HONEST = {

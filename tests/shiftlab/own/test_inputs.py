@@ -91,12 +91,13 @@ def test_1_and_1_0_are_one_class_and_007_is_not_7(load, tmp_path):
         ('x,label\n"1,234",a\n2,b\n', None, "may mark decimals or thousands"),
         ('x,label\n1,a\n2,"b\n3,a\n', None, "line 3: a quotation mark is never closed"),
         ("x,label\n", None, "only a header"),
+        ("\n", None, "is empty"),
         (None, "x,label\n1,a\n2,c\n", "t.csv, line 3: the class 'c' is not among"),
         (None, "z,label\n1,a\n", "t.csv has no column 'x'"),
         (",".join(f"c{index}" for index in range(20_001)) + "\n1", None, "the limit is 20,000"),
         ("x,label\n" + "".join(f"{row % 7},c{row}\n" for row in range(5001)), None, "the limit is 5,000"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_table_is_named(load, tmp_path, source, target, message):
     (tmp_path / "s.csv").write_text(source or "x,label\n1,a\n2,b\n")

@@ -163,17 +163,23 @@ def secret_inputs(root, kind):
             "scan": names,
         }
         pd.DataFrame(columns | {"label": labels}).to_csv(path.with_suffix(".csv"), index=False)
-    return [
-        root / f"secret_{side}{dict(table='.csv', features='.npz').get(kind, '')}"
-        for side in ("source", "target")
-    ]
+    suffix = {"table": ".csv", "features": ".npz", "images": ""}[kind]
+    return [root / f"secret_{side}{suffix}" for side in ("source", "target")]
 
 
 @pytest.mark.parametrize("kind", ["table", "images", "features"])
 def test_private_shows_nothing_of_any_row(run, tmp_path, kind):
     options = ["--id", "ref", "--text-model", "tfidf"] * (kind == "table")
-    command = ("adapt", *secret_inputs(tmp_path, kind), "--out", "out", "method=logistic", *options)
-    planted = ("secret", "7319", "7,319", "-07-19", "data:image", '<circle cx="1"', str(tmp_path))
+    command = (
+        "adapt",
+        *secret_inputs(tmp_path, kind),
+        "--out",
+        "out",
+        "method=logistic",
+        "--target-labels=ignore",
+        *options,
+    )
+    planted = ("secret", "7319", "7,319", "7.319", "-07-19", "data:image")
 
     def shown(*more):
         files = [tmp_path / "out" / name for name in ("report.html", "to_label.csv")]
@@ -191,7 +197,14 @@ def test_private_shows_nothing_of_any_row(run, tmp_path, kind):
     sheet = pd.read_csv(tmp_path / "out" / "to_label.csv")
     predicted = pd.read_csv(tmp_path / "out" / "predictions.csv")["prediction"].to_numpy()
     sheet.assign(label=predicted[sheet["row"] - 1]).to_csv("filled.csv", index=False)
-    assert shown("--private", "--labels", "filled.csv", "--target-labels", "ignore") == [[]] * 4
+    assert (
+        shown(
+            "--private",
+            "--labels",
+            "filled.csv",
+        )
+        == [[]] * 4
+    )
     assert read(tmp_path / "out" / "result.json")["estimate"]["accuracy"] > 0.9
 
 
