@@ -64,7 +64,7 @@ def assert_same_predictions(first, second, tolerance=1e-3):
 
 
 def is_corrected(command, kind):
-    """Their results differ now, so their hashes must. docs/formats.md says why."""
+    """Their results differ now, so their hashes must. CHANGELOG.md says why."""
     words = command.split()
     has_dense_layers = not any(name in command for name in ("_plus", "gdsda", "teacher_only", "no_transfer"))
     if "budget=paper" in words and kind == "images" and (has_dense_layers or "source_plus" in command):
