@@ -24,7 +24,8 @@ STRAYS = 0.02
 TELLING = 0.6
 """The share of a class that the column alone finds, less the share of other rows that it takes for it."""
 COUNTER_NAME = (
-    r"(?i)(.*[\W_])?(ticket|order|invoice|case|record|seq(uence)?|counter|serial|key|ref|no|nr|timestamp|ts)"
+    r"(?i)(.*[\W_])?(ticket|order|invoice|case|record|seq(uence)?|counter|serial|key|ref|no|nr|timestamp|ts"
+    r"|transaction|txn|booking|receipt|account|customer|patient|sample|specimen|accession|barcode|entry)"
     r"([\W_]?(no|nr|num(ber)?))?\.?"
 )
 LONG_SPAN = 8 * 365 * 86400
@@ -173,8 +174,13 @@ def _only_counts_rows(column: Values) -> bool:
     if len(distinct) < BINS:
         return False
     is_key = len(distinct) == len(values) and bool((values % 1 == 0).all())
-    repeats_by_chance = len(values) / (3 * np.median(np.diff(distinct)))
-    if (is_key and repeats_by_chance >= 8) or re.fullmatch(COUNTER_NAME, column.name):
+    steps = np.diff(distinct)
+    repeats_by_chance = len(values) / (3 * np.median(steps))
+    # Between measured values, the steps vary at least as much as they are long.
+    is_regular = len(distinct) == len(values) >= 2 * FEWEST_ROWS and steps.std() < 0.7 * steps.mean()
+    if (is_key and repeats_by_chance >= 8) or (is_regular and (is_key or in_order)):
+        return True
+    if re.fullmatch(COUNTER_NAME, column.name) and (values % 1 == 0).all():
         return True
     is_even = np.abs((np.sort(values) - distinct[0]) / span - np.linspace(0, 1, len(values))).max() < 0.12
     target = column.target

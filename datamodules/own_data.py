@@ -1,8 +1,9 @@
 """A user's files, opened once, with their columns' roles and their labels."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ class OwnData:
 
     @cached_property
     def _read(self) -> dict[Path, Raw]:
-        names = [*([self.label] if self.label else LABEL_NAMES), *self.told.kept, *self.told.ignore]
+        names = [*([self.label] if self.label else LABEL_NAMES), *chain(*astuple(self.told))]
         lead = read_raw(self.paths[0], names, self.label, self.reading)
         names += [] if lead.table is None else filter(None, lead.table.header)
         raws = {self.paths[0]: lead}
@@ -100,7 +101,7 @@ class OwnData:
             return self._guessed_roles
 
         def judge() -> Roles:
-            return without_giveaways(self._guessed_roles, source, self._lead_labels, target, self.told.kept)
+            return without_giveaways(self._guessed_roles, source, self._lead_labels, target, self.told.keep)
 
         return recently(("honest roles", self.identity), judge)
 

@@ -62,14 +62,14 @@ def _stored(folder: Path) -> tuple[list[bytes], np.ndarray]:
     with suppress(OSError, ValueError, TypeError, SyntaxError, ZeroDivisionError):
         dtype, shape = json.loads((folder / "layout.json").read_bytes())
         index, row_bytes = (folder / "index").read_bytes(), np.dtype(dtype).itemsize * int(np.prod(shape))
-        count = min(len(index) // ENTRY_BYTES, (folder / "rows").stat().st_size // row_bytes)
-        rows = np.memmap(folder / "rows", dtype, "r", shape=(count, *shape))
+        count = min(len(index) // ENTRY_BYTES, (folder / "values").stat().st_size // row_bytes)
+        rows = np.memmap(folder / "values", dtype, "r", shape=(count, *shape))
         return [index[ENTRY_BYTES * place : ENTRY_BYTES * (place + 1)] for place in range(count)], rows
     return [], np.zeros(0)
 
 
 def _is_ragged(folder: Path, rows: np.ndarray) -> bool:
-    paths = (folder / "index", folder / "rows")
+    paths = (folder / "index", folder / "values")
     whole = [ENTRY_BYTES * len(rows), rows.nbytes]
     return all(map(Path.exists, paths)) and [path.stat().st_size for path in paths] != whole
 
@@ -79,8 +79,8 @@ def _append(folder: Path, stored: np.ndarray, keys: list[bytes], pieces: Iterato
     require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} images ready")
     count = len(stored) if (stored.dtype, stored.shape[1:]) == (first.dtype, first.shape[1:]) else 0
     with (
-        writing(folder / "rows"),
-        (folder / "rows").open("ab") as rows,
+        writing(folder / "values"),
+        (folder / "values").open("ab") as rows,
         (folder / "index").open("ab") as index,
     ):
         index.truncate(count * ENTRY_BYTES)

@@ -25,7 +25,7 @@ ALLOWED = {
     "shiftlab/report": ("report", "runs.folder", "config.values", "files"),
     "shiftlab/training": ("training", "assessing", "runs", "config", "serving", "callbacks", *BASE),
     "shiftlab/sweep": ("sweep", "training.experiment", "report.runs", "runs", "config", *BASE),
-    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "runs", "config", *BASE),
+    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "serving", "runs", "config", *BASE),
     "shiftlab/adapting": (
         "adapting",
         "assessing",

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from shiftlab.datamodules.rows import DataError, piece_rows
-from shiftlab.datamodules.tables.table import Table, folded, listed, trimmed
+from shiftlab.datamodules.tables.table import LONGEST_HEADING, Table, folded, listed, trimmed
 
 HEADER_SEARCH_LINES = 20
 CHUNK_CELLS = 500_000
@@ -24,7 +24,7 @@ def find_header(records: Sequence[Record], wanted: set[str]) -> tuple[tuple[int,
     candidates = []
     filled = ((index, cells) for index, (_, cells) in enumerate(records) if not is_empty(cells))
     for index, cells in islice(filled, HEADER_SEARCH_LINES):
-        names = [folded(cell) for cell in cells if cell.strip()]
+        names = [folded(cell[:LONGEST_HEADING]) for cell in cells if cell.strip()]
         wordy = not any(map(_is_number, names))
         quality = (len(wanted & set(names)), len(names) > 1, wordy, len(names) > len(cells) / 2)
         candidates.append((quality, len(names), -index))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from shiftlab.datamodules.tables.numbers import numeric_share
-from shiftlab.datamodules.tables.table import Table, folded, is_missing
+from shiftlab.datamodules.tables.table import LONGEST_HEADING, Table, folded, is_missing
 
 MOST_FURTHER_HEADERS, CHECKED_COLUMNS, COMPARED_ROWS = 3, 30, 500
 FEWEST_ROWS = 20
@@ -44,6 +44,8 @@ def _is_heading(table: Table, row: int) -> bool:
         if is_missing(cell)[0].as_py() or not len(others):
             continue
         text = cell[0].as_py()
+        if len(text) > LONGEST_HEADING:
+            return False
         if numeric_share(below, column) == 1:
             if numeric_share(own, column) or text.startswith("#") or text[0].isdigit():
                 return False

@@ -45,10 +45,6 @@ class Told:
     keep: tuple[str, ...] = ()
     """They are learnt from, whatever speaks against it."""
 
-    @property
-    def kept(self) -> tuple[str, ...]:
-        return (*self.text, *self.categorical, *self.keep)
-
 
 @dataclass
 class Roles:
@@ -104,7 +100,7 @@ def find_roles(table: Table, label: int | None, told: Told, others: Sequence[Tab
     order = sorted(
         set(range(len(table.header))) - {label}, key=lambda column: (table.header[column].casefold(), column)
     )
-    table.require_short_cells(column for column in order if given.get(column) != ASKED)
+    table.require_short_cells(column for column in range(len(table.header)) if given.get(column) != ASKED)
     found = {column: given.get(column) or _guess(table, column, column in kept, others) for column in order}
     roles, has_rich = Roles(), bool({"text", "image", "vector"} & set(found.values()))
     for column, role in found.items():

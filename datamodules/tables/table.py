@@ -19,7 +19,7 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 NO_VALUE = pa.array([*MISSING, "n.a.", "--", "–", "—", ".", "<na>", "nat", "\\n", "missing", "unknown"])
 """Among numbers and dates. A category may well be called `unknown`."""
 SAMPLE_ROWS = 2000
-LONGEST_CELL = 100_000
+LONGEST_CELL, LONGEST_HEADING = 100_000, 1000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

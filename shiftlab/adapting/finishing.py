@@ -74,5 +74,5 @@ class Finisher:
             *map(in_options, left_out(self.scenario.left_out)),
         ]
         kept = [each for each in warnings if each in safe or each.startswith((HARMED, COLLAPSED))]
-        rest = "Further warnings may quote your data, so they stand only in result.json."
+        rest = "Some warnings may quote your data, so they stand only in result.json."
         return kept + [rest] * (len(kept) < len(warnings))

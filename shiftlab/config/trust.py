@@ -28,7 +28,7 @@ def trusted(config: Config, typed: Collection[str], trust_code: bool, folder: Pa
             raise ValueError(
                 f"Repeating {folder} runs code from {name}. If you trust that code, add trust_code=true"
             )
-    return config | {"config_dir": None}
+    return config | {"config_dir": None, "cache_dir": None}  # a cache holds models, which name code too
 
 
 @cache

@@ -101,7 +101,9 @@ class Plan:
             config[key] = plain(current[key])
         for key in ("data_dir", "cache_dir"):
             # The folder may come from another machine.
-            config[key] = current[key] or (config[key] if Path(config[key]).is_dir() else None)
+            config[key] = current[key] or (
+                config[key] if config[key] and Path(config[key]).is_dir() else None
+            )
         config |= {
             "output_dir": current.output_dir,
             "config_dir": self.composer.config_dir or config["config_dir"],

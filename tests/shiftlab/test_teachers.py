@@ -86,7 +86,9 @@ def test_several_teachers_each_get_a_lambda_and_their_content_is_in_the_hash(shi
 def test_a_models_classes_are_matched_by_name(shiftlab, atda_run, tmp_path, order, fault):
     shutil.copytree(atda_run / "model", tmp_path / "model")
     path = tmp_path / "model" / "model.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"class_names": list(order)}))
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | {"class_names": list(order), "checksums": None})
+    )
     outcome = shiftlab("method=teacher_only", f"teachers={path.parent}", status=int(bool(fault)))
     if fault:
         assert fault in outcome.err

@@ -89,10 +89,10 @@ def test_fine_tuning_resumes_to_the_same_bits(shiftlab, pacs, precision):
 
 
 def test_adapt_fine_tunes_and_its_model_predicts_and_exports(tmp_path, capsys, downloads):
-    for domain in ("source", "target"):
+    for domain in ("source", "new"):
         write_class_folders(tmp_path / domain, ["red", "green", "yellow"], 12)
     source, target, run, out, onnx = (
-        str(tmp_path / name) for name in ("source", "target", "run", "p.csv", "m.onnx")
+        str(tmp_path / name) for name in ("source", "new", "run", "p.csv", "m.onnx")
     )
     options = ["--finetune", "--backbone", TINY, "--image-size=16", "recipe.steps=2", "precision=32-true"]
     adapt.main([source, target, "--out", run, "--shares=red=1,green=1,yellow=1", *options])

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from shiftlab.datamodules.preprocessing.stored import read_step
+from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.readers import records
 from shiftlab.datamodules.readers.tables import read_table
 from shiftlab.datamodules.reading import Reading
@@ -213,3 +215,18 @@ def test_a_huge_cell_is_refused_unless_its_column_is_ignored():
     with pytest.raises(ValueError, match=message):
         adapted(plain(), plain(1), **LOGISTIC).predict(huge)
     assert len(adapted(huge, plain(), ignore="town", **LOGISTIC).predictions) == 60
+
+
+def test_a_step_of_release_0_3_still_blanks_its_outliers_and_reads_times_in_utc(tmp_path):
+    (tmp_path / "t.csv").write_text("x,at\n3,2024-01-01 16:00+10:00\n5000,2024-01-01 06:00\n")
+    numeric = [{"name": "x", "mean": 1, "scale": 2, "flag_missing": True, "limits": [-20, 30]}]
+    step = read_step(
+        {
+            "step": "columns",
+            "numeric": numeric,
+            "categorical": [],
+            "dates": [{"name": "at", "parts": ["hour"]}],
+        }
+    )
+    rows = step.apply(Raw(tmp_path, read_table(tmp_path / "t.csv", ["x"], Reading())), None)
+    np.testing.assert_allclose(rows, [[1, 0, 1, 0], [0, 1, 1, 0]], atol=1e-6)

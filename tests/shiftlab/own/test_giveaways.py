@@ -102,7 +102,7 @@ def test_a_giveaway_is_left_out_unless_it_is_kept(roles, name):
     assert "extra" in roles(source, target, keep=("Extra",)).inputs
 
 
-@pytest.mark.parametrize("values", [PLACE, TICKETS, TIMES])
+@pytest.mark.parametrize("values", [PLACE, TICKETS, RANDOM.integers(1, 3000, ROWS).cumsum(), TIMES])
 def test_shuffling_the_source_does_not_hide_its_export_order(roles, values):
     assert "order" in roles(values, values, shuffle=True).ignored["extra"]
 
@@ -138,6 +138,11 @@ def test_the_model_is_the_clean_one_and_the_column_is_named():
     assert "name it in --keep" in leaky.result["warnings"][0]
     kept = adapted(source.assign(refund=AMOUNTS * CAT), target.assign(refund=0), keep="refund")
     assert "refund" in kept.model.step.needed_columns()
+
+
+def test_only_keep_spares_a_column():
+    source, target = (pets(seed).assign(stage=pd.Categorical(np.where(CAT, "A", "B"))) for seed in (0, 1))
+    assert "stage" not in adapted(source, target, categorical="stage").model.step.needed_columns()
 
 
 def test_a_feature_file_is_judged_too(tmp_path):

@@ -114,7 +114,7 @@ def test_images_left_on_disk_train_the_same_model(custom, shiftlab, folders, mon
     assert same_weights(weights(shiftlab.folder()), weights(mapped.folder()))
 
 
-@pytest.mark.parametrize("name", ["rows", "index", "layout.json"])
+@pytest.mark.parametrize("name", ["values", "index", "layout.json"])
 def test_a_damaged_cache_is_made_again(tmp_path, name):
     keys, rows = [f"{n:064x}" for n in range(5)], np.arange(15.0).reshape(5, 3)
     cached_rows(tmp_path, keys, lambda positions: iter([rows[positions]]))
