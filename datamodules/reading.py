@@ -18,7 +18,7 @@ class Reading:
     encoding: str = "utf-8-sig"
     skip_unreadable: bool = False
     worksheets: tuple[str, ...] = ()
-    """Each workbook is read from the first of these that it has."""
+    """Each workbook is read from the one of these that it has."""
     no_label: tuple[str, ...] = ()
     """Labels that mean that the class is not known."""
     exact_labels: bool = False

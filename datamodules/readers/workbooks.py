@@ -57,7 +57,11 @@ def _candidates(path: Path, sheets: list[Any], named: Sequence[str]) -> list[Any
             f"{path} has no sheet '{named[0]}'; add one of {listed([sheet.title for sheet in sheets])} "
             "to scenario.worksheet"
         )
-    return chosen[:1] or [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+    if len(chosen) > 1:
+        raise DataError(
+            f"{path} has more than one of the named sheets; only one can be read, so save the other apart"
+        )
+    return chosen or [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
 
 
 def _names_over_rows(head: list[Record], position: int) -> set[str]:

@@ -44,10 +44,18 @@ def without_totals(table: Table, is_last: bool) -> Table:
     fits, cells = (np.sum(each, 0) if each else np.zeros(len(rows)) for each in (fitting, filled))
     is_bare = np.array([_words_in(table, row) for row in rows.tolist()]) <= named[rows]
     # A row that also has a class or a category must add up throughout.
-    is_total = (fits > 0) & (
-        (fits == cells) & (is_bare | (fits > 1)) | is_bare & (fits >= np.maximum(2, cells / 2))
-    )
-    return table.without(rows[is_total], "a row of totals")
+    throughout = (fits == cells) & (fits >= np.where(is_bare, 1, 2))
+    mostly = is_bare & (fits >= np.maximum(2, cells / 2))
+    tallies = (named & closing)[rows] & [
+        _only_counts(table, row, len(table) - len(rows)) for row in rows.tolist()
+    ]
+    return table.without(rows[throughout | mostly | tallies], "a row of totals")
+
+
+def _only_counts(table: Table, row: int, count: int) -> bool:
+    """Beside its name stands only the number of rows, as under a table of texts."""
+    cells = [text for each in table.columns if (text := str(each[row].as_py() or "").strip())]
+    return set(cells[1:]) == {str(count)}
 
 
 def _words_in(table: Table, row: int) -> int:

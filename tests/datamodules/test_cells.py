@@ -224,6 +224,7 @@ def test_an_empty_row_keeps_its_number_and_is_said(read):
         ("Summe:,145,\nMean,14.5,", 10),
         (",145,", 10),
         ("North total,145,\nu,5,a\nu,7,b\nSouth total,12,\nu,1,a", 13),
+        ("Total,,10", 10),
         ("total recall,17,a", 11),
         ("Total,17,", 11),
         ("Total,999,a", 11),

@@ -125,6 +125,7 @@ def test_a_second_sheet_of_rows_is_asked_about(run, tmp_path):
     command = ("adapt", "source.csv", "book.xlsx", "--out", "out", "method=logistic")
     assert "(Jan, Feb). Which is it? Name it in --sheet" in run(*command, status=2).err
     assert "has no sheet 'March'" in run(*command, "--sheet", "March", status=2).err
+    assert "only one can be read" in run(*command, "--sheet", "Jan", "--sheet", "Feb", status=2).err
     assert "40 target rows" in run(*command, "--sheet", "jan").out
     assert "Wrote 20 " in run("predict", "out", "book.xlsx", "--sheet", "Feb").out
 
