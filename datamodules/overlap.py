@@ -18,6 +18,7 @@ from shiftlab.datamodules.rows import Inputs, Rows, dense, spread
 
 PIECE_CELLS = 5_000_000
 SAMPLE_ROWS, SAMPLE_COLUMNS = 2000, 200
+FEWEST_MATCHES = 5
 DECIMALS = 4
 """Of prepared numbers, which are about 1 in size. Another file format may round them in another way."""
 
@@ -35,7 +36,23 @@ def also_in_source(rows: Rows, source: Rows) -> np.ndarray:
     chance = max(2 * (known == 2).sum() / len(source), min(1, len(source) * _coincidence(source)))
     # A shifted target may crowd where the source's rows are dense, hence the factor.
     is_chance = pdtrc(matches - 1, min(3 * chance, (1 + chance) / 2) * len(rows)) > 0.001
-    return (counts > 0) & ~is_chance
+    # A source with real duplicates looks coarse, but chance would also give many matches of half a row.
+    if is_chance and source.digests is None and (known == 1).sum() > len(source) / 2:
+        is_chance = (
+            matches < FEWEST_MATCHES
+            or _half_matches(rows.take(np.flatnonzero(counts == 0)), source) > matches / 5
+        )
+    return (counts > 0) & (not is_chance)
+
+
+def _half_matches(rows: Rows, source: Rows) -> int:
+    """How many rows agree with one of the source's in every second column."""
+    halves = [np.arange(start, source.inputs.shape[1], 2) for start in range(min(2, source.inputs.shape[1]))]
+    if not len(rows) or len(halves) < 2:
+        return len(source)
+    return max(
+        np.isin(_digests(rows.inputs[:, half]), _digests(source.inputs[:, half])).sum() for half in halves
+    )
 
 
 def with_digests(rows: Rows, step: Step, raws: Sequence[Raw], embed: Embed) -> Rows:

@@ -57,5 +57,5 @@ def _is_heading(table: Table, row: int) -> bool:
         if len(others) >= FEWEST_ROWS and min(counts.values()) > 1:
             strange.append(1.0 if text.endswith(("?", ":", "}")) else 0.5)
         elif text.endswith("?") and not any(each.endswith("?") for each in counts):
-            strange.append(0.5)
+            strange.append(1.0)
     return sum(strange) >= (1 if is_bare else 1.5)

@@ -99,6 +99,12 @@ def test_an_export_gives_the_plain_rows(tmp_path, name, monkeypatch):
     assert cells(tmp_path / name) == cells(tmp_path / "plain.csv")
 
 
+def test_a_survey_of_texts_loses_its_row_of_questions(tmp_path):
+    rows = "".join(f"it was day number {n},{'ab'[n % 2]}\n" for n in range(30))
+    (tmp_path / "t.csv").write_text(f"text,label\nWhat do you think?,Verdict\n{rows}")
+    assert read_table(tmp_path / "t.csv", ["label"], Reading()).row_numbers.tolist() == list(range(2, 32))
+
+
 def test_a_first_row_that_is_merely_unusual_is_data(tmp_path):
     for first in ("3.5,Oslo,odd", "oops,Rome,ok", ",Oslo,odd"):
         lines(lambda rows, first=first: [rows[0], f"{first}\n", *rows[1:]])(plain(), tmp_path / "t.csv")

@@ -170,6 +170,12 @@ def test_a_target_that_is_the_source_is_not_estimated_by_what_was_learnt_by_hear
     assert result["estimate"]["accuracy"] < 0.6
 
 
+def test_duplicates_within_the_source_hide_no_overlap():
+    source = pets(0, columns=6)
+    outcome = adapted(pd.concat([source, source[::4]]), pd.concat([pets(1, columns=6), source[1:41]]))
+    assert outcome.result["rows"]["also_in_source"] == 40
+
+
 def test_one_repeated_row_counts_and_so_does_a_text():
     assert adapted(pets(0), pd.concat([pets(1), pets(0)[:1]])).result["rows"]["also_in_source"] == 1
     notes = pd.DataFrame({"text": [f"it is a {'good' if n % 2 else 'bad'} day w{n}" for n in range(70)]})
