@@ -54,4 +54,4 @@ endif
 	@$(TORCH_WORKS) || { echo "Installing torch's usual build"; $(BIN)/pip uninstall --quiet --quiet --yes torch torchvision; }
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	$(BIN)/python -m shiftlab.commands.installation $(IMPORTS_$*)
-	touch $@ .venv/with-pretrained
+	@touch $@ .venv/with-pretrained
