@@ -90,6 +90,7 @@ class Profile(dict[str, Column]):
 
     def __init__(self, step: Step, raws: Sequence[Raw] = (), names: Sequence[str] | None = None) -> None:
         self.step, self.names = step, names
+        self._summaries: dict[str, Summary] = {}
         for raw in raws:
             self.add(raw)
 
@@ -97,6 +98,7 @@ class Profile(dict[str, Column]):
         return self.setdefault(name, Column())
 
     def add(self, raw: Raw) -> None:
+        self._summaries = {}
         for part in parts_of(self.step):
             if isinstance(part, Columns):
                 self._add_columns(part, raw)
@@ -108,7 +110,8 @@ class Profile(dict[str, Column]):
                 self._add_matrix(Matrix.from_json(part.matrix), as_matrix(raw, part.column), part.column)
 
     def summaries(self) -> dict[str, Summary]:
-        return {name: column.summary() for name, column in self.items()}
+        self._summaries = self._summaries or {name: column.summary() for name, column in self.items()}
+        return self._summaries
 
     def _add_columns(self, step: Columns, raw: Raw) -> None:
         table = raw.require_table()
