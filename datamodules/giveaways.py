@@ -9,7 +9,6 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 COPY = "a copy of the label"
 AFTERWARDS = "filled in only after the outcome"
@@ -54,17 +53,17 @@ def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict
     if len(labels) < FEWEST_ROWS or len(np.unique(labels)) < 2:
         return {}
     found: dict[str, str] = {}
-    # A rare class needs all its rows, and so does the count of repeats.
+    # A rare class needs all its rows.
     rows = _evenly(len(labels)) if np.bincount(labels).min() * SAMPLE_ROWS > 20 * len(labels) else slice(None)
-    for column in columns:
-        few = column.sampled(rows)
-        if not is_alone and _go_together(few.source, labels[rows]):
+    samples, sampled_labels = [column.sampled(rows) for column in columns], labels[rows]
+    for column, few in zip(columns, samples, strict=True):
+        if not is_alone and _go_together(few.source, sampled_labels):
             found[column.name] = COPY
-        elif reason := _unfilled(few, labels[rows], is_alone) or _new_groups(column, labels):
+        elif reason := _unfilled(few, sampled_labels, is_alone) or _new_groups(column, labels):
             found[column.name] = reason
-        elif _stand_in_stretches(few, labels[rows]) and _only_counts_rows(column):
+        elif _stand_in_stretches(few, sampled_labels) and _only_counts_rows(column):
             found[column.name] = EXPORT_ORDER
-    return found | dict.fromkeys(_one_hot_copy([each.sampled(rows) for each in columns], labels[rows]), COPY)
+    return found | dict.fromkeys(_one_hot_copy(samples, sampled_labels), COPY)
 
 
 def _evenly(count: int) -> slice:
@@ -100,8 +99,9 @@ def _one_hot_copy(columns: list[Values], labels: np.ndarray) -> list[str]:
 
 def _unfilled(column: Values, labels: np.ndarray, is_alone: bool) -> str | None:
     """The target holds one placeholder, such as 0 or a gap, where the source's values depend on the class."""
+    from scipy.special import bdtr  # prediction imports this module, and need not wait for it
+
     source, target = column.source, column.target
-    usual = _commonest(source)
     blanks = [np.isnan(source), *[source == 0] * (column.kind == "numbers")]
     if not is_alone and any(_go_together(each.astype(float), labels) for each in blanks if each.any()):
         return AFTERWARDS
@@ -114,7 +114,7 @@ def _unfilled(column: Values, labels: np.ndarray, is_alone: bool) -> str | None:
             return None
         if bdtr(round(share * len(target)), len(target), filled.mean()) > 0.01:
             return None
-    marks = [filled, _differs(source, usual)] if np.isnan(placeholder) else [filled]
+    marks = [filled, _differs(source, _commonest(source))] if np.isnan(placeholder) else [filled]
     if any(_spares_a_class(each, labels) for each in marks):
         return AFTERWARDS
     if share <= STRAYS and _telling(_binned(column), labels) >= TELLING:

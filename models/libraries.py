@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import packages_distributions
 
 TORCH_PAIR = "torch torchvision"
 """They work only if they come from one build."""
@@ -31,6 +30,8 @@ def importing(purpose: str, extra: str) -> Iterator[None]:
 
 def broken_library(error: BaseException) -> str | None:
     """A message, if the error or one of its causes arose while an installed library was being imported."""
+    from importlib.metadata import packages_distributions  # every command imports this module at its start
+
     if error.__cause__ is not None and (deeper := broken_library(error.__cause__)):
         return deeper
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]

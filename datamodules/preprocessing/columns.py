@@ -201,8 +201,9 @@ def _date_features(table: Table, column: dict[str, Any]) -> list[np.ndarray]:
 
 
 def _part(found: pd.DatetimeIndex, part: str) -> np.ndarray:
-    parts = {"month": found.month, "weekday": found.day_of_week, "hour": found.hour + found.minute / 60}
-    return np.asarray(parts[part], float)
+    if part == "hour":
+        return np.asarray(found.hour + found.minute / 60, float)
+    return np.asarray(found.month if part == "month" else found.day_of_week, float)
 
 
 def _years(found: pd.DatetimeIndex) -> np.ndarray:

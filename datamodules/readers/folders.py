@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -30,7 +31,7 @@ SPLIT = (
 
 
 def read_folder(path: Path) -> Raw:
-    files = files_in(path)
+    files = sorted(files_in(path))
     if not any(file.suffix.lower() in SUFFIXES for file in files):
         raise DataError(f"{path} holds no images ({', '.join(SUFFIXES)}), nor the parts of a table")
     images = [file for file in files if file.suffix.lower() in (*SUFFIXES, *UNREADABLE_SUFFIXES)]
@@ -120,16 +121,14 @@ def _are_splits(names: set[str]) -> bool:
     return bool(names) and all(re.fullmatch(SPLIT, name) for name in names)
 
 
-def files_in(path: Path) -> list[Path]:
+def files_in(path: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise error
 
-    found = []
     for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
         above = {each.resolve() for each in (Path(folder), *Path(folder).parents)}
         folders[:] = [name for name in folders if _wanted(name) and Path(folder, name).resolve() not in above]
-        found += [Path(folder, name) for name in names if _wanted(name)]
-    return sorted(found)
+        yield from (Path(folder, name) for name in names if _wanted(name))
 
 
 def _wanted(name: str) -> bool:

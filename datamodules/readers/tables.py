@@ -42,12 +42,16 @@ def table_suffix(path: Path) -> str | None:
 
 def table_parts(folder: Path) -> list[Path]:
     """None in a folder of images. Spark's own files, such as _SUCCESS, start with an underscore."""
-    files = [each for each in files_in(folder) if not each.relative_to(folder).as_posix().startswith("_")]
-    if any(file.suffix.lower() in images.SUFFIXES for file in files):
-        return []
-    parts = [file for file in files if table_suffix(file)]
-    # Text files may as well be documents, one a row.
-    return [part for part in parts if table_suffix(part) != ".txt" or part.name.startswith("part")]
+    parts = []
+    for file in files_in(folder):
+        if file.relative_to(folder).parts[0].startswith("_"):
+            continue
+        if file.suffix.lower() in images.SUFFIXES:
+            return []  # the first one settles it, so a large folder is not walked twice
+        # Text files may as well be documents, one a row.
+        if (suffix := table_suffix(file)) and (suffix != ".txt" or file.name.startswith("part")):
+            parts.append(file)
+    return sorted(parts)
 
 
 def read_table(path: Path, expected: Sequence[str], reading: Reading) -> Table:

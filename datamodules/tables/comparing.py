@@ -46,7 +46,7 @@ def _values(name: str, roles: Roles, source: Table, target: Table) -> Values:
     if name in roles.date:
         order = date_order(source, own)
         kind = "times of day" if matches(source.sample(own), f"(?i){TIME}").all() else "dates"
-        return both(kind, lambda table, column: _seconds(moments(table, column, order)))
+        return both(kind, lambda table, column: _seconds(moments(table, column, order, False)))
     if name in roles.categorical:
         known = sorted(set(categories(source, own)[1]) - {""})
         return both("categories", lambda table, column: _codes(table, column, known))

@@ -68,10 +68,13 @@ def numeric_share(table: Table, column: int) -> float:
     digits, _, units = _written(cells)
     found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, r"(?i)[+-]?(inf|infinity|∞)")
     endings = pa.array(sorted(set(pc.unique(units).to_pylist()) - {""}), pa.string())
-    are_measures = matches(endings, MEASURE).all() or matches(digits, r".*\d[.,]\d.*").mean() > 0.5
-    if len(endings) > MOST_UNITS and not are_measures:
+    if len(endings) > MOST_UNITS and not _are_measures(endings, digits):
         found &= ~matches(units, r"\p{L}.*")
     return float(found.mean())
+
+
+def _are_measures(endings: Any, digits: Any) -> bool:
+    return bool(matches(endings, MEASURE).all() or matches(digits, r".*\d[.,]\d.*").mean() > 0.5)
 
 
 @remembered

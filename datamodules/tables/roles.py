@@ -104,7 +104,7 @@ def find_roles(table: Table, label: int | None, told: Told, others: Sequence[Tab
     found = {column: given.get(column) or _guess(table, column, column in kept, others) for column in order}
     roles, has_rich = Roles(), bool({"text", "image", "vector"} & set(found.values()))
     for column, role in found.items():
-        is_plain = role in ("numeric", "categorical") and column not in {*given, *kept}
+        is_plain = role in ("numeric", "categorical") and column not in given and column not in kept
         if is_plain and has_rich and len(pc.unique(table.cells(column))) == 1:
             role = CONSTANT
         if role in vars(roles):
@@ -166,8 +166,10 @@ def _guess(table: Table, column: int, is_kept: bool, others: Sequence[Table]) ->
 
 def _names_groups(table: Table, column: int, elsewhere: list[tuple[Table, int]]) -> bool:
     """A `store_id` comes again and again, in the other files too."""
+    if not re.fullmatch(GROUP_NAME, table.header[column]):
+        return False
     known = list(set(categories(table, column)[1]))
-    if not re.fullmatch(GROUP_NAME, table.header[column]) or not 1 < len(known) <= len(table) / ROWS_A_GROUP:
+    if not 1 < len(known) <= len(table) / ROWS_A_GROUP:
         return False
     found = (categories(other, own) for other, own in elsewhere)
     return bool(elsewhere) and all((positions(keys, known) >= 0)[rows].mean() >= 0.25 for rows, keys in found)
