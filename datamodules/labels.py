@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.datamodules.rows import UNLABELED, DataError
-from shiftlab.datamodules.tables.table import folded, listed, trimmed
+from shiftlab.datamodules.tables.table import folded, listed, natural_key, trimmed
 
 MOST_CLASSES = 5000
 FEWEST_QUANTITIES, MANY_CLASSES = 8, 30
@@ -37,7 +37,7 @@ def find_classes(labels: Iterable[str], origin: str) -> list[str]:
             "a classifier needs two classes"
         )
     whole = all(re.fullmatch(r"-?[1-9][0-9]*|0", key) for key in spellings)
-    return [spellings[key] for key in sorted(spellings, key=int if whole else _natural)]
+    return [spellings[key] for key in sorted(spellings, key=int if whole else natural_key)]
 
 
 def spelling_key(name: str) -> str:
@@ -85,7 +85,3 @@ def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callabl
                 "leave the label blank where it is not known"
             )
     return np.array([known[class_key(name)] for name in names], dtype=np.int64)[codes]
-
-
-def _natural(name: str) -> tuple[list[object], str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name

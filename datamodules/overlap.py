@@ -81,9 +81,7 @@ def _keys(rows: Rows) -> np.ndarray:
 
 def _digests(inputs: Inputs) -> np.ndarray:
     count, width = inputs.shape
-    weights = np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) * np.uint64(
-        2
-    ) + np.uint64(1)
+    weights = 2 * np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) + 1
     step = count if sparse.issparse(inputs) else max(1, PIECE_CELLS // width)
     pieces = (inputs[at : at + step].astype(np.float64) * 10**DECIMALS for at in range(0, count, step))
     # These sums wrap around, and so are exact.

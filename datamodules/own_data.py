@@ -52,8 +52,7 @@ class OwnData:
     def _opened(self) -> dict[Path, Raw]:
         raws = list(self._read.values())
         for table in (raw.table for raw in raws if raw.table is not None):
-            columns = map(table.column, self._guessed_roles.inputs)
-            table.require_short_cells(column for column in columns if column is not None)
+            table.require_short_cells(map(table.column, self._guessed_roles.inputs))
         if self.has_images:
             raws = surveyed(raws, self.image_column, self.reading.skip_unreadable, self.cache_dir)
         return dict(zip(self._read, raws, strict=True))

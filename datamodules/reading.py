@@ -47,6 +47,10 @@ class Reading:
         """What the user says of these very files is never overruled."""
         return getattr(self, name) != "auto" and name not in self.habits
 
+    @property
+    def insisted_mark(self) -> str | None:
+        return MARKS[self.decimal] if self.insists_on("decimal") else None
+
     def to_json(self) -> dict[str, Any]:
         """What a model remembers. The rest is decided afresh for each file."""
         return {

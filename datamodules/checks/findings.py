@@ -54,9 +54,12 @@ class Sides:
     new: str
 
 
+DOMAINS = Sides("the source", "the target")
+
+
 def between_domains(source: Profile, target: Profile) -> list[str]:
     """A sentence or two for each kind of fault, the gravest first."""
-    sides, known, new = Sides("the source", "the target"), source.summaries(), target.summaries()
+    sides, known, new = DOMAINS, source.summaries(), target.summaries()
     values = {name: list(column.counts) for name, column in source.items() if column.counts}
     faults = [
         *_units(known, new, sides),
@@ -71,12 +74,13 @@ def between_domains(source: Profile, target: Profile) -> list[str]:
 
 def require_same_units(source: Profile, target: Profile) -> None:
     """Where the cells themselves name their units, nothing is left to guess."""
-    sides = Sides("the source", "the target")
     faults = [
-        each for each in _units(source.summaries(), target.summaries(), sides) if each.kind == "written units"
+        each
+        for each in _units(source.summaries(), target.summaries(), DOMAINS)
+        if each.kind == "written units"
     ]
     if faults:
-        raise DataError(_sentences(faults, sides)[0])
+        raise DataError(_sentences(faults, DOMAINS)[0])
 
 
 def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Findings:

@@ -67,7 +67,8 @@ class Columns(Step):
             rows[:, position] = np.nan_to_num(values)
             position += 1
         for column in self.ticks or ():
-            rows[:, position : (position := position + len(column["values"]))] = _flags(table, column)
+            rows[:, position : position + len(column["values"])] = _flags(table, column)
+            position += len(column["values"])
         places = np.empty((len(table), len(self.categorical)), np.int32)
         for index, column in enumerate(self.categorical):
             codes = category_codes(table, column)
@@ -157,8 +158,11 @@ def _fit_categories(tables: list[Table], name: str) -> dict[str, Any]:
             counts[answers.get(key, key)] += count
     for key in [key for key in counts if key.endswith(".") and counts[key] < counts.get(key[:-1], 0)]:
         del counts[key]
-    commonest = sorted(counts, key=lambda key: (-counts[key], key))[:MOST_CATEGORIES]
-    return {"name": name, "values": sorted(commonest)}
+    return {"name": name, "values": _commonest(counts, MOST_CATEGORIES)}
+
+
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    return sorted(sorted(counts, key=lambda key: (-counts[key], key))[:most])
 
 
 def _fit_ticks(tables: list[Table], name: str) -> dict[str, Any]:
@@ -168,8 +172,7 @@ def _fit_ticks(tables: list[Table], name: str) -> dict[str, Any]:
         rows, answers = ticks(table, table.require(name), separators)
         for answer, count in zip(answers, np.bincount(rows).tolist(), strict=True):
             counts.update(dict.fromkeys(answer, count))
-    commonest = sorted(counts, key=lambda key: (-counts[key], key))[:MOST_DENSE_CATEGORIES]
-    return {"name": name, "separators": separators, "values": sorted(commonest)}
+    return {"name": name, "separators": separators, "values": _commonest(counts, MOST_DENSE_CATEGORIES)}
 
 
 def _flags(table: Table, column: dict[str, Any]) -> np.ndarray:

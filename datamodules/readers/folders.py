@@ -12,10 +12,11 @@ import numpy as np
 from shiftlab.datamodules.images import SUFFIXES
 from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.roles import LABEL_NAMES
 from shiftlab.datamodules.tables.table import listed
 
 LITTER = ("__macosx", "thumbs.db", "desktop.ini", "@eadir")
-LABEL_HEADINGS = ("label", "class", "target", "y", "category")
+LABEL_HEADINGS = (*LABEL_NAMES, "category")
 NO_CLASS = ("unlabeled", "unlabelled")
 UNREADABLE_SUFFIXES = (".heic", ".heif", ".jxl", ".dcm", ".dng", ".cr2", ".nef", ".arw")
 """Photos all the same, so they are not passed over as other files are."""

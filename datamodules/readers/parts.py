@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.tables.table import Table, folded, listed
+from shiftlab.datamodules.tables.table import Table, folded, listed, natural_key
 
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -24,14 +24,15 @@ def read_parts(folder: Path, parts: list[Path], read: Callable[[Path], Iterator[
         )
     header: list[str] = []
     count = 0
-    for part in sorted(parts, key=_natural):
+    for part in sorted(parts, key=lambda each: natural_key(each.as_posix())):
         for piece in read(part):
             piece = _with_partitions(piece, part.relative_to(folder))
             header = header or piece.header
             if sorted(map(folded, piece.header)) != sorted(map(folded, header)):
                 raise DataError(f"{part} has other columns ({listed(piece.header)}) than the parts before it")
             order = list(range(len(header))) if piece.header == header else list(map(piece.require, header))
-            rows = np.arange(count, count := count + len(piece)) + 1
+            rows = np.arange(count, count + len(piece)) + 1
+            count += len(piece)
             yield replace(
                 piece,
                 path=folder,
@@ -47,10 +48,6 @@ def read_parts(folder: Path, parts: list[Path], read: Callable[[Path], Iterator[
 def _family(part: Path) -> str:
     """Its name without the numbers and random letters that tell parts apart."""
     return re.sub(r"[0-9a-f-]{16,}|\d+", "", "part" if part.name.startswith("part") else part.name)
-
-
-def _natural(part: Path) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), part.as_posix())
 
 
 def _with_partitions(table: Table, part: Path) -> Table:

@@ -127,15 +127,14 @@ def _parsed(table: Table, column: int, cells: Any) -> np.ndarray:
 
 def _mark(table: Table, column: int, digits: Any, units: Any) -> str:
     """What was said, then the column's own evidence, then the other columns', then a model's habit."""
-    told = MARKS[table.reading.decimal]
-    if told and table.reading.insists_on("decimal") and column not in table.typed:
+    if (told := table.reading.insisted_mark) and column not in table.typed:
         return told
     if mark := _winner(_evidence(digits)):
         return mark
     marked = _fits(digits, ".") & matches(digits, ".*[.,].*")
     if column in table.typed or not marked.any():
         return "."
-    if mark := _file_mark(table) or told:
+    if mark := _file_mark(table) or MARKS[table.reading.decimal]:
         return mark
     row = int(np.argmax(marked))
     cell = table.cells(column)[row].as_py()
@@ -180,7 +179,7 @@ def _plain(cells: Any) -> np.ndarray | None:
 
 
 def _may_group_by_points(table: Table, cells: Any) -> bool:
-    told_comma = table.reading.insists_on("decimal") and table.reading.decimal == "comma"
+    told_comma = table.reading.insisted_mark == ","
     if not told_comma and pc.any(pc.match_substring_regex(present(cells[:200]), SURELY_A_POINT)).as_py():
         return False
     return bool(pc.any(pc.match_substring(cells, ".")).as_py())
@@ -216,8 +215,8 @@ def _no_number(table: Table, column: int, row: int) -> DataError:
     advice = "correct or empty the cell, or, if the column holds categories, name it in scenario.categorical"
     if row == 0 and not any(map(str.isdigit, cell)):
         advice = "if this row holds units or further headings, remove it"
-    told, digits = MARKS[table.reading.decimal], _written(pa.array([cell])).digits
-    if told and table.reading.insists_on("decimal") and _evidence(digits)[OTHER_MARK[told]]:
+    told, digits = table.reading.insisted_mark, _written(pa.array([cell])).digits
+    if told and _evidence(digits)[OTHER_MARK[told]]:
         return DataError(
             f"{table.place(row, column)}: '{cell}' does not have the decimal {table.reading.decimal} that "
             "scenario.decimal names; leave that option out, or save all files with one decimal mark"

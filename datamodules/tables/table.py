@@ -1,5 +1,6 @@
 """A table in memory. Cells stay text until a column is asked for, so that `NA` and `007` can be classes."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -92,9 +93,9 @@ class Table:
             raise DataError(f"{self.path} has no column '{name}'; its columns are {listed(self.header)}")
         return column
 
-    def require_short_cells(self, columns: Iterable[int]) -> None:
-        """Before any pattern or model is set to work on them."""
-        for column in columns:
+    def require_short_cells(self, columns: Iterable[int | None]) -> None:
+        """Before any pattern or model is set to work on them. None is a column that this table lacks."""
+        for column in (each for each in columns if each is not None):
             cells = self.columns[column]
             if is_text(cells.type) and cells.nbytes > LONGEST_CELL:
                 lengths = np.asarray(pc.utf8_length(cells).fill_null(0))
@@ -165,6 +166,11 @@ def trimmed(name: str) -> str:
 
 def folded(name: str) -> str:
     return " ".join(trimmed(name).casefold().split())
+
+
+def natural_key(name: str) -> tuple[list[object], str]:
+    """Puts `part2` before `part10`."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name
 
 
 def listed(names: list[str], most: int = 12) -> str:

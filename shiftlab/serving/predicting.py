@@ -33,8 +33,7 @@ def predictions(
     size = piece_rows(PIECE_CELLS, len(model.class_names) + math.prod(model.input_shape) * has_images // 20)
     for raw in raw_chunks(inputs, step.needed_columns(), reading):
         if raw.table is not None:
-            columns = map(raw.table.column, step.needed_columns())
-            raw.table.require_short_cells(column for column in columns if column is not None)
+            raw.table.require_short_cells(map(raw.table.column, step.needed_columns()))
         if isinstance(last, ImageStep):
             (raw,) = surveyed([raw], last.column, reading.skip_unreadable, None)
         for piece, scores in _scored(model, raw, size, has_images):
