@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -74,10 +74,11 @@ def _refuse_annotations(images: list[Path]) -> None:
     """Masks beside their photos are neither a class nor more photos."""
     inner = {image.parent for image in images}
     folders = sorted(inner | {folder for each in inner for folder in each.parents[:2]})
-    for photos in (each for each in folders if re.fullmatch(PHOTOS, each.name)):
-        for marks in (
-            each for each in folders if each.parent == photos.parent and re.fullmatch(MARKS, each.name)
-        ):
+    pairs = product(
+        *([each for each in folders if re.fullmatch(name, each.name)] for name in (PHOTOS, MARKS))
+    )
+    for photos, marks in pairs:
+        if photos.parent == marks.parent and photos != marks:
             raise DataError(
                 f"{photos.parent} has the folders {photos.name} and {marks.name}, which look like "
                 "photos and their annotations, not like classes. Which are to be classified? "

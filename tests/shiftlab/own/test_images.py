@@ -26,6 +26,7 @@ LOGISTIC = ("method=logistic", "scenario.test=target")
         ("set/Training/images/a/1 set/Training/images/b/2 set/val/a/3", "a b a", False),
         ("test/1 train/a/2 train/b/3", " a b", False),
         ("a/test/1 a/train/2 b/test/3 b/train/4", "a a b b", False),
+        ("face_mask_images/a/1 face_mask_images/b/2", "a b", False),
         ("bus/1 train/2", "bus train", False),
         ("test/1 train/2", " ", False),
         ("p/a/1 p/b/2 q/a/3 q/b/4", "p p q q", True),
