@@ -15,8 +15,9 @@ from shiftlab.report.formats import is_report
 from shiftlab.report.gdsda_figures import gdsda_figures
 from shiftlab.report.grids import Grid, problem_lines
 from shiftlab.report.page import to_html
+from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run, find_runs
-from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+from shiftlab.report.tables import Table, build_tables
 from shiftlab.selection.rules import RULES, losses_grid, select
 
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}

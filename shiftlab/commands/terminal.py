@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.text import Text
 
 from shiftlab.report.grids import Grid, grids
+from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run
 from shiftlab.report.sentences import assessment_lines, shares_line
-from shiftlab.report.tables import DEFAULT_METRIC, Table, build_tables
+from shiftlab.report.tables import Table, build_tables
 
 SIGNALS = {
     "reverse_validation_accuracy": "reverse validation {:.1%}",

@@ -8,8 +8,8 @@ from typing import Any
 from shiftlab.datamodules.store import digest
 from shiftlab.report.grids import Grid, Text
 from shiftlab.report.labels import group_by, variant
+from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run
-from shiftlab.report.tables import DEFAULT_METRIC
 from shiftlab.selection.validators import VALIDATORS, validate
 
 ORACLE = "oracle"

@@ -1,6 +1,11 @@
 """Made-up inputs for the fixtures. With no random numbers, every machine writes the same bytes."""
 
+import json
+
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
 from PIL import Image
 
@@ -49,9 +54,11 @@ def write(path, header, lines):
 
 
 def write_sentence_model(folder):
-    from sentence_transformers import SentenceTransformer, models
-
-    SentenceTransformer(modules=[models.BoW(vocab=WORDS)]).save(str(folder / "words"))
+    """By hand, since the library would add its version, and a model checks this folder's checksum."""
+    (folder / "words").mkdir(exist_ok=True)
+    module = {"idx": 0, "name": "0", "path": "", "type": "sentence_transformers.models.BoW"}
+    (folder / "words" / "modules.json").write_text(json.dumps([module]))
+    (folder / "words" / "config.json").write_text(json.dumps({"vocab": WORDS}))
 
 
 class Corners(torch.nn.Module):
@@ -75,3 +82,23 @@ def write_stand_in_files(files, data_dir):
 def name_as_checksum(domain, store):
     """For the sets that are drawn from another library's fonts or pixels, which may change."""
     return {domain.name: domain.name}
+
+
+def write_plants(folder):
+    """Tables with what release 0.3 read in a way of its own: an extreme value, offsets and named numbers."""
+    for phase, name in enumerate(("old_plant", "new_plant")):
+        labels, noise = np.arange(40) % 2, wobble(40, 3, phase=phase)
+        table = pd.DataFrame({"size": labels + noise[:, 0] / 60 + phase / 4, "load": noise[:, 1] * 1.0})
+        table.loc[7, "load"] = 51234.5
+        lines = [
+            f"{label} 0:{size} 1:{load}"
+            for label, size, load in zip(labels, *table.T.to_numpy(), strict=True)
+        ]
+        (folder / f"{name}.svmlight").write_bytes("\n".join(lines).encode())
+        table["at"] = [f"2024-0{1 + each % 9}-12 {each % 24:02}:30+05:00" for each in noise[:, 2]]
+        table["label"] = np.array(["Fine", "fine"])[labels] if phase == 0 else ""
+        table.to_csv(folder / f"{name}.csv", index=False)
+        coded = pa.table({"size": table["size"], "line": noise[:, 1] % 3, "label": labels})
+        features = {"line": {"_type": "ClassLabel", "names": ["north", "east", "south"]}}
+        metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+        pq.write_table(coded.replace_schema_metadata(metadata), folder / f"{name}.parquet")

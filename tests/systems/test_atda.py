@@ -10,7 +10,8 @@ from shiftlab.config.instantiate import instantiate
 from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.contract import Part
 from shiftlab.models import networks
-from shiftlab.systems.atda import ATDA, agreed_labels
+from shiftlab.models.selection import agreed_labels
+from shiftlab.systems.atda import ATDA
 from shiftlab.training.lightning_learner import fit
 from tests.support import Batches
 
