@@ -19,7 +19,7 @@ def adapt(task: Path) -> None:
 def report_seconds(task: Path) -> float:
     """For the report and to_label.csv. Call it in a new process, so that their imports count."""
     import shiftlab
-    from shiftlab.adapting.finishing import Finisher
+    from shiftlab.adapting.report_files import Finisher
 
     finish, taken = Finisher.finish, []
 

@@ -18,10 +18,10 @@ import yaml
 from sklearn.linear_model import LogisticRegression
 
 import shiftlab
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.rows import dense
 from shiftlab.models.metrics import classification_report
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import build_scenario
 
 SKADA = {"skada_subspace": "SubspaceAlignment", "skada_coral": "CORAL"}
 ONE_SEED = ("logistic", "boosted_trees", *SKADA)  # on small tasks, these draw no random numbers

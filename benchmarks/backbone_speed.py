@@ -9,8 +9,8 @@ import torch
 from _timing import best_of
 from PIL import Image
 
+from shiftlab.datamodules.formats.folders import read_folder
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
-from shiftlab.datamodules.readers.folders import read_folder
 from shiftlab.models.precision import computes_in_bfloat16
 from shiftlab.models.pretrained import embed
 

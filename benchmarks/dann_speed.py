@@ -10,10 +10,10 @@ from skada.deep import DANN
 from torch import Tensor, nn
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.runs.hardware import resolve_precision
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, BATCH = 100, 64

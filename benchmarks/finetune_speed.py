@@ -15,11 +15,11 @@ from PIL import Image
 from torch.nn.functional import cross_entropy
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
-from shiftlab.datamodules.row_source import RowSource
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.datamodules.storage.row_source import RowSource
 from shiftlab.runs.hardware import resolve_precision
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, BATCH, SIDE = 8, 32, 160

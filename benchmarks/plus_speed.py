@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
+from shiftlab.specs.instantiate import instantiate
 
 UPDATES = 30
 composer = Composer()

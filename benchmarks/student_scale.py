@@ -6,9 +6,9 @@ import numpy as np
 from _timing import peak_gigabytes, seconds
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 
 CLASSES, WIDTH = 31, 2048

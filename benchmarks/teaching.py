@@ -16,10 +16,10 @@ from adapt_tasks import files
 from trust import find_tasks, split_of
 
 import shiftlab
-from shiftlab.adapting.labeling import CHECK_ROWS, TEACH_ROWS
-from shiftlab.assessing.reference import Reference
-from shiftlab.assessing.teaching import most_instructive
-from shiftlab.config.specs import RunSpec
+from shiftlab.adapting.label_sheet import CHECK_ROWS, TEACH_ROWS
+from shiftlab.assessing.rows_to_label import most_instructive
+from shiftlab.assessing.simple_models import Reference
+from shiftlab.specs.run import RunSpec
 from shiftlab.training.learner import Task, build_learner
 
 DRAWS = 5

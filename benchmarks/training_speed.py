@@ -15,11 +15,11 @@ from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.losses import first_weight, weight_constraint
 from shiftlab.runs.hardware import resolve_precision
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, ROWS = 80, 20_000

@@ -20,13 +20,13 @@ from sklearn.linear_model import LogisticRegression
 
 import shiftlab
 from shiftlab.assessing.intervals import exact_interval
-from shiftlab.assessing.reference import Reference, unadapted_predictions
-from shiftlab.assessing.signs import FITTED, Signs, Weights
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
-from shiftlab.datamodules.labels import encode_labels
+from shiftlab.assessing.simple_models import Reference, unadapted_predictions
+from shiftlab.assessing.without_labels import FITTED, Signs, Weights
 from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.splitting.split import Split
+from shiftlab.datamodules.tables.labels import encode_labels
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import build_scenario
 from shiftlab.training.committee.embeddings import Space
 from shiftlab.training.committee.views import Numbers
 

@@ -6,15 +6,12 @@ defaults:
   # 2. The method: the family of recipes that it names, then its own file.
   - family: null
   - method: atda
-  - optional recipe/own@recipe: ${method}_${kind}_${budget} # only in extensions written for 0.2
-  - optional recipe/tuned@recipe: ${method}_${scenario}_${budget} # the same
   # Hydra lets a method's defaults refer only to groups that stand below it.
   - budget: quick
   - kind: features # each scenario overrides this
   # 3. The scenario's exceptions: for all methods, then for a family.
   - scenario: printed_handwritten
   - optional recipe/exceptions@recipe: ${scenario}_${family}
-  - optional recipe/last@recipe: ${method}_${scenario} # only in extensions written for 0.2
   # 4. The ablation.
   - ablation: none
   - diagnostics: basic
@@ -36,11 +33,11 @@ goal: # what you know or want of the target's classes
   objective: accuracy # or balanced: each class counts equally, however rare
   classes: null # those that can occur
   shares: null # one for each of those classes, if known
-evidence: false # true: judge the run without target labels; all: the doubtful signals too
+evidence: false # true: judge the run, with target labels or without
 calibrate: false # true: make the probabilities as sure as the model is likely to be right on the target
 
-data_dir: ${oc.env:SHIFTLAB_DATA_DIR,null} # null: inside the cache folder
-cache_dir: ${oc.env:SHIFTLAB_CACHE_DIR,null} # null: the user's cache folder
+data_dir: null # null: SHIFTLAB_DATA_DIR, or else inside the cache folder
+cache_dir: null # null: SHIFTLAB_CACHE_DIR, or else the user's cache folder
 output_dir: outputs
 
 device: auto # auto, cpu, cuda, cuda:<index>, or mps for Apple's GPU
@@ -90,6 +87,7 @@ method:
   name: ???
   revision: ???
   kinds: [images, counts, features]
+  uses: [source, target, target_labels] # and teachers
   oracle: null # target_labels or test_labels: the hidden labels that it is handed openly
   needs_labels: false
   mixed_precision: ${recipe.mixed_precision}

@@ -5,9 +5,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.row_source import RowSource
 from shiftlab.datamodules.rows import Inputs
+from shiftlab.datamodules.storage.memory import require_room
+from shiftlab.datamodules.storage.row_source import RowSource
 
 
 class DeviceRows:

@@ -7,15 +7,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from shiftlab.datamodules.row_source import RowSource
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.storage.row_source import RowSource
 
 Inputs: TypeAlias = Any  # np.ndarray, sparse.csr_array or RowSource; all index by row and have a shape
 UNLABELED = -1
 EMBEDDING_WIDTH = 256
-
-
-class DataError(ValueError):
-    """The data is missing or unusable; the message says which file and why."""
 
 
 @dataclass(frozen=True)
@@ -98,8 +95,20 @@ def dense(inputs: Inputs) -> np.ndarray:
     return inputs.toarray() if sparse.issparse(inputs) else np.asarray(inputs)
 
 
+def for_scikit_learn(inputs: Inputs) -> sparse.csr_matrix:
+    """Its solvers take only 32-bit indices."""
+    rows = sparse.csr_matrix(inputs)
+    rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
+    return rows
+
+
+def deal_folds(labels: np.ndarray, count: int) -> np.ndarray:
+    """Each row's fold. Rows are dealt class by class, so a class may have fewer rows than there are folds."""
+    return np.argsort(np.argsort(labels, kind="stable")) % count
+
+
 def require_finite(rows: Rows, name: str) -> None:
     totals = np.asarray(rows.inputs.reshape(len(rows), -1).sum(axis=1, dtype=np.float64))
     if len(bad := np.flatnonzero(~np.isfinite(totals))):
         row = bad[0] + 1 if rows.names is None else rows.names[bad[0]]
-        raise DataError(f"{name} has NaN or infinite values in {len(bad)} rows, first in row {row}")
+        raise InputError(f"{name} has NaN or infinite values in {len(bad)} rows, first in row {row}")

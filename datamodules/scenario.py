@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images import conform
+from shiftlab.datamodules.errors import Finding, InputError
+from shiftlab.datamodules.images.decoding import conform
 from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.row_source import RowSource
-from shiftlab.datamodules.rows import UNLABELED, Block, DataError, Rows, concatenate, require_finite
+from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate, require_finite
 from shiftlab.datamodules.splitting.draw import Draw, thin
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
+from shiftlab.datamodules.storage.row_source import RowSource
 from shiftlab.datamodules.store import Store
 
 KINDS = ("images", "counts", "features")
@@ -46,14 +47,22 @@ class Scenario:
         )
         for source in self.sources:
             if list(source.class_names) != self.class_names:
-                raise DataError(
+                raise InputError(
                     f"{source.name} and {target.name} do not list the same classes in the same order"
                 )
+
+    @property
+    def classes(self) -> list[Any]:
+        """The classes in the type that the user's labels had."""
+        return self.class_names
+
+    def domains(self, with_source: bool) -> list[Domain]:
+        return [*(self.sources if with_source else []), self.target]
 
     def blocks(self, rows: Rows) -> tuple[Block, ...]:
         return (Block("counts", rows.inputs.shape[1]),) if self.kind == "counts" else ()
 
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         """What is amiss in the data, the gravest first."""
         return []
 
@@ -79,7 +88,7 @@ class Scenario:
             validation, held_out, unlabeled = held[:0], rows.take(held), np.setdiff1d(unlabeled, held)
         positions = np.union1d(labeled, unlabeled)
         if not len(positions):
-            raise DataError(
+            raise InputError(
                 f"The draw from {self.target.name} holds no row; raise scenario.unlabeled_per_class"
             )
 
@@ -95,7 +104,7 @@ class Scenario:
             unused = _without_repeats(rows, np.arange(len(rows)), np.union1d(positions, held))
             test = thin(rows.labels, unused, shares, for_test)
         if not len(test):
-            raise DataError(f"No row of {self.target.name} is left for testing; draw fewer for training")
+            raise InputError(f"No row of {self.target.name} is left for testing; draw fewer for training")
 
         granted = np.full(len(rows), UNLABELED)
         granted[labeled] = rows.labels[labeled]
@@ -103,12 +112,12 @@ class Scenario:
         source = source_validation = None
         if with_source:
             if not self.sources:
-                raise DataError(f"This method trains on source rows, and {self.name} has no source")
+                raise InputError(f"This method trains on source rows, and {self.name} has no source")
             parts = [self.source_rows(domain, store) for domain in self.sources]
             for domain, part in zip(self.sources, parts, strict=True):
                 subsets += _subsets(domain, len(part), None)
                 if part.inputs.shape[1:] != rows.inputs.shape[1:]:
-                    raise DataError(
+                    raise InputError(
                         f"Rows of {domain.name} have the shape {part.inputs.shape[1:]}, "
                         f"but those of {self.target.name} have {rows.inputs.shape[1:]}"
                     )

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
 from shiftlab.files import remove_partial_files, replacing
 
 SETTLING_SECONDS = 2
@@ -67,7 +67,7 @@ class Store:
             return path
         advice = f"Get it from {file.url} and save it as {path}"
         if file.by_hand:
-            raise DataError(f"{path.name} is missing and must be fetched by hand. {advice}")
+            raise InputError(f"{path.name} is missing and must be fetched by hand. {advice}")
         import pooch
 
         pooch.get_logger().setLevel("WARNING")
@@ -75,10 +75,10 @@ class Store:
             # pooch writes beside the target, checks the digest, and only then renames.
             pooch.retrieve(file.url, file.checksum, fname=path.name, path=path.parent, progressbar=True)
         except ValueError as error:
-            raise DataError(f"The download of {path.name} has the wrong checksum. {advice}") from error
+            raise InputError(f"The download of {path.name} has the wrong checksum. {advice}") from error
         except OSError as error:
             cause = getattr(getattr(error, "response", None), "status_code", None) or type(error).__name__
-            raise DataError(f"{path.name} could not be downloaded ({cause}). {advice}") from error
+            raise InputError(f"{path.name} could not be downloaded ({cause}). {advice}") from error
         return path
 
     @contextmanager
@@ -87,10 +87,10 @@ class Store:
         path = self.fetch(file)
         try:
             yield path
-        except DataError:
+        except InputError:
             raise
         except (OSError, EOFError, ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
-            raise DataError(
+            raise InputError(
                 f"{path} is damaged or not the expected file ({error}). Replace it from {file.url}"
             ) from error
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from safetensors import SafetensorError
 
-from shiftlab.models.libraries import importing
+from shiftlab.models.libraries import LibraryError, importing
 from shiftlab.models.progress import ProgressBar
 
 BATCH_ROWS = 8
@@ -40,7 +40,7 @@ class Framing:
     def shape(self) -> list[int]:
         return [*_sides(self.crop), 3]
 
-    def plain(self) -> "Framing":
+    def central_square(self) -> "Framing":
         return Framing(_sides(self.resize)[1], _sides(self.crop)[1], self.interpolation)
 
     def __call__(self, image: Image.Image) -> np.ndarray:
@@ -73,18 +73,17 @@ class Backbone:
     """`timm/<model>`, `facebook/dinov2-<size>` or `alexnet` (torchvision's, up to FC7).
 
     Weights load at the first call. A backbone with a `size` in pixels also runs in bfloat16 where that is
-    faster; one without is the model at its own size, in float32, as models of release 0.2 need it.
-    Those also need `plain_framing`: a square from the centre, whatever framing the model was trained with.
+    faster; one without is the model at its own size, in float32.
     """
 
-    def __init__(self, name: str, size: int | None = None, plain_framing: bool = False) -> None:
+    def __init__(self, name: str, size: int | None = None, central_square: bool = False) -> None:
         if name not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not str(name).startswith("timm/"):
             raise ValueError(
                 f"Unknown backbone '{name}'; choose from timm/<model>, alexnet, decaf, facebook/dinov2-small"
             )
         self.name = name
         self.size = size
-        self.plain_framing = plain_framing
+        self.central_square = central_square
 
     def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray:
         return np.concatenate(list(self.batches(images, count)))
@@ -96,7 +95,7 @@ class Backbone:
         from shiftlab.models.precision import computes_in_bfloat16
 
         network, framing = load_backbone(self.name, self.size)
-        framing, device = framing.plain() if self.plain_framing else framing, reading_device()
+        framing, device = framing.central_square() if self.central_square else framing, reading_device()
         network.to(device)
         narrow = self.size is not None and computes_in_bfloat16(device)
         remaining, done = iter(images), 0
@@ -183,7 +182,7 @@ def _loading(name: str) -> Iterator[None]:
         with importing("A pretrained network for photos", "pretrained"):
             yield
     except (OSError, RuntimeError, SafetensorError) as error:
-        raise ValueError(
+        raise LibraryError(
             f"The weights of {name} could not be loaded ({' '.join(str(error).split())[:200]}). "
             "Check its name, and run this once with a connection to huggingface.co"
         ) from error

@@ -14,7 +14,13 @@ from torch import nn
 from shiftlab.models import finetuning, layers, tabular, voting
 
 CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide)
-LIBRARIES = {"torch.nn": nn} | {each.__name__: each for each in (finetuning, layers, tabular, voting)}
+OWN_LAYERS = {
+    name: kind
+    for module in (finetuning, layers, tabular, voting)
+    for name, kind in inspect.getmembers(module, inspect.isclass)
+    if kind.__module__ == module.__name__
+}
+"""They are stored by these names alone, and so may move."""
 
 
 def build(factory: Callable[..., nn.Module], **sizes: Any) -> nn.Module:
@@ -56,7 +62,7 @@ def describe(module: nn.Module) -> dict[str, Any]:
 def rebuild(description: dict[str, Any], trust_code: bool = False) -> nn.Module:
     name = description["class"]
     library, _, attribute = name.rpartition(".")
-    known = getattr(LIBRARIES.get(library), attribute, None)
+    known = getattr(nn, attribute, None) if library == "torch.nn" else OWN_LAYERS.get(name)
     if isinstance(known, type) and issubclass(known, nn.Module):
         factory = known
     elif trust_code:
@@ -73,4 +79,6 @@ def _name(function: Any) -> str:
     short_name = function.__name__
     if getattr(nn, short_name, None) is function:
         return f"torch.nn.{short_name}"
+    if OWN_LAYERS.get(short_name) is function:
+        return short_name
     return f"{function.__module__}.{function.__qualname__}"

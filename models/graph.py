@@ -5,31 +5,25 @@ from scipy import sparse
 
 from shiftlab.models.shares import TINY, normalized
 
-PIECE_ROWS = 1000
 ITERATIONS = 20
 
 
-def nearest(
-    rows: np.ndarray, among: np.ndarray, count: int, skip_self: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of each row's nearest neighbours, and their squared distances, each (rows, count)."""
-    count = min(count, len(among) - skip_self)
-    lengths, found = np.square(among).sum(1), []
-    for start in range(0, len(rows), PIECE_ROWS):
-        piece = rows[start : start + PIECE_ROWS]
-        squares = np.square(piece).sum(1, keepdims=True) - 2 * piece @ among.T + lengths
-        if skip_self:
-            np.fill_diagonal(squares[:, start:], np.inf)
-        positions = np.argpartition(squares, max(0, count - 1), 1)[:, :count].copy()
-        found.append((positions, np.take_along_axis(squares, positions, 1).clip(0)))
-    positions, squares = map(np.concatenate, zip(*found, strict=True))
-    return positions, squares
+def nearest(rows: np.ndarray, among: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distances to each row's nearest neighbours, and their positions, each (rows, count).
+
+    If `rows` is `among`, and there is another, no row is its own neighbour.
+    """
+    from sklearn.neighbors import NearestNeighbors  # most networks train without scikit-learn
+
+    skips_self = rows is among and len(among) > 1
+    search = NearestNeighbors(n_neighbors=min(count, len(among) - skips_self), algorithm="brute").fit(among)
+    return search.kneighbors(None if skips_self else rows)
 
 
 def neighbor_graph(rows: np.ndarray, count: int, by_cosine: bool) -> sparse.csr_array:
     """Symmetric and degree-normalised. `by_cosine` weighs each link between unit rows by its cosine cubed."""
-    positions, squares = nearest(rows, rows, count, skip_self=True)
-    links = (1 - squares / 2).clip(0) ** 3 if by_cosine else np.ones(squares.shape)
+    distances, positions = nearest(rows, rows, count)
+    links = (1 - distances**2 / 2).clip(0) ** 3 if by_cosine else np.ones(distances.shape)
     starts = np.arange(len(rows) + 1) * positions.shape[1]
     graph = sparse.csr_array((links.ravel(), positions.ravel(), starts), (len(rows), len(rows)))
     graph = graph + graph.T

@@ -9,7 +9,7 @@ TORCH_PAIR = "torch torchvision"
 
 
 class LibraryError(ValueError):
-    """The message names the library, and the command that mends it."""
+    """A library or a pretrained model cannot be had. The message names it, and says what mends that."""
 
 
 @contextmanager

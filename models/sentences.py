@@ -1,6 +1,5 @@
 """Embeddings of texts from a pretrained sentence model."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
-from shiftlab.models.libraries import broken_library, importing
+from shiftlab.models.libraries import LibraryError, broken_library, importing
 from shiftlab.models.progress import ProgressBar
 
 PIECE_TEXTS = 256
@@ -18,18 +17,14 @@ SPARE_TOKENS = 16
 """Of a model's limit, for its prompt and its own marks."""
 
 
-def embed_texts(name: str, texts: Sequence[str], prompt: str = "", pool_long: bool = False) -> np.ndarray:
-    """With `pool_long`, a text that the model cannot read at once is the mean of its parts."""
+def embed_texts(
+    name: str, texts: Sequence[str], prompt: str = "", most_parts: int | None = None
+) -> np.ndarray:
+    """A text that the model cannot read at once is the mean of its parts."""
     from shiftlab.models.devices import reading_device
 
     model = load_sentence_model(name)
-    parts = [_parts(model, text) for text in texts]
-    if not pool_long:
-        if cut := sum(len(each) > 1 for each in parts):
-            logging.getLogger(__name__).warning(
-                f"Warning: {name} reads only the first {model.max_seq_length} tokens of {cut:,} long texts"
-            )
-        parts = [[text] for text in texts]
+    parts = [_parts(model, text, most_parts) for text in texts]
     flat = [prompt + part for each in parts for part in each]
     # Texts of like length share a batch, which then needs little padding.
     order, pieces = np.argsort([-len(text) for text in flat], kind="stable"), []
@@ -71,7 +66,7 @@ def _load(name: str, modified: int | None) -> Any:
             return SentenceTransformer(name, device="cpu")
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = " ".join(str(error).split())[:200]
-        raise ValueError(
+        raise LibraryError(
             broken_library(error)
             or f"The text model {name} could not be loaded ({cause}). "
             "Check its name, and run this once with a connection to huggingface.co"
@@ -86,14 +81,14 @@ def _is_downloaded(name: str) -> bool:
     return any(try_to_load_from_cache(each, "modules.json") is not None for each in repositories)
 
 
-def _parts(model: Any, text: str) -> list[str]:
-    """Equal stretches of the text, each short enough for the model."""
+def _parts(model: Any, text: str, most: int | None) -> list[str]:
+    """Equal stretches of the text, each short enough for the model unless that would take too many."""
     limit = getattr(model, "max_seq_length", None)
     tokenizer: Any = getattr(model[0], "tokenizer", None)
     if not limit or len(text.encode()) < limit - SPARE_TOKENS or not getattr(tokenizer, "is_fast", False):
         return [text]
     found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
     starts = [start for start, _ in found["offset_mapping"]]
-    count = -(-len(starts) // max(1, limit - SPARE_TOKENS))
+    count = min(-(-len(starts) // max(1, limit - SPARE_TOKENS)), most or len(starts))
     cuts = [0, *(starts[len(starts) * index // count] for index in range(1, count)), len(text)]
     return [text[cuts[index] : cuts[index + 1]] for index in range(len(cuts) - 1)]

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # In a checkout, conf/, models/ and the others lie beside this folder; in a wheel they lie inside it.
 _checkout = Path(__file__).resolve().parent.parent
@@ -12,10 +12,17 @@ if (_checkout / "run.py").is_file() and (_checkout / "conf" / "config.yaml").is_
     __path__.append(str(_checkout))
 
 
+_HOMES = {
+    "adapt": "api",
+    "Outcome": "api",
+    "CommitteeClassifier": "estimators.committee",
+    "ATDAClassifier": "estimators.papers",
+    "GDSDAClassifier": "estimators.papers",
+}
+
+
 def __getattr__(name: str) -> Any:
     """These load on first use, since they import torch."""
-    if name in ("adapt", "Outcome"):
-        return getattr(import_module("shiftlab.api"), name)
-    if name in ("ATDAClassifier", "GDSDAClassifier"):
-        return getattr(import_module("shiftlab.estimators"), name)
-    raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")
+    return getattr(import_module(f"shiftlab.{_HOMES[name]}"), name)

@@ -2,22 +2,17 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from shiftlab.adapting.frames import as_file
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.run import run_request
-from shiftlab.config.composer import literal
-from shiftlab.config.values import absolute
-from shiftlab.datamodules.labels import class_key
-from shiftlab.datamodules.tables.roles import LABEL_NAMES
-from shiftlab.datamodules.tables.table import folded
+from shiftlab.datamodules.errors import as_keyword, spelling
+from shiftlab.specs.values import absolute
 
 __all__ = ["Outcome", "adapt"]
 
@@ -58,7 +53,8 @@ def adapt(
     """Trains a classifier on the source that is meant to work on the target.
 
     Args:
-        source: The labelled data: a data frame, or the path of a table, a folder of images or a feature file.
+        source: The labelled data: a pandas or polars frame, or the path of a table, a folder of images or a
+            feature file.
         target: The data on which the model must work, in the same form.
         out: The folder for the results. Without it they go to a temporary one; see `Outcome.save`.
         label: The column of classes, unless it is named label, class, target or y.
@@ -98,55 +94,11 @@ def adapt(
         >>> outcome.predict(pd.DataFrame({"size": [1, 9]})).tolist()
         [0, 1]
     """
+    options = dict(locals())
     keeper = TemporaryDirectory(prefix="shiftlab-") if out is None else None
-    folder = absolute(out) if keeper is None else Path(keeper.name)
-    text, categorical, ignore = map(_names, (text, categorical, ignore))
-    given: dict[str, Any] = {}
-    if isinstance(source, pd.DataFrame):
-        wanted = LABEL_NAMES if label is None else [folded(label)]
-        for name, column in source.items():
-            if folded(str(name)) in wanted:
-                given |= {class_key(str(value)): value for value in column.dropna().unique()}
-            elif isinstance(column.dtype, pd.CategoricalDtype) and name not in (*text, *ignore, id):
-                categorical.append(str(name))
-    with (
-        as_file(source, "source", id) as source_path,
-        as_file(target, "target", id) as target_path,
-        nullcontext() if labels is None else as_file(labels, "labels", has_images=False) as labels_path,
-        nullcontext() if current is None else as_file(current, "current", has_images=False) as current_path,
-    ):
-        request = Request(
-            *(source_path, target_path, None if label is None else str(label), seed, objective),
-            classes=None if classes is None else _names(classes),
-            shares=shares.to_dict() if isinstance(shares, pd.Series) else shares,
-            id=id,
-            text=text,
-            categorical=categorical,
-            ignore=ignore,
-            keep=_names(keep),
-            no_label=_names(no_label),
-            exact_labels=exact_labels,
-            sheet=_names(sheet),
-            decimal=decimal,
-            dates=dates,
-            encoding=encoding,
-            skip_unreadable=skip_unreadable,
-            target_labels=target_labels,
-            backbone=backbone,
-            image_size=image_size,
-            finetune=finetune,
-            text_model=text_model,
-            labels=labels_path,
-            current=current_path,
-            private=private,
-            from_frames=any(isinstance(each, pd.DataFrame) for each in (source, target, labels, current)),
-            settings=[f"{key}={literal(value)}" for key, value in (settings or {}).items()],
-        )
-        outcome = Outcome(run_request(request, folder, force).path, given, keeper)
+    with spelling(as_keyword):
+        folder = run_request(Request.of(options), absolute(keeper.name if keeper else out), force)
+    outcome = Outcome(folder.path, keeper)
     for warning in outcome.result.get("private_warnings", outcome.result["warnings"]):
         warnings.warn(warning, stacklevel=2)
     return outcome
-
-
-def _names(values: Any) -> list[str]:
-    return [values] if isinstance(values, str) else list(map(str, values))

@@ -11,6 +11,7 @@ Example, in a file for pytest::
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,11 +21,12 @@ from lightning import Callback, Trainer
 
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
-from shiftlab.config.scenarios import build_scenario
 from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.runs.cell import Cell, make_cell
 from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.lifecycle import carry_out
+from shiftlab.specs.scenarios import build_scenario
 from shiftlab.training.experiment import run_cell
 
 __all__ = ["MethodChecks"]
@@ -91,5 +93,5 @@ def scrambled(split: Split, keep_granted: bool) -> Split:
 
 
 def _predictions(cell: Cell, folder: Path) -> bytes:
-    run_cell(cell, RunFolder(folder))
+    carry_out(RunFolder(folder), cell, partial(run_cell, cell), replaces=False)
     return (folder / "predictions.csv").read_bytes()

@@ -1,7 +1,7 @@
 # @package method
 # Members that guess differently, over views of the target; see docs/committee.md.
 defaults:
-  - atda_plus@member # it sits only for word counts and small images
+  - atda_plus@member
   - _self_
 
 name: committee
@@ -14,6 +14,7 @@ learner:
   trees: 60 # in each forest
   target_rows: 6000
 member:
+  kinds: [images, counts] # for other data it is left out
   steps: ${recipe.steps}
   datamodule:
     _target_: shiftlab.datamodules.in_memory.InMemoryDataModule

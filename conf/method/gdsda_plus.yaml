@@ -21,3 +21,12 @@ system:
 datamodule:
   batches:
     target: {pools: [target], rows: all}
+
+for_own: # what changes for a user's own rows
+  any: [method.system.prior=estimated]
+  tables: # their classes overlap, so the student stays close to its teachers
+    - ++method.system.lift=1024
+    - method.system.temperature=1
+    - method.system.cost=5
+    - method.system.student_weight=0.3
+    - method.system.labeled_share=0.1

@@ -1,23 +1,39 @@
 # @package _global_
 # The user's own files; see docs/own-data.md. The kind and the recipe are chosen from the data.
+# null stands for the default, which is that of `shiftlab adapt`.
+defaults:
+  - override /method: committee
+
 scenario:
-  _target_: shiftlab.datamodules.custom.CustomScenario
+  _target_: null
   name: custom
   source: null # a path, or a list of them
   target: null
   test: null # a path, or `target`
   labeled: null # a file of labelled target rows
-  use_target_labels: false
+  sheet: null # a filled-in to_label.csv
+  use_target_labels: null
+  absent_classes: null
+
   label: null
+  id: null
   text: null
   categorical: null
   ignore: null
-  decimal: auto
-  backbone: auto
+  keep: null
+  no_label: null
+  exact_labels: null
+
+  decimal: null
+  dates: null
+  encoding: null
+  worksheet: null
+  skip_unreadable: null
+
+  backbone: null
   image_size: null
-  text_model: tfidf
-  embed:
-    _target_: shiftlab.models.pretrained.embed
-    _partial_: true
+  text_model: null
+  finetune: null
 
 evidence: true
+calibrate: true

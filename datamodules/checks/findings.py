@@ -1,5 +1,6 @@
 """What is amiss in a file, against the source or against what a model saw. A plain shift is no fault."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,23 +9,23 @@ import numpy as np
 
 from shiftlab.datamodules.checks.profile import WHOLE_ROW, Profile, Summary
 from shiftlab.datamodules.checks.units import is_far, other_units
-from shiftlab.datamodules.giveaways import REASONS
+from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.mixed import parts_of
-from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.tables.categories import positions
+from shiftlab.datamodules.tables.giveaways import REASONS
 from shiftlab.datamodules.tables.table import listed, rounded
 
 MISSING_GAP, FEWEST_ROWS = 0.4, 5
 UNSEEN_IN_TARGET = 0.25
 """A target brings a few new categories of its own accord. A model's later inputs should bring none."""
 OUTLYING_RANGES = 10
-SHOWN_COLUMNS, SHOWN_WARNINGS = 3, 3
+SHOWN_COLUMNS = 3
 ADVICE = {
     "written units": "Convert one of the files.",
     "units": "If the units differ, convert one of the files.",
     "far": "Check the units; if they are right, adapt again with data like this.",
-    "missing": "Fill the gaps, or train without such a column (scenario.ignore).",
+    "missing": "Fill the gaps, or train without such a column.",
     "unseen": "They teach the model nothing. If they are only other spellings, use those of {known}.",
     "unknown words": "Check the language and the encoding, or use a pretrained text model.",
     "outliers": "A code such as 999999 counts as empty. Any other value is taken as real.",
@@ -41,9 +42,16 @@ class Fault(NamedTuple):
     """The model cannot use the column as it is."""
 
 
-class Findings(NamedTuple):
+class Review(NamedTuple):
     ruinous: list[str]
     others: list[str]
+
+    def enforce(self, anyway: bool, how: str) -> None:
+        """For programs. `how` says what sets `anyway`."""
+        if self.ruinous and not anyway:
+            raise InputError(" ".join([*self.ruinous, f"To predict all the same, {how}."]))
+        for text in (*self.ruinous, *self.others):
+            warnings.warn(text, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -80,10 +88,10 @@ def require_same_units(source: Profile, target: Profile) -> None:
         if each.kind == "written units"
     ]
     if faults:
-        raise DataError(_sentences(faults, DOMAINS)[0])
+        raise InputError(_sentences(faults, DOMAINS)[0])
 
 
-def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Findings:
+def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Review:
     """Inputs that are like the source, or like the target, are fine."""
     sides, new = Sides("the training data", "these inputs"), inputs.summaries()
     steps = [part for part in parts_of(inputs.step) if isinstance(part, Columns)]
@@ -103,7 +111,7 @@ def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Findin
         if found
         else []
     )
-    return Findings(
+    return Review(
         *(_sentences([each for each in shared if each.ruins == ruins], sides) for ruins in (True, False))
     )
 
@@ -111,15 +119,8 @@ def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Findin
 def left_out(reasons: Mapping[str, str]) -> list[str]:
     """A sentence on the columns that giveaways.py has found, if there are any."""
     named = [f"'{name}' ({reason})" for name, reason in reasons.items() if reason in REASONS]
-    advice = "To learn from such a column all the same, name it in scenario.keep."
+    advice = f"To learn from such a column all the same, name it in {setting('keep')}."
     return [f"Left out, since it would mislead the model: {listed(named, 6)}. {advice}"] * bool(named)
-
-
-def shortlist(warnings: Sequence[str], where_else: str) -> list[str]:
-    lines = [f"Warning: {each}" for each in warnings[:SHOWN_WARNINGS]]
-    if len(warnings) > SHOWN_WARNINGS:
-        lines.append(f"{len(warnings) - SHOWN_WARNINGS} lesser findings are in {where_else}.")
-    return lines
 
 
 def _units(known: dict[str, Summary], new: dict[str, Summary], sides: Sides) -> Iterator[Fault]:

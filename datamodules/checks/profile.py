@@ -1,28 +1,26 @@
 """What the columns of a file hold. A saved model keeps this, to check later inputs against."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from shiftlab.datamodules.outliers import usual_range
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.preprocessing.columns import Columns, date_values, numeric_values
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.outliers import usual_range
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors, as_matrix
-from shiftlab.datamodules.raw import Raw
 from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.tables.categories import categories
 from shiftlab.datamodules.tables.numbers import unit_of
 from shiftlab.datamodules.tables.ticks import ticks
-from shiftlab.datamodules.words import words
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
-NORMAL_QUANTILES = (-1.64, -0.67, 0, 0.67, 1.64)
 SAMPLE_VALUES, SAMPLE_TEXTS, EXTREMES = 20_000, 500, 5
 WHOLE_ROW = "the features"
 
@@ -135,14 +133,13 @@ class Profile(dict[str, Column]):
 
     def _add_texts(self, step: TfIdf | Sentences, raw: Raw) -> None:
         table = raw.require_table()
-        known = set(step.vocabulary) if isinstance(step, TfIdf) and step.every_script else None
         for name in step.columns:
             column, cells = self[name], table.text(table.require(name))
             column.rows, column.gaps = column.rows + len(cells), column.gaps + int((cells == "").sum())
-            if known is not None:
+            if isinstance(step, TfIdf):
                 sample = cells[cells != ""].iloc[:: 1 + len(cells) // SAMPLE_TEXTS].str.normalize("NFC")
                 column.texts += len(sample)
-                column.unknown_texts += sum(known.isdisjoint(words(text.lower())) for text in sample)
+                column.unknown_texts += step.knows_a_word_of(sample).count(False)
 
     def _add_matrix(self, step: Matrix, raw: Raw, name: str | None) -> None:
         """Wide rows are checked by their size alone."""
@@ -162,36 +159,6 @@ class Profile(dict[str, Column]):
         for column, values in enumerate(dense(matrix).T):
             if str(column) not in (step.left_out or ()):
                 self[names[column]].add_numbers(values.astype(float), raw)
-
-
-def implied_by(step: Step) -> dict[str, Summary]:
-    """For a model that kept no profile: what its means and scales say, if the numbers were bell-shaped."""
-
-    def columns() -> Iterator[tuple[str, float, float, bool]]:
-        if isinstance(step, Columns):
-            yield from (
-                (each["name"], each["mean"], each["scale"], each["flag_missing"]) for each in step.numeric
-            )
-        elif isinstance(step, Matrix) and step.mean and step.scale:
-            yield from zip(step.names(), step.mean, step.scale, [False] * step.width, strict=True)
-
-    found = {
-        # A flag says only that some values were missing.
-        name: Summary(
-            1000,
-            0.55 * flagged,
-            [mean + z * scale for z in NORMAL_QUANTILES],
-            [mean - 4 * scale, mean + 4 * scale],
-        )
-        for name, mean, scale, flagged in columns()
-    }
-    for each in step.categorical if isinstance(step, Columns) else ():
-        found[each["name"]] = Summary(
-            1000, 0.55 * ("" in each["values"]), novelty=0.2 * (len(each["values"]) >= 200)
-        )
-    return found | dict.fromkeys(
-        step.columns if isinstance(step, TfIdf | Sentences) else (), Summary(1000, 0.3)
-    )
 
 
 def _place(raw: Raw, row: int) -> str:

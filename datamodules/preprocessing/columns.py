@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.outliers import fit_extremes, tamed
-from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import Block, DataError, Inputs
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.datamodules.tables.categories import TRUTHS, categories, positions, says_yes_or_no
 from shiftlab.datamodules.tables.dates import are_instants, date_order, moments
 from shiftlab.datamodules.tables.numbers import numbers
@@ -50,7 +51,7 @@ class Columns(Step):
             [_fit_ticks(tables, name) for name in roles.ticks] or None,
         )
 
-    def apply(self, raw: Raw, embed: Embed) -> Inputs:
+    def apply(self, raw: Raw) -> Inputs:
         table, widths = raw.require_table(), [block.width for block in self.blocks(0)]
         plain = len(widths) - len(self.categorical)
         start, is_sparse = sum(widths[:plain]), sum(widths[plain:]) > MOST_DENSE_CATEGORIES
@@ -118,7 +119,7 @@ def numeric_values(table: Table, column: dict[str, Any]) -> np.ndarray:
 
 
 def date_values(table: Table, column: dict[str, Any]) -> pd.DatetimeIndex:
-    return moments(table, table.require(column["name"]), column.get("order"), "clock" not in column)
+    return moments(table, table.require(column["name"]), column.get("order"), column["clock"] == "utc")
 
 
 def category_codes(table: Table, column: dict[str, Any]) -> np.ndarray:
@@ -130,7 +131,7 @@ def category_codes(table: Table, column: dict[str, Any]) -> np.ndarray:
 def _numbers(table: Table, name: str, takes_answers: bool) -> np.ndarray:
     try:
         return numbers(table, table.require(name))
-    except DataError:
+    except InputError:
         spellings, keys = categories(table, table.require(name))
         if not takes_answers or set(keys) - {*TRUTHS, ""}:
             raise
@@ -187,7 +188,7 @@ def _fit_dates(tables: list[Table], name: str) -> dict[str, Any]:
     every, years = first.append(others).dropna(), _years(first.dropna())
     parts = [part for part in PERIODS if len(np.unique(_part(every, part))) > 1]
     fitted: dict[str, Any] = {"name": name, "parts": parts} | ({"order": order} if order else {})
-    fitted |= {} if in_utc else {"clock": "local"}
+    fitted |= {"clock": "utc" if in_utc else "local"}
     if np.ptp(np.quantile(years, [0.05, 0.95])) >= LONG_SPAN_YEARS:
         fitted["year"] = {"mean": float(years.mean()), "scale": float(years.std())}
     return fitted

@@ -6,23 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shiftlab.datamodules.image_survey import picture_checksum, pictures_of
-from shiftlab.datamodules.images import FRAMING, Picture, image_format, open_user_image, to_array
-from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.row_cache import cached_rows
-from shiftlab.datamodules.rows import Block, Inputs, spread
+from shiftlab.datamodules.formats.image_lists import pictures_of
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.images.decoding import FRAMING, Picture, open_user_image, to_array
+from shiftlab.datamodules.images.survey import picture_checksum
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.storage.row_cache import cached_rows
 from shiftlab.datamodules.store import Store, digest
 from shiftlab.datamodules.tables.pictures import image_column
+from shiftlab.models.backbones import Backbone
 
-DEFAULT_BACKBONE = "timm/resnet50.a1_in1k"
-DINOV2_SIDE = 224
-LARGEST_SMALL_IMAGE = 64
-LARGEST_SCRATCH_SIDE = 32
 USUAL_SIDE = 300
 """JPEGs are decoded at no less than twice this, for a backbone whose own size is not known here."""
 PIECE_IMAGES = 64
-FINETUNED_BACKBONE, FINETUNED_SIDE = "facebook/dinov2-small", DINOV2_SIDE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,35 +27,19 @@ class ImageStep(Step):
     column: str | None = None
     """Where a table holds them."""
 
-    @staticmethod
-    def fit(raws: Sequence[Raw], backbone: str, side: int | None, column: str | None) -> "ImageStep":
-        """Small images train a network from scratch, and larger ones go through a pretrained one."""
-        if backbone not in ("auto", "none"):
-            side = side or (DINOV2_SIDE if backbone.startswith("facebook/") else None)
-            return BackboneFeatures(backbone, side, reduced=side is None, column=column)
-        every = [picture for raw in raws for picture in pictures_of(raw, column)]
-        sides, coloured = zip(*(image_format(every[index]) for index in spread(len(every), 200)), strict=True)
-        usual = int(np.median(sides))
-        if backbone == "auto" and side is None and usual > LARGEST_SMALL_IMAGE:
-            return BackboneFeatures(DEFAULT_BACKBONE, reduced=True, column=column)
-        side = side or min(usual, LARGEST_SCRATCH_SIDE)
-        return Pixels([side, side, 3 if any(coloured) else 1], column=column)
-
     @abstractmethod
-    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]: ...
+    def pieces(self, pictures: Sequence[Picture]) -> Iterator[np.ndarray]: ...
 
-    def apply(self, raw: Raw, embed: Embed) -> np.ndarray:
-        return np.concatenate(list(self.pieces(pictures_of(raw, self.column), embed)))
+    def apply(self, raw: Raw) -> np.ndarray:
+        return np.concatenate(list(self.pieces(pictures_of(raw, self.column))))
 
-    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
-        return self.cached(pictures_of(raw, self.column), embed, store)
+    def apply_cached(self, raw: Raw, store: Store) -> Inputs:
+        return self.cached(pictures_of(raw, self.column), store)
 
-    def cached(self, every: Sequence[Picture], embed: Embed, store: Store) -> Inputs:
+    def cached(self, every: Sequence[Picture], store: Store) -> Inputs:
         folder = store.cache_dir / "image_rows" / digest([replace(self, column=None).to_json(), FRAMING])
         keys = list(map(picture_checksum, every))
-        return cached_rows(
-            folder, keys, lambda positions: self.pieces([every[each] for each in positions], embed)
-        )
+        return cached_rows(folder, keys, lambda positions: self.pieces([every[each] for each in positions]))
 
     def needed_columns(self) -> list[str]:
         return [] if self.column is None else [self.column]
@@ -77,7 +58,7 @@ class Pixels(ImageStep):
     kind = "images"
     shape: list[int]
 
-    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]:
+    def pieces(self, pictures: Sequence[Picture]) -> Iterator[np.ndarray]:
         for start in range(0, len(pictures), PIECE_IMAGES):
             opened = (
                 open_user_image(each, max(self.shape[:2])) for each in pictures[start : start + PIECE_IMAGES]
@@ -95,11 +76,6 @@ class Photos(Pixels):
     kind = "photos"
     backbone: str
 
-    @classmethod
-    def sized(cls, backbone: str, side: int | None, column: str | None = None) -> "Photos":
-        name = FINETUNED_BACKBONE if backbone == "auto" else backbone
-        return cls([side or FINETUNED_SIDE, side or FINETUNED_SIDE, 3], name, column=column)
-
     def describe(self) -> str:
         return "images of {} x {}, on which {} is fine-tuned".format(*self.shape[:2], self.backbone)
 
@@ -111,10 +87,13 @@ class BackboneFeatures(ImageStep):
     size: int | None = None
     reduced: bool = False
     """Whether large JPEGs are decoded at a fraction of their size even without a `size`."""
+    central_square: bool = False
+    """Whether the network sees that, and not the framing that it was trained with."""
 
-    def pieces(self, pictures: Sequence[Picture], embed: Embed) -> Iterator[np.ndarray]:
+    def pieces(self, pictures: Sequence[Picture]) -> Iterator[np.ndarray]:
         side = self.size or (USUAL_SIDE if self.reduced else None)
-        return embed(self.to_json(), (open_user_image(each, side) for each in pictures), len(pictures))
+        backbone = Backbone(self.name, self.size, self.central_square)
+        return backbone.batches((open_user_image(each, side) for each in pictures), len(pictures))
 
     def blocks(self, width: int) -> tuple[Block, ...]:
         return (Block("embedding", width),)

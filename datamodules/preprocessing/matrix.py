@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from shiftlab.datamodules.giveaways import Values, giveaways
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.outliers import fit_extremes, tamed
-from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import EMBEDDING_WIDTH, DataError, Inputs, dense, spread
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.rows import EMBEDDING_WIDTH, Inputs, dense, spread
+from shiftlab.datamodules.storage.memory import require_room
+from shiftlab.datamodules.tables.giveaways import Values, giveaways
 from shiftlab.datamodules.tables.table import listed
 
 FEWEST_COUNTS = 100
@@ -27,8 +28,6 @@ class Matrix(Step):
     counts: bool = False
     mean: list[float] | None = None
     scale: list[float] | None = None
-    limits: list[list[float]] | None = None
-    """Release 0.3 stored a column's position and two bounds, beyond which values count as its mean."""
     extremes: list[dict[str, Any]] | None = None
     """For each column, as outliers.py fits them."""
     left_out: dict[str, str] | None = None
@@ -38,7 +37,7 @@ class Matrix(Step):
     def fit(cls, raws: Sequence[Raw], every: Sequence[Raw]) -> Self:
         """Statistics come from `raws`. `every` file has a say in the shape and the kind."""
         if wrong := [raw for raw in every if raw.matrix is None]:
-            raise DataError(f"{wrong[0].path} is {wrong[0].form}, but {raws[0].path} is a feature file")
+            raise InputError(f"{wrong[0].path} is {wrong[0].form}, but {raws[0].path} is a feature file")
         matrices: list[Inputs] = [raw.matrix for raw in every]
         fixed = [matrix.shape[1] for raw, matrix in zip(every, matrices, strict=True) if not raw.ragged]
         width = fixed[0] if fixed else max(matrix.shape[1] for matrix in matrices)
@@ -53,19 +52,19 @@ class Matrix(Step):
         scale = np.where(scale > 1e-6 * np.abs(mean), scale, 1)
         return cls(width, False, mean.tolist(), scale.tolist(), extremes=extremes)
 
-    def apply(self, raw: Raw, embed: Embed | None = None) -> Inputs:
+    def apply(self, raw: Raw) -> Inputs:
         matrix = raw.matrix
         if matrix is None:
-            raise DataError(f"{raw.path} is {raw.form}, but a feature file is needed")
+            raise InputError(f"{raw.path} is {raw.form}, but a feature file is needed")
         if raw.ragged:
             # Columns that training never saw have no weights.
             matrix = matrix.copy()
             matrix.resize(len(raw), self.width)
         if matrix.shape[1] != self.width:
-            raise DataError(f"{raw.path} has {matrix.shape[1]:,} features, but {self.width:,} are needed")
+            raise InputError(f"{raw.path} has {matrix.shape[1]:,} features, but {self.width:,} are needed")
         if self.counts:
             if len(bad := np.flatnonzero((matrix < 0).sum(axis=1))):
-                raise DataError(
+                raise InputError(
                     f"{raw.place(bad[0])} has a negative value, but the model was trained on counts"
                 )
             return sparse.csr_array(matrix)
@@ -88,7 +87,7 @@ class Matrix(Step):
     ) -> Self:
         """Without the columns that give the labels away, but for the `kept` ones."""
         if unknown := [name for name in kept if name not in names]:
-            raise DataError(f"There is no column '{unknown[0]}' to keep; choose from {listed(list(names))}")
+            raise InputError(f"There is no column '{unknown[0]}' to keep; choose from {listed(list(names))}")
         columns = [
             Values(name, "numbers", own.astype(float), (other if len(other) else own).astype(float))
             for name, own, other in zip(names, source.T, target.T, strict=True)
@@ -98,7 +97,7 @@ class Matrix(Step):
         left_out = {str(names.index(name)): reason for name, reason in found.items()}
         if len(left_out) == self.width:
             reasons = listed([f"{name} ({reason})" for name, reason in found.items()])
-            raise DataError(
+            raise InputError(
                 f"No column is left to learn from: {reasons}. To use one all the same, keep it by name"
             )
         return replace(self, left_out=left_out or None)
@@ -112,8 +111,7 @@ class Matrix(Step):
 
     def _tamed(self, rows: np.ndarray) -> np.ndarray:
         rows = rows.copy()
-        limited = {int(column): {"limits": bounds} for column, *bounds in self.limits or ()}
-        for column, fitted in (dict(enumerate(self.extremes or ())) | limited).items():
+        for column, fitted in enumerate(self.extremes or ()):
             rows[:, column] = tamed(rows[:, column], fitted)
         rows[:, list(map(int, self.left_out or ()))] = np.nan
         return rows

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.datamodules.store import Store
 
 LENGTH = 8.0
@@ -21,31 +20,25 @@ LENGTH = 8.0
 @dataclass(frozen=True)
 class Mixed(Step):
     kind = "mixed"
-    steps: list[dict[str, Any]]
+    parts: list[Step]
     widths: list[int]
 
-    @cached_property
-    def parts(self) -> list[Step]:
-        from shiftlab.datamodules.preprocessing.stored import read_step
-
-        return list(map(read_step, self.steps))
-
-    def measured(self, raw: Raw, embed: Embed) -> "Mixed":
+    def measured(self, raw: Raw) -> "Mixed":
         """One row of `raw` shows how wide each part is."""
         first = raw.take(np.arange(1))
         widths = [
-            int(np.prod(part.apply(first, embed).shape[1:]))
+            int(np.prod(part.apply(first).shape[1:]))
             if part.kind != "columns"
             else sum(block.width for block in part.blocks(0))
             for part in self.parts
         ]
         return replace(self, widths=widths)
 
-    def apply(self, raw: Raw, embed: Embed) -> Inputs:
-        return self._joined(raw, lambda part: part.apply(raw, embed))
+    def apply(self, raw: Raw) -> Inputs:
+        return self._joined(raw, lambda part: part.apply(raw))
 
-    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
-        return self._joined(raw, lambda part: part.apply_cached(raw, embed, store))
+    def apply_cached(self, raw: Raw, store: Store) -> Inputs:
+        return self._joined(raw, lambda part: part.apply_cached(raw, store))
 
     def _joined(self, raw: Raw, apply: Callable[[Step], Inputs]) -> Inputs:
         pairs = list(zip(self.parts, self.widths, strict=True))
@@ -71,6 +64,9 @@ class Mixed(Step):
     def row_names(self, raw: Raw) -> np.ndarray:
         """An image's path, if there is one: its step comes last."""
         return self.parts[-1].row_names(raw)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"step": self.kind, "steps": [part.to_json() for part in self.parts], "widths": self.widths}
 
     def describe(self) -> str:
         return "; ".join(part.describe() for part in self.parts)

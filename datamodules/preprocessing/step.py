@@ -1,18 +1,14 @@
 """What every kind of preprocessing provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.rows import Block, Inputs
 from shiftlab.datamodules.store import Store
-
-Embed = Callable[[dict[str, Any], Iterable[Any], int], Iterator[np.ndarray]]
-"""A pretrained network: the step's JSON, its images or sentences, and their number. Rows come in pieces."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +21,11 @@ class Step(ABC):
     kind: ClassVar[str]
 
     @abstractmethod
-    def apply(self, raw: Raw, embed: Embed) -> Inputs: ...
+    def apply(self, raw: Raw) -> Inputs: ...
 
-    def apply_cached(self, raw: Raw, embed: Embed, store: Store) -> Inputs:
+    def apply_cached(self, raw: Raw, store: Store) -> Inputs:
         """The same rows, by way of the cache if they are costly."""
-        return self.apply(raw, embed)
+        return self.apply(raw)
 
     @abstractmethod
     def describe(self) -> str:
@@ -49,7 +45,7 @@ class Step(ABC):
         return np.arange(raw.first_row, raw.first_row + len(raw))
 
     def to_json(self) -> dict[str, Any]:
-        """Defaults are left out, so that a new field does not change what older models wrote."""
+        """Without the fields that have their defaults."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
         kept = {
             field.name: value for field, value in values if field.default is MISSING or value != field.default

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures, Photos, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
@@ -9,25 +10,16 @@ from shiftlab.datamodules.preprocessing.mixed import Mixed
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
-from shiftlab.datamodules.rows import DataError
 
-STEPS: tuple[type[Step], ...] = (
-    Pixels,
-    Photos,
-    BackboneFeatures,
-    Sentences,
-    TfIdf,
-    Columns,
-    Matrix,
-    Vectors,
-    Mixed,
-)
+STEPS: tuple[type[Step], ...] = (Pixels, Photos, BackboneFeatures, Sentences, TfIdf, Columns, Matrix, Vectors)
 
 
 def read_step(values: dict[str, Any]) -> Step:
     try:
+        if values["step"] == Mixed.kind:
+            return Mixed(list(map(read_step, values["steps"])), values["widths"])
         return {each.kind: each for each in STEPS}[values["step"]].from_json(values)
     except (KeyError, TypeError) as error:
-        raise DataError(
+        raise InputError(
             f"The preprocessing step '{values.get('step')}' is unknown; upgrade shiftlab"
         ) from error

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.step import Embed, Step
-from shiftlab.datamodules.raw import Raw
+from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.rows import Block, Inputs
 from shiftlab.datamodules.tables.vectors import vectors
 
@@ -22,7 +22,7 @@ class Vectors(Step):
         matrices = [as_matrix(raw, column) for raw in raws]
         return cls(column, Matrix.fit(matrices, matrices).to_json())
 
-    def apply(self, raw: Raw, embed: Embed) -> Inputs:
+    def apply(self, raw: Raw) -> Inputs:
         return Matrix.from_json(self.matrix).apply(as_matrix(raw, self.column))
 
     def needed_columns(self) -> list[str]:

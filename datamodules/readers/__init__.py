@@ -1,1 +1,1 @@
-"""One reader per data format."""
+"""The benchmarks' data sets."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shiftlab.datamodules.archives import tar_members
-from shiftlab.datamodules.images import open_image
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.images.decoding import open_image
+from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.store import DataFile, Store
 
 BSDS500 = DataFile(
@@ -22,7 +22,7 @@ def read_photographs(store: Store) -> list[np.ndarray]:
             if name.match("images/train/*.jpg")
         }
     if not found:
-        raise DataError(f"{path} holds no images/train/*.jpg. Replace it from {BSDS500.url}")
+        raise InputError(f"{path} holds no images/train/*.jpg. Replace it from {BSDS500.url}")
     return [found[name] for name in sorted(found)]
 
 

@@ -5,7 +5,8 @@ import gzip
 import numpy as np
 
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 MD5 = {
@@ -37,7 +38,9 @@ class Mnist(Domain):
     def _read(self, store: Store, image_file: DataFile, label_file: DataFile) -> Rows:
         images, labels = _read_idx(store, image_file), _read_idx(store, label_file)
         if len(images) != len(labels):
-            raise DataError(f"{image_file.path} has {len(images)} images, but there are {len(labels)} labels")
+            raise InputError(
+                f"{image_file.path} has {len(images)} images, but there are {len(labels)} labels"
+            )
         if self.binarize:
             # Any ink counts: of seven thresholds, 0 best removes the digit from Ganin's MNIST-M images.
             images = (images > 0) * np.uint8(255)

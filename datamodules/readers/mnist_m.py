@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shiftlab.datamodules.archives import tar_members
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.images.decoding import open_image
+from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.readers.bsds import BSDS500, random_patch, read_photographs
 from shiftlab.datamodules.readers.mnist import Mnist
 from shiftlab.datamodules.rows import Rows

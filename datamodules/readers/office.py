@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
-from shiftlab.datamodules.archives import tar_members
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images import FRAMING, open_image
+from shiftlab.datamodules.images.decoding import FRAMING, open_image
+from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 

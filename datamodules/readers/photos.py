@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from shiftlab.datamodules.archives import tar_members
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.image_survey import picture_checksum
-from shiftlab.datamodules.images import SUFFIXES, Picture, StoredImage
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.images.decoding import SUFFIXES, Picture, StoredImage
+from shiftlab.datamodules.images.survey import picture_checksum
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep, Photos
-from shiftlab.datamodules.preprocessing.step import Embed
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.readers import office
-from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.readers.archives import tar_members
+from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store, digest
 
 OFFICE_HOME_CLASSES = (
@@ -34,14 +34,16 @@ class PhotoDomain(Domain):
     sizes: tuple[tuple[str, int], ...]
     """Each domain, and its official number of images."""
 
-    def __init__(self, domain: str, kind: str, backbone: str, image_size: int, embed: Embed) -> None:
+    def __init__(self, domain: str, kind: str, backbone: str, image_size: int) -> None:
         require_choice("domain", domain, list(dict(self.sizes)))
         require_count("scenario.image_size", image_size, 1)
-        self.name, self.embed = domain, embed
+        self.name = domain
         self.official_rows = (dict(self.sizes)[domain], 0)
         self.files = [self.file()]
         self.step: ImageStep = (
-            Photos.sized(backbone, image_size) if kind == "images" else BackboneFeatures(backbone, image_size)
+            Photos([image_size, image_size, 3], backbone)
+            if kind == "images"
+            else BackboneFeatures(backbone, image_size)
         )
 
     @abstractmethod
@@ -55,7 +57,7 @@ class PhotoDomain(Domain):
         names, pictures = zip(*sorted(self.pictures(store).items()), strict=True)
         labels = np.array([self.class_names.index(name.partition("/")[0]) for name in names])
         digests = np.array(list(map(picture_checksum, pictures)))
-        return Rows(self.step.cached(pictures, self.embed, store), labels, np.array(names), digests)
+        return Rows(self.step.cached(pictures, store), labels, np.array(names), digests)
 
     def preprocessing(self) -> list[dict[str, Any]]:
         return [self.step.to_json()]
@@ -69,7 +71,7 @@ class ClassFolders(PhotoDomain):
         found: dict[str, Picture] = {}
         for name in self.class_names:
             if not (images := [each for each in (folder / name).glob("[!.]*") if _is_image(each)]):
-                raise DataError(f"{folder / name} holds no images; unpack the set from {self.files[0].url}")
+                raise InputError(f"{folder / name} holds no images; unpack the set from {self.files[0].url}")
             found |= {f"{name}/{each.name}": each for each in images}
         return found
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images import open_image, to_array
+from shiftlab.datamodules.images.decoding import open_image, to_array
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.ranges import require_count, require_number
-from shiftlab.datamodules.rows import DataError
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Draw:
         for label, name in enumerate(class_names):
             rows = random.permutation(np.flatnonzero(labels == label))
             if len(rows) < self.shots:
-                raise DataError(
+                raise InputError(
                     f"scenario.shots is {self.shots}, but class {name} has {len(rows)} target rows"
                 )
             chosen.append(rows[: self.shots])

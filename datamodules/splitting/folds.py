@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftlab.datamodules.rows import UNLABELED, DataError
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.datamodules.splitting.split import Split
 
 
@@ -12,7 +13,7 @@ def fold_rows(labels: np.ndarray, seed: int, count: int, index: int | None) -> n
     """Positions of one fold, or of all for None. Rows are dealt class by class, so that folds are alike."""
     labeled = np.random.default_rng(seed).permutation(np.flatnonzero(labels != UNLABELED))
     if len(labeled) < count:
-        raise DataError(f"compare.folds is {count}, but only {len(labeled)} target rows are labelled")
+        raise InputError(f"compare.folds is {count}, but only {len(labeled)} target rows are labelled")
     dealt = labeled[np.argsort(labels[labeled], kind="stable")]
     return np.sort(dealt if index is None else dealt[index::count])
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftlab.datamodules.rows import UNLABELED, DataError
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.datamodules.splitting.draw import thin
 from shiftlab.datamodules.splitting.split import Split
 
@@ -13,7 +14,7 @@ def thinned(split: Split, shares: np.ndarray, random: np.random.Generator) -> Sp
     """Each class keeps its share of the unlabelled rows and of the test rows. Granted labels all stay."""
     truth, granted = split.truth, split.training.target.labels != UNLABELED
     if (truth.target_labels == UNLABELED).any():
-        raise DataError("Making the target's classes uneven needs a label for each of its rows")
+        raise InputError("Making the target's classes uneven needs a label for each of its rows")
     hidden = thin(truth.target_labels, np.flatnonzero(~granted), shares, random)
     kept = np.union1d(hidden, np.flatnonzero(granted))
     tested = (

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.datamodules.tables.table import MISSING, Table, remembered
 
 TRUTHS = {

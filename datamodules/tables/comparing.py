@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.giveaways import Values, giveaways
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.tables.categories import categories, positions
 from shiftlab.datamodules.tables.dates import TIME, date_order, moments
+from shiftlab.datamodules.tables.giveaways import Values, giveaways
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.roles import Roles, require_inputs
 from shiftlab.datamodules.tables.table import Table, is_missing, matches
@@ -23,7 +23,7 @@ def without_giveaways(
     spared, columns = set(map(source.require, kept)), []
     for name in (*roles.plain, *roles.text):
         if source.require(name) not in spared:
-            with suppress(DataError):  # reading the column in earnest will name its fault
+            with suppress(InputError):  # reading the column in earnest will name its fault
                 columns.append(_values(name, roles, source, target))
     found = giveaways(columns, labels, is_alone=len(roles.inputs) == 1)
     return require_inputs(roles.without(found), source)
@@ -35,7 +35,7 @@ def _values(name: str, roles: Roles, source: Table, target: Table) -> Values:
     def both(kind: Any, read: Callable[[Table, int], np.ndarray]) -> Values:
         try:
             return Values(name, kind, read(source, own), None if other is None else read(target, other))
-        except DataError:
+        except InputError:
             # One word throughout, such as `pending`, stands for a gap.
             if other is None or len(set(categories(target, other)[1]) - {""}) > 1:
                 raise

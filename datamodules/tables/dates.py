@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 import regex
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.tables.table import Table, is_missing, matches, remembered
 
 MONTHS = {
@@ -121,13 +121,13 @@ def moments(table: Table, column: int, known_order: str | None, in_utc: bool = F
         shown = None if table.reading.insists_on("dates") else date_order(table, column)
         order = shown or told or dotted or known_order
         if order is None:
-            raise DataError(
+            raise InputError(
                 f"{table.place(unsure[0], column)}: '{cells[int(unsure[0])]}' may start with the day or with "
-                "the month; set scenario.dates to day-first or month-first"
+                f"the month; set {setting('dates')} to day-first or month-first"
             )
     found = _parsed(cells, order, in_utc)
     if len(bad := np.flatnonzero(found.isna() & ~np.asarray(is_missing(cells), bool))):
-        raise DataError(
+        raise InputError(
             f"{table.place(bad[0], column)}: '{cells[int(bad[0])]}' is not a date"
             f"{f' when read {order}' if order else ''}; write it like 2024-01-31, or empty the cell"
         )

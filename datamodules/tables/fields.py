@@ -9,8 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.readers.records import checked_header
-from shiftlab.datamodules.tables.table import Table, is_text
+from shiftlab.datamodules.tables.table import Table, checked_header, is_text
 
 MOST_FIELDS = 2000
 

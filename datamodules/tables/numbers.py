@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.reading import MARKS
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.tables.durations import holds_durations, seconds
+from shiftlab.datamodules.tables.reading import MARKS
 from shiftlab.datamodules.tables.table import Table, is_missing, matches, present, remembered
 
 GROUPED = (
@@ -118,9 +118,10 @@ def _parsed(table: Table, column: int, cells: Any) -> np.ndarray:
         if len(kinds) > 1:
             row = counted[np.argmax(np.isin(spelt, list(kinds.keys() - {usual})))]
             other = cells[int(counted[np.argmax(spelt == usual)])]
-            raise DataError(
+            raise InputError(
                 f"{table.place(row, column)}: '{cells[int(row)]}' has another unit than '{other}'; "
-                "convert the column to one unit, or name it in scenario.categorical or scenario.ignore"
+                f"convert the column to one unit, "
+                f"or name it in {setting('categorical')} or {setting('ignore')}"
             )
     return values
 
@@ -145,9 +146,9 @@ def _mark(table: Table, column: int, digits: Any, units: Any) -> str:
     like_thousands = matches(digits, r"[1-9]\d\d").any() and not matches(digits, r"\d{4,}").any()
     if found == "." and table.delimiter != ";" and not like_thousands:
         return "."
-    raise DataError(
+    raise InputError(
         f"{table.place(row, column)}: the {MARK_NAMES[found]} in '{cell}' may mark decimals or thousands; "
-        "set scenario.decimal to point or comma, whichever marks the decimals"
+        f"set {setting('decimal')} to point or comma, whichever marks the decimals"
     )
 
 
@@ -210,15 +211,17 @@ def _winner(evidence: Counter[str]) -> str | None:
     return max(".,", key=lambda mark: evidence[mark]) if evidence.total() else None
 
 
-def _no_number(table: Table, column: int, row: int) -> DataError:
+def _no_number(table: Table, column: int, row: int) -> InputError:
     cell = table.cells(column)[int(row)].as_py()
-    advice = "correct or empty the cell, or, if the column holds categories, name it in scenario.categorical"
+    advice = (
+        f"correct or empty the cell, or, if the column holds categories, name it in {setting('categorical')}"
+    )
     if row == 0 and not any(map(str.isdigit, cell)):
         advice = "if this row holds units or further headings, remove it"
     told, digits = table.reading.insisted_mark, _written(pa.array([cell])).digits
     if told and _evidence(digits)[OTHER_MARK[told]]:
-        return DataError(
+        return InputError(
             f"{table.place(row, column)}: '{cell}' does not have the decimal {table.reading.decimal} that "
-            "scenario.decimal names; leave that option out, or save all files with one decimal mark"
+            f"{setting('decimal')} names; leave that option out, or save all files with one decimal mark"
         )
-    return DataError(f"{table.place(row, column)}: '{cell}' is not a finite number; {advice}")
+    return InputError(f"{table.place(row, column)}: '{cell}' is not a finite number; {advice}")

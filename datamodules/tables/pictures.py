@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from shiftlab.datamodules.images import SUFFIXES, Picture, StoredImage
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.images.decoding import SUFFIXES, Picture, StoredImage
 from shiftlab.datamodules.tables.table import Table, listed, matches, remembered
 
 
@@ -35,7 +35,7 @@ def image_column(table: Table, name: str | None) -> int:
     if len(columns) != 1:
         needed = "one" if name is None else f"one named '{name}'"
         names = listed([table.header[column] for column in columns] or table.header)
-        raise DataError(
+        raise InputError(
             f"{table.path} has {len(columns)} columns of images, and needs {needed}; it has {names}"
         )
     return columns[0]

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.tables.categories import categories, positions
 from shiftlab.datamodules.tables.dates import SERIAL, holds_counted_dates, holds_dates
 from shiftlab.datamodules.tables.durations import are_no_times_of_day, holds_durations
 from shiftlab.datamodules.tables.numbers import LIMIT, numbers, numeric_share
 from shiftlab.datamodules.tables.pictures import holds_images, names_images
+from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.datamodules.tables.table import Table, listed, matches
 from shiftlab.datamodules.tables.ticks import tick_separators
 from shiftlab.datamodules.tables.vectors import holds_vectors
-from shiftlab.datamodules.words import word_count, words
+from shiftlab.datamodules.tables.words import word_count, words
 
 LABEL_NAMES = ("label", "class", "target", "y")
 ID_NAME = r"(?i:(.*[\W_])?(id|uuid)|index|row|unnamed: \d+|__index_level_\d+__|)|.*[a-z]I[Dd]"
@@ -33,17 +34,6 @@ ENOUGH_ROWS, MOST_CODES = 20, 30
 ROWS_A_GROUP = 3
 IDENTIFIER, EMPTY, CONSTANT, ASKED = "an identifier", "empty", "always the same", "as asked"
 NESTED = "read as its fields"
-
-
-@dataclass(frozen=True)
-class Told:
-    """The columns of which the user has said what they are."""
-
-    text: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    """They are learnt from, whatever speaks against it."""
 
 
 @dataclass
@@ -80,16 +70,17 @@ def label_column(table: Table, label: str | None) -> int | None:
     found = [column for name in LABEL_NAMES if (column := table.column(name)) is not None]
     if len(found) > 1:
         names = listed([table.header[column] for column in found])
-        raise DataError(
-            f"{table.path} has several columns that could be the label ({names}); set scenario.label"
+        raise InputError(
+            f"{table.path} has several columns that could be the label ({names}); set {setting('label')}"
         )
     return found[0] if found else None
 
 
-def find_roles(table: Table, label: int | None, told: Told, others: Sequence[Table] = ()) -> Roles:
+def find_roles(table: Table, label: int | None, told: Reading, others: Sequence[Table] = ()) -> Roles:
     """Sorted by name, so that the order of the columns does not matter. `others` have the same columns."""
     chosen = {"text": told.text, "categorical": told.categorical, ASKED: told.ignore}
-    given = {table.require(name): role for role, names in chosen.items() for name in names}
+    given = dict.fromkeys(table.categorical, "categorical")
+    given |= {table.require(name): role for role, names in chosen.items() for name in names}
     given |= {
         column: ASKED
         for column, name in enumerate(table.header)
@@ -112,15 +103,15 @@ def find_roles(table: Table, label: int | None, told: Told, others: Sequence[Tab
         else:
             roles.ignored[table.header[column]] = role
     if len(roles.image) > 1:
-        raise DataError(
-            f"{table.path} has several columns of images ({listed(roles.image)}); set scenario.ignore"
+        raise InputError(
+            f"{table.path} has several columns of images ({listed(roles.image)}); set {setting('ignore')}"
         )
     return require_inputs(roles, table)
 
 
 def require_inputs(roles: Roles, table: Table) -> Roles:
     if not roles.inputs:
-        raise DataError(f"{table.path} has no column to learn from; {_why_none(table, roles)}")
+        raise InputError(f"{table.path} has no column to learn from; {_why_none(table, roles)}")
     return roles
 
 
@@ -193,7 +184,7 @@ def _among_numbers(table: Table, column: int, share: float, kinds: int) -> str:
         return "categorical"
     try:
         values = numbers(table, column)
-    except DataError as error:
+    except InputError as error:
         return "categorical" if few_codes and "another unit" in str(error) else "numeric"
     if kinds == len(cells) >= ENOUGH_ROWS and (values % 1 == 0).all():
         counts_up = (np.diff(values) >= 1).all() and np.median(np.diff(values)) == 1
@@ -222,4 +213,4 @@ def _why_none(table: Table, roles: Roles) -> str:
                 f"Give each image's path from the folder {table.path.parent}"
             )
     reasons = [f"{name} ({roles.ignored.get(name, 'the label')})" for name in table.header]
-    return f"its columns are {listed(reasons)}. To learn from one all the same, name it in scenario.keep"
+    return f"its columns are {listed(reasons)}. To learn from one all the same, name it in {setting('keep')}"

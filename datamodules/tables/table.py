@@ -13,13 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.tables.reading import Reading
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 NO_VALUE = pa.array([*MISSING, "n.a.", "--", "–", "—", ".", "<na>", "nat", "\\n", "missing", "unknown"])
 """Among numbers and dates. A category may well be called `unknown`."""
-SAMPLE_ROWS = 2000
+SAMPLE_ROWS, MOST_COLUMNS = 2000, 20_000
 LONGEST_CELL, LONGEST_HEADING = 100_000, 1000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,6 +53,8 @@ class Table:
     """The columns whose text was made from such numbers, and so has a decimal point."""
     nested: frozenset[int] = frozenset()
     """The columns whose fields stand beside them as further columns."""
+    categorical: frozenset[int] = frozenset()
+    """The columns whose type says that they hold categories."""
     reading: Reading = field(default_factory=Reading)
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed, for the user. Reading a column may add to them."""
@@ -82,7 +84,7 @@ class Table:
         """An exact match if there is one; else whatever the case."""
         for lookup, key in zip(self._lookups, (trimmed(name), folded(name)), strict=True):
             if len(matches := lookup.get(key, [])) > 1:
-                raise DataError(f"{self.path} has {len(matches)} columns named '{name}'")
+                raise InputError(f"{self.path} has {len(matches)} columns named '{name}'")
             if matches:
                 return matches[0]
         return None
@@ -90,7 +92,7 @@ class Table:
     def require(self, name: str) -> int:
         column = self.column(name)
         if column is None:
-            raise DataError(f"{self.path} has no column '{name}'; its columns are {listed(self.header)}")
+            raise InputError(f"{self.path} has no column '{name}'; its columns are {listed(self.header)}")
         return column
 
     def require_short_cells(self, columns: Iterable[int | None]) -> None:
@@ -100,10 +102,10 @@ class Table:
             if is_text(cells.type) and cells.nbytes > LONGEST_CELL:
                 lengths = np.asarray(pc.utf8_length(cells).fill_null(0))
                 if lengths.max() > LONGEST_CELL:
-                    raise DataError(
+                    raise InputError(
                         f"{self.place(int(lengths.argmax()), column)} holds {lengths.max():,} characters; "
                         f"the limit is {LONGEST_CELL:,}. "
-                        "Shorten such cells, or name the column in scenario.ignore"
+                        f"Shorten such cells, or name the column in {setting('ignore')}"
                     )
 
     def place(self, row: int, column: int | None = None) -> str:
@@ -190,3 +192,15 @@ def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         values = cells.to_pandas(integer_object_nulls=True)
         cells = pa.table({"text": values.astype("string")})[0]
     return pc.utf8_trim_whitespace(cells.fill_null("") if cells.null_count else cells)
+
+
+def checked_header(path: Path, names: list[str]) -> list[str]:
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"{path} has {len(names):,} columns; the limit is {MOST_COLUMNS:,}. Use a .npz file")
+    return [trimmed(name) for name in names]
+
+
+def typed_table(path: Path, names: list[str], columns: list[pa.ChunkedArray], rows: np.ndarray) -> Table:
+    """For columns that have types of their own, as a Parquet file's and a data frame's do."""
+    typed = frozenset(index for index, each in enumerate(columns) if "string" not in str(each.type))
+    return Table(path, checked_header(path, names), columns, rows, rows, "row", typed=typed)

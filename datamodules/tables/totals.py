@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.tables.numbers import numbers, numeric_share
 from shiftlab.datamodules.tables.table import Table, is_missing, matches
 
@@ -66,7 +66,7 @@ def _words_in(table: Table, row: int) -> int:
 def _numeric_columns(table: Table, suspects: np.ndarray) -> Iterator[np.ndarray]:
     scratch = table.scratch()
     for column in range(min(CHECKED_COLUMNS, len(table.header))):
-        with suppress(DataError):
+        with suppress(InputError):
             if len(scratch.sample(column)) and numeric_share(scratch, column) > 0.5:
                 values = numbers(scratch, column)
                 if not np.isnan(values[~suspects]).all():

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.tables.table import Table, is_list, matches, remembered
 
 PRINTED = r"\[\s*[-+.\d][-+.\deE]*([\s,;]+[-+.\d][-+.\deE]*)+\s*\]"
@@ -24,7 +24,7 @@ def vectors(table: Table, column: int) -> np.ndarray:
 
     def require(sound: np.ndarray, fault: str) -> None:
         if not sound.all():
-            raise DataError(f"{table.place(int(np.argmin(sound)), column)}: {fault}; mend or remove the row")
+            raise InputError(f"{table.place(int(np.argmin(sound)), column)}: {fault}; mend or remove the row")
 
     lists = table.columns[column]
     if not is_list(lists.type):
@@ -37,6 +37,6 @@ def vectors(table: Table, column: int) -> np.ndarray:
     try:
         rows = np.asarray(pc.list_flatten(lists).cast(pa.float32(), safe=False)).reshape(len(table), width)
     except pa.ArrowInvalid as error:
-        raise DataError(f"{table.path}, column '{table.header[column]}': {error}") from error
+        raise InputError(f"{table.path}, column '{table.header[column]}': {error}") from error
     require(np.isfinite(rows).all(1), "this list holds a value that is missing or infinite")
     return rows

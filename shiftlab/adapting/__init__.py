@@ -1,1 +1,1 @@
-"""What `shiftlab adapt` does around an ordinary run: its choices, its folder and its summary."""
+"""The `adapt` door: its request, its folder, its summary and its page."""

@@ -1,8 +1,6 @@
 """A finished `adapt` run, for programs and notebooks."""
 
-import warnings
-from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -10,16 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shiftlab.adapting.destination import copy_run
-from shiftlab.adapting.frames import as_file
-from shiftlab.config.values import absolute
-from shiftlab.datamodules.checks.findings import Findings
-from shiftlab.datamodules.labels import class_key
+from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.ownership import copy_run
 from shiftlab.saved_model import SavedModel, load_model
-from shiftlab.serving.predicting import predictions
 from shiftlab.serving.prediction_table import read_csv
-from shiftlab.serving.wording import in_options
+from shiftlab.specs.values import absolute
 
 
 class Outcome:
@@ -36,10 +30,10 @@ class Outcome:
         outcome.save("plant_model")
     """
 
-    def __init__(self, folder: Path, classes: Mapping[str, Any] | None = None, keeper: object = None) -> None:
-        self.folder = folder
-        self.result = RunFolder(folder).read_result()
-        self._classes = classes or {}
+    def __init__(self, folder: str | Path, keeper: object = None) -> None:
+        self.folder = absolute(folder)
+        self._run = RunFolder(self.folder)
+        self.result = self._run.read_result()
         self._keeper = keeper  # a temporary folder lasts as long as this
 
     @cached_property
@@ -50,13 +44,18 @@ class Outcome:
     @property
     def classes(self) -> np.ndarray:
         """In the order of `predict_proba`'s columns. A frame's labels keep their type; a file's are text."""
-        return self._as_given(self.result["class_names"])
+        return pd.Series(self.result["classes"]).to_numpy()
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """predictions.csv: a row for each row of the target, in its order."""
-        table = read_csv(self.folder / "predictions.csv", len(self.result["class_names"]))
-        return table.assign(prediction=self._as_given(table["prediction"]))
+        """predictions.csv: a row for each row of the target, in its order, under a target frame's index."""
+        names = pd.Index(self.result["class_names"])
+        table = read_csv(self._run.predictions, len(names))
+        table["prediction"] = self.classes[names.get_indexer(table["prediction"])]
+        index = pd.read_parquet(self._run.index).index if self._run.index.is_file() else table.index
+        return (
+            table.set_axis(index) if len(index) == len(table) else table
+        )  # a file of labelled rows adds some
 
     @property
     def estimate(self) -> dict[str, float]:
@@ -66,20 +65,18 @@ class Outcome:
     @property
     def to_label(self) -> pd.DataFrame:
         """to_label.csv. Fill in some labels, and give it to `adapt` as `labels`."""
-        return pd.read_csv(RunFolder(self.folder).to_label, dtype=object, na_filter=False)
+        return pd.read_csv(self._run.to_label, dtype=object, na_filter=False)
 
     def predict(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """The class of each row of a data frame, or of a file or folder like those that were adapted.
 
         Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
         """
-        return self._as_given(self._table(inputs, anyway)["prediction"])
+        return self.classes[self.model.scores(as_origin(inputs, "input"), anyway).argmax(1)]
 
     def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
-        if self.model.outputs != "logits":
-            raise ValueError("This model's scores are not probabilities; use predict")
-        return self._table(inputs, anyway).iloc[:, -len(self.model.class_names) :].to_numpy()
+        return self.model.predict_proba(as_origin(inputs, "input"), anyway)
 
     def save(self, folder: str | Path) -> Path:
         """Copies the run to a folder that every command and `load_model` take."""
@@ -98,18 +95,3 @@ class Outcome:
             else self.predictions.head().to_html(index=False)
         )
         return f"<strong>shiftlab.adapt</strong><ul>{items}</ul>{rows}"
-
-    def _table(self, inputs: Any, anyway: bool) -> pd.DataFrame:
-        with as_file(inputs, "input") as path:
-            return pd.concat(predictions(self.model, path, partial(_review, anyway=anyway)))
-
-    def _as_given(self, names: Any) -> np.ndarray:
-        codes, distinct = pd.factorize(np.asarray(names, dtype=object))
-        return pd.Series([self._classes.get(class_key(name), name) for name in distinct]).to_numpy()[codes]
-
-
-def _review(found: Findings, anyway: bool) -> None:
-    if found.ruinous and not anyway:
-        raise ValueError(in_options(" ".join([*found.ruinous, "To predict all the same, pass anyway=True."])))
-    for warning in (*found.ruinous, *found.others):
-        warnings.warn(in_options(warning), stacklevel=2)

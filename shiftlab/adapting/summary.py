@@ -1,45 +1,71 @@
-"""What an `adapt` run did and found, in plain sentences."""
+"""What an `adapt` run read, did and found, in plain sentences."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from shiftlab.datamodules.readers.label_sheet import Sheet
-from shiftlab.report.sentences import assessment_lines
+from shiftlab.assessing.record import Assessment
+from shiftlab.assessing.statements import as_lines, shortlist, statements
+from shiftlab.datamodules.errors import setting
 from shiftlab.training.committee.views import AS_GIVEN
 
-
-def sheet_lines(sheet: Sheet) -> list[str]:
-    checks, count = int(sheet.checks.sum()), len(sheet.checks)
-    return [f"Your labels: {count - checks} teach the model, and {checks} only check it."] * bool(count)
+UNSHOWN = "Some warnings may quote your data, so they stand only in result.json."
 
 
-def outcome_lines(result: dict[str, Any], fresh_rows: int) -> list[str]:
-    found = result["assessment"]
-    lines = [_method(result), *assessment_lines(result)]
-    if current := found["current"]:
-        lines.append(
-            f"Against the model in use: they differ on {current['differing']:.0%} of the rows. "
-            + current["verdict"]
+class Opening(NamedTuple):
+    """What is said before the training."""
+
+    read: dict[str, str]
+    cautions: Sequence[str]
+
+    def lines(self) -> list[str]:
+        return [*as_lines(self.read), *(f"Warning: {each}" for each in self.cautions)]
+
+
+@dataclass(frozen=True)
+class Summary:
+    opening: Opening
+    assessment: Assessment
+    method: str
+    rows_to_label: int
+    """0 if the model needs no more labels to be judged."""
+    private: bool
+
+    @property
+    def found(self) -> dict[str, str]:
+        """By their headings."""
+        next_step = (
+            f"label any of the {self.rows_to_label} new rows of to_label.csv, "
+            f"and give that file to {setting('labels')}."
         )
-    if fresh_rows and result["rows"]["target_test"] < result["rows"]["target"] / 2:
-        lines.append(
-            f"Next: label any of the {fresh_rows} new rows of to_label.csv, and give that file to --labels."
-        )
-    return lines
+        return statements(self.assessment) | ({"Next": next_step} if self.rows_to_label else {})
+
+    @property
+    def findings(self) -> list[str]:
+        every = self.assessment.findings
+        shown = [each.text for each in every if not (self.private and each.quotes_data)]
+        return shown + [UNSHOWN] * (len(shown) < len(every))
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.findings, *self.opening.cautions]
+
+    def lines(self) -> list[str]:
+        said = as_lines({"Method": self.method} | self.found)
+        return [*self.opening.lines(), *said, *shortlist(self.findings, "the report")]
 
 
-def _method(result: dict[str, Any]) -> str:
-    members, views = (result["details"].get(key, {}) for key in ("members", "views"))
-    if result["settings"]["scenario"].get("finetune"):
-        return (
-            f"Method: {result['method']}, with which the pretrained network itself learns from your images."
-        )
-    if result["method"] == "atda_plus":
-        return "Method: atda_plus, a small network that teaches itself on the target's images or rows."
+def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
+    members, views = (details.get(key, {}) for key in ("members", "views"))
+    if finetunes:
+        return f"{name}, with which the pretrained network itself learns from your images."
+    if name == "atda_plus":
+        return "atda_plus, a small network that teaches itself on the target's images or rows."
     if len(members) < 2:
-        return f"Method: {result['method']}."
+        return f"{name}."
     line = (
-        f"Method: a vote of {len(members)} models that guess differently at what changed. "
-        f"They agree on {result['details']['agreement']:.0%} of the rows."
+        f"a vote of {len(members)} models that guess differently at what changed. "
+        f"They agree on {details['agreement']:.0%} of the rows."
     )
     if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
         return f"{line} {rescaled:.0%} of the vote put the target's numbers on the source's scale."

@@ -1,24 +1,18 @@
 """Intervals from labelled rows that were drawn at random."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
+
+from shiftlab.assessing.record import Range
 
 LEVEL = 0.9
 
 
-class Range(NamedTuple):
-    accuracy: float
-    low: float
-    high: float
-
-
 def exact_interval(right: np.ndarray) -> Range:
     """Clopper and Pearson's, which holds the truth at least as often as it says, with any number of rows."""
-    hits, misses, tail = int(right.sum()), int((~right).sum()), (1 - LEVEL) / 2
-    low = betaincinv(hits, misses + 1, tail) if hits else 0
-    high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1
+    from scipy.stats import binomtest  # planning a sweep imports this module, and need not wait for it
+
+    low, high = binomtest(int(right.sum()), len(right)).proportion_ci(LEVEL)
     return Range(float(right.mean()), float(low), float(high))
 
 

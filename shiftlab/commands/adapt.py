@@ -8,13 +8,13 @@ from pathlib import Path
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_reading_options
+from shiftlab.datamodules.errors import as_option, spelling
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_intermixed_args(argv))
-    out, config_dir = options.pop("out"), options.pop("config_dir")
-    force = options.pop("force") or "force=true" in options["settings"]
-    with as_command("Interrupted. Repeat the command to resume."):
+    out, force = options["out"], options["force"] or "force=true" in options["settings"]
+    with as_command("Interrupted. Repeat the command to resume."), spelling(as_option):
         if stray := [each for each in options["settings"] if "=" not in each and not each.startswith("~")]:
             raise ValueError(
                 f"'{stray[0]}' is neither an option nor key=value; join several names with commas"
@@ -23,9 +23,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         options["shares"] = _shares(options["shares"])
         from shiftlab.adapting.request import Request
         from shiftlab.adapting.run import run_request
-        from shiftlab.config.values import absolute
+        from shiftlab.specs.values import absolute
 
-        folder = run_request(Request(**options), absolute(out), force, config_dir)
+        folder = run_request(Request.of(options), absolute(out), force)
     print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")
     if folder.model.is_dir():
         print(f"For new data: shiftlab predict {shlex.quote(str(out))} FILE --out new_predictions.csv")

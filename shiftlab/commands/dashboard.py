@@ -1,4 +1,4 @@
-"""The `shiftlab-dashboard` command: a wandb workspace for the runs of one project."""
+"""`shiftlab dashboard`: a wandb workspace for the runs of one project."""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ from shiftlab.models.libraries import importing
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
-        "shiftlab-dashboard", description="Saves a dashboard to a wandb project."
+        "shiftlab dashboard", description="Saves a dashboard to a wandb project."
     )
     parser.add_argument("entity", help="your wandb user or team")
     parser.add_argument("--project", default="shiftlab")

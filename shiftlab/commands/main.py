@@ -33,9 +33,9 @@ def main() -> None:
         or arguments.info
         or arguments.shell_completion
     ):
-        from shiftlab.config.budgets import lend_quick_recipes
+        from shiftlab.config.catalog import register
 
-        lend_quick_recipes(arguments.config_dir)
+        register(arguments.config_dir)
         with _lazy_help_allowed():
             hydra.main("pkg://shiftlab.conf", "config", version_base="1.3")(_show)()
         return

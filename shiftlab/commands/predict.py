@@ -8,6 +8,7 @@ from pathlib import Path
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_reading_options
 from shiftlab.commands.run_folder import one_run
+from shiftlab.datamodules.errors import as_option, spelling
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -27,17 +28,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     add_reading_options(parser)
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
-    with as_command():
-        from shiftlab.datamodules.checks.findings import Findings
+    with as_command(), spelling(as_option):
+        from shiftlab.datamodules.checks.findings import Review
         from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.predicting import predictions
         from shiftlab.serving.prediction_files import write_predictions
-        from shiftlab.serving.wording import in_options
+        from shiftlab.serving.prediction_table import prediction_tables
 
-        def review(found: Findings) -> None:
+        def review(found: Review) -> None:
             for warning in (*found.ruinous * options.anyway, *found.others):
-                print(f"Warning: {in_options(warning)}", file=sys.stderr)
+                print(f"Warning: {warning}", file=sys.stderr)
             if found.ruinous and not options.anyway:
                 advice = "Nothing was written. To predict all the same, add --anyway."
                 raise ValueError("\n".join([*found.ruinous, advice]))
@@ -47,13 +47,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         if options.out.exists() and options.input.exists() and options.out.samefile(options.input):
             raise ValueError(f"--out would replace the input, {options.input}; choose another file")
         model = load_model(run_dir, options.trust_code)
-        reading = {
-            name: getattr(options, name) for name in ("decimal", "dates", "encoding", "skip_unreadable")
-        } | {"worksheets": tuple(options.sheet)}
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
-        try:
-            with reading_on(device):
-                count = write_predictions(predictions(model, options.input, review, **reading), options.out)
-        except ValueError as error:
-            raise ValueError(in_options(str(error))) from error
+        with reading_on(device):
+            pieces = model.scored_pieces(options.input, review, worksheet=options.sheet, **vars(options))
+            count = write_predictions(prediction_tables(model, pieces), options.out)
     print(f"Wrote {count:,} predictions to {options.out}")

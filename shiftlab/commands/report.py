@@ -8,7 +8,6 @@ from pathlib import Path
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.terminal import print_grids, print_tables
-from shiftlab.config.values import show
 from shiftlab.files import require_replaceable, write_atomically
 from shiftlab.report import formats
 from shiftlab.report.formats import is_report
@@ -19,6 +18,7 @@ from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run, find_runs
 from shiftlab.report.tables import Table, build_tables
 from shiftlab.selection.rules import RULES, losses_grid, select
+from shiftlab.specs.values import show
 
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
 

@@ -13,19 +13,17 @@ from shiftlab.commands.terminal import print_grids, print_outcome, print_setting
 from shiftlab.config.composer import Composer
 from shiftlab.config.explain import explain
 from shiftlab.config.layers import compose_cell
-from shiftlab.config.scenarios import domains
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.store import digest
 from shiftlab.models.backbones import timm_model
 from shiftlab.report.runs import read_run
-from shiftlab.runs.cell import Cell
-from shiftlab.runs.damage import damaged_files
 from shiftlab.runs.hardware import claim_device
+from shiftlab.runs.lifecycle import state_of
 from shiftlab.selection import tuning
 from shiftlab.selection.comparison import compare
-from shiftlab.sweep.job import is_finished
+from shiftlab.specs.scenarios import build_scenario
 from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.leftover import code_differs, damaged_runs, what_is_left
+from shiftlab.sweep.leftover import damaged_runs, what_is_left
 from shiftlab.sweep.plan import Plan, combinations, compose_options, vet
 
 
@@ -141,24 +139,12 @@ def _grids(composer: Composer, config: DictConfig, overrides: list[Override]) ->
 
 
 def _list(plan: Plan) -> None:
-    lines = [(_state(cell), cell.title) for cell in plan.cells.values()]
+    lines = [(str(state_of(cell.folder, cell)), cell.title) for cell in plan.cells.values()]
     lines += [("lacks data", f"{title}: {problem}") for title, problem in plan.lacking.items()]
     for state, title in lines:
         print(f"{state:<11} {title}")
     counts = Counter(state for state, _ in lines) + Counter(skipped=len(plan.skipped))
     print(", ".join(f"{number} {state}" for state, number in counts.items()))
-
-
-def _state(cell: Cell) -> str:
-    if is_finished(cell.folder):
-        return "damaged" if damaged_files(cell.folder) else "other code" if code_differs(cell) else "done"
-    return (
-        "failed"
-        if cell.folder.error.exists()
-        else "to resume"
-        if cell.folder.checkpoint.exists()
-        else "to run"
-    )
 
 
 def _prepare(plan: Plan) -> None:
@@ -170,7 +156,7 @@ def _prepare(plan: Plan) -> None:
         spec = cell.spec
         # A cluster's login node has none of the GPUs that its jobs ask for.
         with claim_device("cpu" if spec.device == "cpu" else "auto", spec.jobs_per_gpu, spec.gpu_slots):
-            *sources, target = domains(spec)
+            *sources, target = build_scenario(spec, plan.composer.opened).domains(spec.opens_source)
             for domain in (*sources, target):
                 domain.train(spec.store)
             target.test(spec.store)

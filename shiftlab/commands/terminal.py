@@ -7,39 +7,27 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from shiftlab.assessing.record import Assessment
+from shiftlab.assessing.statements import as_lines, predicted_classes, shortlist, statements
 from shiftlab.report.grids import Grid, grids
 from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run
-from shiftlab.report.sentences import assessment_lines, shares_line
 from shiftlab.report.tables import Table, build_tables
-
-SIGNALS = {
-    "reverse_validation_accuracy": "reverse validation {:.1%}",
-    "labeler_agreement": "labellers agree on {:.1%}",
-    "labeler_coverage": "and are sure of {:.1%}",
-    "class_share_shift": "class shares moved by {:.1%}",
-    "a_distance": "A-distance {:.2f} of 2",
-}
-ON_REQUEST = ("reverse_validation_accuracy", "labeler_agreement", "labeler_coverage")
-"""A run has these only under evidence=all, which shows every signal."""
 
 
 def print_outcome(runs: list[Run]) -> None:
     """The end of a sweep: the table if there is a test set, the evidence without one, and any warnings."""
     if scored := [run for run in runs if run.state != "finished" or run.metric(DEFAULT_METRIC) is not None]:
         print_tables(build_tables(scored))
-    from shiftlab.datamodules.checks.findings import shortlist
-
     for run in runs:
-        name = f"{run.record['method']}, seed {run.record['seed']}"
-        if run.record.get("class_shares"):
-            lines = assessment_lines(run.record) if "assessment" in run.record else [shares_line(run.record)]
-            found = [
-                text.format(value) for key, text in SIGNALS.items() if (value := run.metric(key)) is not None
-            ]
-            if any(map(run.metric, ON_REQUEST)):
-                lines.append(f"Signals that do not track accuracy: {', '.join(found)}")
-            print(f"Evidence ({name}):", *lines, sep="\n  ")
+        record, name = run.record, f"{run.record['method']}, seed {run.record['seed']}"
+        if shares := record.get("class_shares"):
+            said = (
+                statements(Assessment.from_result(record))
+                if "assessment" in record
+                else {"Predicted": predicted_classes(record["class_names"], **shares)}
+            )
+            print(f"Evidence ({name}):", *as_lines(said), sep="\n  ")
         for line in shortlist(run.record.get("warnings", []), "result.json"):
             print(line.replace("Warning:", f"Warning ({name}):", 1))
 

@@ -1,1 +1,1 @@
-"""From what was typed to typed specs, and from those to objects."""
+"""The Hydra door: from what was typed to the plain config of a run."""

@@ -22,8 +22,9 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from shiftlab.config.budgets import lend_quick_recipes
-from shiftlab.config.values import Config, show
+from shiftlab.config.catalog import register
+from shiftlab.specs.scenarios import Opened
+from shiftlab.specs.values import Config, show
 
 PATH_KEYS = ("data_dir", "cache_dir", "output_dir", "repeat", "compare.current", "scenario.sheet")
 LIST_KEYS = (
@@ -70,7 +71,8 @@ class Composer:
                 "command-line", f"file://{self.config_dir}", SearchPathQuery(provider="schema")
             )
             allow_imports_from(self.config_dir)
-        lend_quick_recipes(self.config_dir)
+        register(self.config_dir)
+        self.opened: Opened = {}
         self.cells: dict[tuple[str, ...], Any] = {}
         self._merged = _package_configs if self.config_dir is None else {}
         self.config_name = config_name or "config"

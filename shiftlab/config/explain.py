@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from shiftlab.config.catalog import file_of
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import Composed
 from shiftlab.config.reach import Reach
-from shiftlab.config.values import flatten, key_of, show
+from shiftlab.specs.values import flatten, key_of, show
 
 
 class Setting(NamedTuple):
@@ -19,7 +20,7 @@ def explain(composer: Composer, cell: Composed, groups: list[str]) -> list[Setti
     reach = Reach(cell)
     layers: dict[str, str] = {}
     for name, content in composer.files([*composer.divide(cell.chosen)[0], *groups]):
-        layers |= {key: f"{name}.yaml" for key, _ in flatten(content)}
+        layers |= {key: file_of(name) for key, _ in flatten(content)}
     typed = [*cell.typed, *["recipe.encoder="] * (cell.config["encoder"]["_target_"] is not None)]
     for overrides, layer in ((cell.chosen, "chosen for this data"), (typed, "typed")):
         for changed in map(key_of, overrides):

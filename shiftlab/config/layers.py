@@ -1,15 +1,20 @@
 """One cell's config: the YAML layers, then what its data calls for, then what was typed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from shiftlab.config.composer import Composer, UnknownSettingError, plain
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
-from shiftlab.config.values import Config, key_of, show
+from shiftlab.config.own_recipes import ASSUMED_SHARES, method_for, recipe_for
+from shiftlab.datamodules.errors import as_override
+from shiftlab.datamodules.own.description import cautions, what_was_read
+from shiftlab.datamodules.preprocessing.images import Photos
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.specs.run import DEFAULT_METHOD, RunSpec
+from shiftlab.specs.scenarios import own_scenario
+from shiftlab.specs.values import Config, key_of, overlaid
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,9 @@ class Composed:
     """The others, which name no setting of this method, each with a message."""
     unused_by_data: tuple[str, ...] = ()
     """The scenario's settings for other sorts of data than the user's."""
-    notes: tuple[str, ...] = ()
-    """Sentences on what was found in that data."""
+    read: dict[str, str] = field(default_factory=dict)
+    """Sentences on what was found in that data, by their headings."""
+    cautions: Sequence[str] = ()
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -41,11 +47,36 @@ class Composed:
 def compose_cell(composer: Composer, combination: Sequence[str]) -> Composed:
     key = tuple(combination)
     if key not in composer.cells:
-        composed = compose_values(composer, [], combination)
-        if "source" in composed.config["scenario"]:
-            composed = _suited_to_data(composer, composed, combination)
-        composer.cells[key] = composed
+        composer.cells[key] = compose_over(composer, {}, combination)
     return composer.cells[key]
+
+
+def compose_over(composer: Composer, given: Config, typed: Sequence[str]) -> Composed:
+    """What is `typed` wins over the plain values that are `given`, and both over what is chosen."""
+
+    def composing(chosen: list[str]) -> Composed:
+        found = compose_values(composer, [each for each in chosen if key_of(each) not in keys], typed)
+        return replace(found, config=overlaid(found.config, given, keys))
+
+    keys = set(map(key_of, typed))
+    composed, method = composing([]), []
+    if "source" not in composed.config["scenario"]:
+        return composed
+    scenario = own_scenario(composed.spec, composer.opened)
+    step, said = scenario.outline, cautions(scenario)
+    if "method" not in keys and composed.choices["method"] == DEFAULT_METHOD:
+        method = method_for(step, composed.spec.goal.shares is not None)
+        said += [ASSUMED_SHARES] * (isinstance(step, Photos) and composed.spec.goal.shares is None)
+        composed = composing(method) if method else composed
+    sizes = list(scenario.source_counts.values()), len(scenario.target_raw)
+    suited = composing(method + suited_recipe(composed, step, *sizes))
+    idle = tuple(map(as_override, scenario.idle_settings))
+    return replace(suited, unused_by_data=idle, read=what_was_read(scenario), cautions=said)
+
+
+def suited_recipe(composed: Composed, step: Step, source_counts: list[int], target_rows: int) -> list[str]:
+    for_own = composed.unresolved["method"].get("for_own", {})
+    return recipe_for(step, source_counts, target_rows, composed.choices["family"] == "plus", for_own)
 
 
 def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) -> Composed:
@@ -65,10 +96,14 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
     if config.encoder._target_ is not None:
         with open_dict(config):
             config.recipe.encoder = {**plain(config.encoder), "_partial_": True}
-    unresolved = {str(key): _unresolved(config, str(key)) for key in config if key != "hydra"}
+    if (member := config.method.get("member")) and config.scenario.kind not in member.kinds:
+        config.method.member = None
+    unresolved: Config = {str(key): _unresolved(config, str(key)) for key in config if key != "hydra"}
     applied = [each for each in values if each not in unknown]
     choices = dict(config.hydra.runtime.choices)
-    return Composed(composer.resolve(config), unresolved, choices, chosen, applied, added, unknown)
+    resolved = composer.resolve(config)
+    resolved["method"].pop("for_own", None)  # those of them that apply are in the values by now
+    return Composed(resolved, unresolved, choices, chosen, applied, added, unknown)
 
 
 def _has(config: DictConfig, key: str) -> bool:
@@ -78,14 +113,3 @@ def _has(config: DictConfig, key: str) -> bool:
 def _unresolved(config: DictConfig, key: str) -> object:
     node = config._get_node(key)
     return OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()  # type: ignore[union-attr]
-
-
-def _suited_to_data(composer: Composer, composed: Composed, combination: Sequence[str]) -> Composed:
-    """What the user typed wins over what is chosen for them."""
-    from shiftlab.config.choices import advise, unused_settings
-
-    scenario, typed = build_scenario(composed.spec), set(map(key_of, combination))
-    settings, notes = advise(scenario, composed)
-    chosen = [f"{key}={show(value)}" for key, value in settings.items() if key_of(key) not in typed]
-    suited = compose_values(composer, chosen, combination)
-    return replace(suited, unused_by_data=unused_settings(scenario), notes=tuple(notes))

@@ -5,27 +5,16 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from shiftlab.config.instantiate import locate
 from shiftlab.config.layers import Composed
-from shiftlab.config.values import flatten
 from shiftlab.datamodules.splitting.draw import Draw
+from shiftlab.specs.instantiate import locate
+from shiftlab.specs.values import flatten
 
 INNERMOST_REFERENCE = re.compile(r"\$\{(?:oc\.\w+: *)?([\w.-]+)[^${}]*\}")
 METHOD_KEYS = (
     *("name", "revision", "kinds", "uses", "oracle", "needs_labels", "mixed_precision", "steps"),
-    *(
-        "coded_columns",
-        "follow_target",
-        "starts_from_model",
-        "committee_first",
-        "member",
-        "teacher",
-        "learner",
-        "estimator",
-        "system",
-        "datamodule",
-        "callbacks",
-    ),
+    *("coded_columns", "follow_target", "starts_from_model", "committee_first"),
+    *("member", "teacher", "learner", "estimator", "system", "datamodule", "callbacks"),
 )
 
 
@@ -33,7 +22,7 @@ class Reach:
     def __init__(self, composed: Composed) -> None:
         self.written = dict(flatten(composed.unresolved))
         self.resolved = dict(flatten(composed.config))
-        scenario_keys = _scenario_keys(composed.config["scenario"])
+        scenario_keys = _scenario_keys(composed)
         self.roots = ["diagnostics", *(f"method.{key}" for key in METHOD_KEYS)]
         self.roots += [f"scenario.{key}" for key in scenario_keys]
         self.keys: set[str] = set()
@@ -67,14 +56,13 @@ def _related(first: str, second: str) -> bool:
     return f"{first}.".startswith(f"{second}.") or f"{second}.".startswith(f"{first}.")
 
 
-def _scenario_keys(scenario: dict[str, Any]) -> list[str]:
+def _scenario_keys(composed: Composed) -> list[str]:
     """A class of the user's own may read any key."""
-    if not scenario["_target_"].startswith("shiftlab."):
-        return list(scenario)
-    named = inspect.signature(locate(scenario["_target_"])).parameters
+    scenario, drawn = composed.spec.scenario, [each.name for each in fields(Draw)]
+    if composed.spec.own or not scenario["_target_"].startswith("shiftlab."):
+        return [*scenario, *drawn]
     return [
         "_target_",
-        "kind",
-        *(key for key in named if key != "settings"),
-        *(each.name for each in fields(Draw)),
+        *inspect.signature(locate(scenario["_target_"])).parameters.keys() - {"settings"},
+        *drawn,
     ]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from shiftlab.config.values import show
 from shiftlab.report.runs import Run
+from shiftlab.specs.values import show
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

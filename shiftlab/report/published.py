@@ -1,10 +1,8 @@
 """The papers' figures, from conf/published."""
 
-from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
-import yaml
+from shiftlab.specs.values import read_conf
 
 DEFAULT_METRIC = "target_test_accuracy"
 
@@ -14,9 +12,8 @@ class Figure(NamedTuple):
     source: str
 
 
-@cache
 def published(paper: str) -> dict[str, Any]:
-    return yaml.safe_load((files("shiftlab.conf") / "published" / f"{paper}.yaml").read_bytes())
+    return read_conf(f"published/{paper}")
 
 
 def published_figure(

@@ -8,11 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from shiftlab.config.values import flatten
-from shiftlab.files import read_json
 from shiftlab.runs.folder import RunFolder
-
-FIELDS = {"scenario": str, "method": str, "seed": int, "hash": str, "oracle": bool, "settings": dict}
+from shiftlab.specs.values import flatten
 
 
 @dataclass
@@ -57,7 +54,7 @@ def find_runs(root: Path) -> list[Run]:
 def read_run(folder: RunFolder) -> Run:
     problem = ""
     try:
-        result = _checked(folder.read_result())
+        result = folder.read_result()
         if not all(
             isinstance(value, int | float) and math.isfinite(value)
             for value in (result.get("seconds"), *result["metrics"].values())
@@ -73,7 +70,7 @@ def read_run(folder: RunFolder) -> Run:
             -1
         ]
     try:
-        return Run(folder, state, _checked(read_json(folder.cell)), problem)
+        return Run(folder, state, folder.read_cell(), problem)
     except (OSError, ValueError):
         scenario, method, config_hash, seed = ("", "", "", *folder.path.parts)[-4:]
         number = int(seed[4:]) if re.fullmatch(r"seed\d+", seed) else -1
@@ -85,10 +82,3 @@ def read_run(folder: RunFolder) -> Run:
 
 def is_run_path(path: Path) -> bool:
     return bool(re.fullmatch(r"seed\d+", path.name) and re.fullmatch(r"[0-9a-f]{12}", path.parent.name))
-
-
-def _checked(record: Any) -> dict[str, Any]:
-    for name, kind in FIELDS.items():
-        if not isinstance(record, dict) or not isinstance(record.get(name), kind):
-            raise ValueError(f"'{name}' is missing")
-    return record

@@ -1,19 +1,21 @@
 """One scenario, method, set of settings and seed, and its identity."""
 
-import copy
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from shiftlab.config.scenarios import PATH_SETTINGS, domains, with_absolute_paths
-from shiftlab.config.specs import GoalSpec, RunSpec
-from shiftlab.config.values import Config, absolute, targets
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.ranges import require_count
+from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import digest, file_checksum
 from shiftlab.runs.fingerprint import fingerprint
 from shiftlab.runs.folder import FORMAT, RunFolder
 from shiftlab.runs.hardware import resolve_device, resolve_precision
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import Opened, build_scenario
+from shiftlab.specs.values import Config, absolute, flatten, retargeted, stable_name, targets
 
 SELECTION = {
     None: "the final model",
@@ -31,6 +33,12 @@ class Cell:
     code: dict[str, str]
     overrides: list[str]
     """What the user typed to get it, without the seed and the options that decide no result."""
+    kept_hash: str | None = None
+    """That of a run of format 1 which this one repeats, so that it keeps its folder."""
+
+    @property
+    def hash(self) -> str:
+        return self.kept_hash or digest(self.settings)
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -43,7 +51,7 @@ class Cell:
     @property
     def folder(self) -> RunFolder:
         spec = self.spec
-        names = (spec.scenario["name"], spec.method.name, digest(self.settings), f"seed{spec.seed}")
+        names = (spec.scenario["name"], spec.method.name, self.hash, f"seed{spec.seed}")
         return RunFolder(spec.output_dir.joinpath(*names))
 
     def with_seed(self, seed: Any) -> "Cell":
@@ -58,7 +66,7 @@ class Cell:
             "scenario": spec.scenario["name"],
             "method": spec.method.name,
             "seed": spec.seed,
-            "hash": digest(self.settings),
+            "hash": self.hash,
             "oracle": spec.method.oracle is not None,
             "selection": SELECTION[spec.method.oracle],
             "overrides": self.overrides,
@@ -67,55 +75,58 @@ class Cell:
         }
 
 
-def make_cell(config: Config, overrides: list[str], runs_here: bool = True) -> Cell:
+def make_cell(
+    config: Config, overrides: list[str], runs_here: bool = True, opened: Opened | None = None
+) -> Cell:
     """Downloads missing data, since its checksums are part of the identity.
 
     Unless it `runs_here`, `precision=auto` is left for the machine that gets the job.
     """
-    config = copy.deepcopy(config)
     spec = RunSpec.parse(config)
     if spec.device != "auto":
         resolve_device(spec.device)
-    folders = {
-        "data_dir": spec.store.data_dir,
-        "cache_dir": spec.store.cache_dir,
-        "output_dir": spec.output_dir,
-    }
-    config |= {key: str(folder) for key, folder in folders.items()}
+    folders = asdict(spec.store) | {"output_dir": spec.output_dir}
+    config = config | {key: str(folder) for key, folder in folders.items()} | {"precision": spec.precision}
     if runs_here or spec.precision != "auto" or not spec.method.mixed_precision:
         config["precision"] = resolve_precision(spec.precision, spec.device, spec.method.mixed_precision)
-    scenario = spec.scenario
-    if spec.own_data:
-        config["scenario"] = scenario = with_absolute_paths(scenario)
-        # The files count by their checksums, wherever they lie.
-        transductive = scenario["test"] in ("target", scenario["target"])
-        scenario = {key: value for key, value in scenario.items() if key not in PATH_SETTINGS}
-        scenario["transductive"] = transductive
+    scenario, values = build_scenario(spec, opened), spec.scenario
+    if isinstance(scenario, OwnScenario):
+        # What `auto` came to is stored, and the files count by their checksums, wherever they lie.
+        own = replace(scenario.settings, features=scenario.features)
+        config["scenario"] = own.paths() | own.values()
+        values = {key: value for key, value in own.values().items() if key not in scenario.idle_settings}
+        config["from_frames"] = any(isinstance(each, Raw) for each in own.files.every)
+        values["transductive"] = own.files.transductive
     settings = {
-        "scenario": scenario,
+        "scenario": values,
         "method": spec.method.identity,
         "budget": spec.budget,
         "ablation": spec.ablation,
         "precision": config["precision"],
-        "data": _data_checksums(spec),
+        "data": _data_checksums(spec, scenario),
+        "goal": asdict(spec.goal),
+        "calibrate": spec.calibrate,
     }
     if spec.teachers:
-        config["teachers"] = [
-            entry if entry == "sources" else str(absolute(entry)) for entry in spec.teachers
-        ]
-        settings["teachers"] = [_teacher_checksum(entry) for entry in config["teachers"]]
+        config["teachers"] = [each if each == "sources" else str(absolute(each)) for each in spec.teachers]
+        settings["teachers"] = list(map(_teacher_checksum, config["teachers"]))
     settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
-    if spec.calibrate:
-        settings["calibrate"] = True
-    if spec.goal != GoalSpec():
-        settings["goal"] = asdict(spec.goal)
     named = targets([spec.scenario, spec.method.node, spec.method.learner])
-    return Cell(config, settings, fingerprint(["shiftlab.training.experiment", *named]), overrides)
+    code = fingerprint(["shiftlab.training.experiment", *named])
+    return Cell(config, retargeted(settings, stable_name), code, overrides)
 
 
-def require_unchanged_inputs(cell: Cell) -> None:
+def differing_settings(record: dict[str, Any], cell: Cell) -> list[str]:
+    """The dotted keys in which a stored run is not this one. Format 1 left some keys out."""
+    before, now = (dict(flatten(each)) for each in (record["settings"], cell.settings))
+    inputs = {key for key in before | now if key.startswith(("data.", "teachers"))}
+    keys = before.keys() & now | inputs if record.get("migrated_from") else before.keys() | now
+    return sorted(key for key in keys if before.get(key, ...) != now.get(key, ...))
+
+
+def require_unchanged_inputs(cell: Cell, scenario: Scenario) -> None:
     """A run is named by its inputs as they were when its command began."""
-    now, before = _data_checksums(cell.spec), cell.settings["data"]
+    now, before = _data_checksums(cell.spec, scenario), cell.settings["data"]
     changed = [name for name in before if now.get(name) != before[name]]
     teachers = zip(cell.spec.teachers, cell.settings.get("teachers", ()), strict=True)
     changed += [entry for entry, checksum in teachers if _teacher_checksum(entry) != checksum]
@@ -125,8 +136,9 @@ def require_unchanged_inputs(cell: Cell) -> None:
         )
 
 
-def _data_checksums(spec: RunSpec) -> dict[str, str]:
-    return {name: value for domain in domains(spec) for name, value in domain.checksums(spec.store).items()}
+def _data_checksums(spec: RunSpec, scenario: Scenario) -> dict[str, str]:
+    domains = scenario.domains(spec.opens_source)
+    return {name: value for domain in domains for name, value in domain.checksums(spec.store).items()}
 
 
 def _teacher_checksum(entry: str) -> str:

@@ -1,6 +1,6 @@
 """Finding the files of a run that a crash, a full disk or a broken copy has damaged."""
 
-import logging
+import json
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -9,27 +9,12 @@ import yaml
 from safetensors import SafetensorError, safe_open
 
 from shiftlab.datamodules.store import file_checksum
-from shiftlab.files import read_json, remove_partial_files, write_json
+from shiftlab.files import read_json, write_atomically, write_json
 from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.ownership import EDITABLE, MODEL_FILES, remove_wandb_files, set_edits_aside
+from shiftlab.runs.ownership import EDITABLE, MODEL_FILES
 
-LAST_SETTINGS = {"method", "wandb", "diagnostics", "config_dir"}
+LAST_SETTINGS = {"scenario", "method", "wandb", "config_dir"}
 RECORDED = ("cell.json", *EDITABLE, *MODEL_FILES, "validation_outputs.npz")
-
-
-def clear_for_resume(folder: RunFolder) -> None:
-    """Without a whole checkpoint, and the provenance that has its thread count, a run starts afresh."""
-    for path in (folder.path, folder.model):
-        remove_partial_files(path)
-    if folder.result.is_file() and not _opens(folder.result):
-        logging.getLogger(__name__).warning(f"Note: {folder.result} was damaged, and is made again.")
-    damaged = [path for path in (folder.checkpoint, folder.provenance) if path.is_file() and not _opens(path)]
-    if damaged and folder.checkpoint.is_file():
-        logging.getLogger(__name__).warning(f"Note: {damaged[0]} was damaged, so the run starts again.")
-        folder.checkpoint.unlink()
-    set_edits_aside(folder)
-    if not folder.checkpoint.is_file():
-        remove_wandb_files(folder)  # the run is about to get another id
 
 
 def record_files(folder: RunFolder, provenance: dict[str, Any]) -> None:
@@ -43,12 +28,12 @@ def record_files(folder: RunFolder, provenance: dict[str, Any]) -> None:
 
 def damaged_files(folder: RunFolder) -> list[str]:
     """Of a finished run. A file that is gone was deleted on purpose, and does not count."""
-    if folder.provenance.is_file() and not _opens(folder.provenance):
+    if folder.provenance.is_file() and not is_whole(folder.provenance):
         return [folder.provenance.name]
     provenance = read_json(folder.provenance) if folder.provenance.is_file() else {}
     present = [name for name in RECORDED if (folder.path / name).is_file()]
-    if "sizes" not in provenance:  # release 0.2 recorded none
-        return [name for name in present if not _opens(folder.path / name)]
+    if "sizes" not in provenance:
+        return [name for name in present if not is_whole(folder.path / name)]
     sizes, checksums = provenance["sizes"], provenance.get("checksums", {})
     return [
         name
@@ -60,15 +45,22 @@ def damaged_files(folder: RunFolder) -> list[str]:
     ]
 
 
+def write_config(folder: RunFolder, config: dict[str, Any]) -> None:
+    """A data frame becomes null. `config_dir` comes last, so that a file that was cut off lacks it."""
+    plain = json.loads(json.dumps(config, default=lambda frame: None))
+    plain["config_dir"] = plain.pop("config_dir", None)
+    write_atomically(folder.config, yaml.safe_dump(plain, allow_unicode=True, sort_keys=False))
+
+
 def read_config(folder: RunFolder) -> dict[str, Any]:
-    if not _opens(folder.config):
+    if not is_whole(folder.config):
         raise ValueError(
             f"{folder.config} is damaged; repeat the command that made the run, with force=changed"
         )
     return yaml.safe_load(folder.config.read_bytes())
 
 
-def _opens(path: Path) -> bool:
+def is_whole(path: Path) -> bool:
     try:
         if path.suffix == ".json":
             return isinstance(read_json(path), dict)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.ranges import require_choice
+from shiftlab.specs.run import MethodSpec
 
 PRECISIONS = ("auto", "32-true", "bf16-mixed")
 

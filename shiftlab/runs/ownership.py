@@ -20,7 +20,7 @@ EDITABLE = (
 # result.json is the first to go and the last to come, and cell.json the other way round.
 RUN_FILES = (
     *("cell.json", "provenance.json", "checkpoint.ckpt", *MODEL_FILES, *EDITABLE),
-    *("to_label.csv", "validation_outputs.npz", "result.json"),
+    *("to_label.csv", "frame_index.parquet", "validation_outputs.npz", "result.json"),
 )
 RUN_FOLDERS = ("model", "figures", "wandb")
 
@@ -32,7 +32,7 @@ def run_files(folder: Path) -> list[Path]:
 
 def wandb_files(folder: RunFolder) -> list[Path]:
     """wandb names its folder after the run's id, and links to it."""
-    wandb, name = folder.path / "wandb", _provenance(folder).get("id")
+    wandb, name = folder.path / "wandb", _read(folder.provenance).get("id")
     own = [each for each in wandb.glob("*run-*") if name and f"-{name}" in each.name]
     links = (each for each in wandb.glob("*") if each.is_symlink())
     return [
@@ -47,7 +47,9 @@ def remove_wandb_files(folder: RunFolder) -> None:
 
 def set_edits_aside(folder: RunFolder) -> None:
     """A finished run's file that has changed since holds somebody's work."""
-    provenance = _provenance(folder)
+    if sheet_was_edited(folder):
+        _set_aside(folder.to_label, "filled")
+    provenance = _read(folder.provenance)
     checksums, sizes = provenance.get("checksums", {}), provenance.get("sizes", {})
     for name in EDITABLE:
         if (path := folder.path / name).is_file() and name in sizes:
@@ -57,14 +59,19 @@ def set_edits_aside(folder: RunFolder) -> None:
                 else sizes[name] == path.stat().st_size
             )
             if not is_same:
-                _set_aside(path, path)
+                _set_aside(path)
+
+
+def sheet_was_edited(folder: RunFolder) -> bool:
+    written = _read(folder.result).get("to_label")
+    return folder.to_label.is_file() and file_checksum(folder.to_label) != written
 
 
 def remove_run(folder: RunFolder) -> None:
     """Its own files go, and the folders that this leaves empty, but for the folder itself."""
     set_edits_aside(folder)
     remove_wandb_files(folder)
-    recorded = _provenance(folder).get("sizes", RUN_FILES)
+    recorded = _read(folder.provenance).get("sizes", RUN_FILES)
     for name in reversed(RUN_FILES):
         if (name in recorded or name not in EDITABLE) and (folder.path / name).is_file():
             (folder.path / name).unlink()
@@ -75,63 +82,38 @@ def remove_run(folder: RunFolder) -> None:
             (folder.path / name).rmdir()
 
 
-def discard(folder: RunFolder) -> None:
-    """The folder goes too, unless it holds files that are not the run's."""
-    remove_run(folder)
-    with suppress(OSError):
-        folder.path.rmdir()
-
-
-def replace_run(folder: RunFolder, fresh: RunFolder) -> None:
-    """For a folder that must stay where it is. `fresh` is a finished run inside it."""
-    remove_run(folder)
-    _merge(fresh.path, folder.path, newcomers_win=True)
-
-
-def adopt_rerun(folder: RunFolder) -> None:
-    """Puts a sweep's finished rerun in place. A kill at any point is made good by the next call."""
-    old = folder.replaced
-    if folder.rerun.result.is_file():
-        if folder.path.exists():
-            _keep_what_is_foreign(old, folder)
-            folder.path.rename(old.path)
-        folder.rerun.path.rename(folder.path)
-    _keep_what_is_foreign(old, folder)
-
-
-def _keep_what_is_foreign(old: RunFolder, folder: RunFolder) -> None:
-    if old.path.exists():
-        remove_run(old)
-        _merge(old.path, folder.path, newcomers_win=False)
-
-
-def _merge(source: Path, destination: Path, newcomers_win: bool) -> None:
-    """Of two files with one name, the loser gets another."""
-    destination.mkdir(exist_ok=True)
+def move_into(source: Path, destination: Path) -> None:
+    """A file that is in the way gets another name."""
     for path in sorted(
         source.iterdir(), key=lambda each: (each.name == "result.json", each.name != "cell.json")
     ):
         place = destination / path.name
         if path.is_dir() and not path.is_symlink() and place.is_dir():
-            _merge(path, place, newcomers_win)
-        elif not (place.exists() or place.is_symlink()):
-            shutil.move(path, place)
-        elif newcomers_win:
-            _set_aside(place, place)
-            shutil.move(path, place)
-        else:
-            _set_aside(path, place)
+            move_into(path, place)
+            continue
+        if place.exists() or place.is_symlink():
+            _set_aside(place)
+        path.rename(place)
     source.rmdir()
 
 
-def _set_aside(path: Path, beside: Path) -> None:
-    names = (beside.with_name(f"{beside.stem}_kept_{number}{beside.suffix}") for number in count(1))
-    shutil.move(path, kept := next(each for each in names if not each.exists()))
+def copy_run(source: Path, destination: Path) -> None:
+    if taken := run_files(destination):
+        raise ValueError(f"{taken[0]} exists already; choose another folder")
+    for path in (*wandb_files(RunFolder(source)), *run_files(source)):
+        (place := destination / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        if not path.is_symlink():
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, place)
+
+
+def _set_aside(path: Path, word: str = "kept") -> None:
+    names = (path.with_stem(f"{path.stem}_{word}_{number}") for number in count(1))
+    path.rename(kept := next(each for each in names if not each.exists()))
     logging.getLogger(__name__).info(f"{path.name} is not as shiftlab wrote it, so it is kept as {kept.name}")
 
 
-def _provenance(folder: RunFolder) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        if isinstance(found := read_json(folder.provenance), dict):
+        if isinstance(found := read_json(path), dict):
             return found
     return {}

@@ -100,7 +100,7 @@ class WandbMirror:
     def _retire_earlier_run(self) -> None:
         """Offline, the earlier run's files go with its folder."""
         earlier = self.folder.final.provenance
-        if self.folder.final != self.folder and earlier.is_file() and not self.run.offline:
+        if self.folder.final is not self.folder and earlier.is_file() and not self.run.offline:
             import wandb
 
             def tag() -> None:

@@ -8,14 +8,14 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
 from shiftlab.config.composer import Composer, literal, plain
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import MethodSpec
-from shiftlab.config.values import absolute, top_key
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.splitting.folds import fold_rows
 from shiftlab.report.grids import Grid
 from shiftlab.runs.cell import Cell
 from shiftlab.selection.verdict import judge
+from shiftlab.specs.run import MethodSpec
+from shiftlab.specs.scenarios import build_scenario
+from shiftlab.specs.values import absolute, top_key
 from shiftlab.sweep.launch import Launcher
 from shiftlab.sweep.leftover import what_is_left
 from shiftlab.sweep.plan import Plan, vet
@@ -32,15 +32,15 @@ def compare(
     composer: Composer, config: DictConfig, overrides: Sequence[Override], launcher: Launcher
 ) -> Comparison | None:
     """None if a fold failed; the launcher then says why."""
-    from shiftlab.datamodules.labels import encode_labels
-    from shiftlab.datamodules.readers.scores import read_scores
+    from shiftlab.datamodules.formats.scores import read_scores
+    from shiftlab.datamodules.tables.labels import encode_labels
     from shiftlab.serving.prediction_table import read_csv
 
     options = config.compare
     require_count("compare.folds", options.folds, 2)
     finals = _candidates(composer, config, overrides, launcher.runs_here)
     spec = next(iter(finals.values())).spec
-    scenario, seed = build_scenario(spec), spec.seed
+    scenario, seed = build_scenario(spec, composer.opened), spec.seed
     split = scenario.split(spec.store, seed, with_source=False)
     labels = split.fresh_labels
     labeled = fold_rows(labels, seed, options.folds, None)
@@ -103,12 +103,12 @@ def _folds(cell: Cell, count: int) -> list[Cell]:
     """A method that has no use for labels is run once, with them all hidden: its refit is the same model."""
     method = cell.spec.method
     indices = range(count) if "target_labels" in method.uses else [None]
-    where = {"output_dir": str(cell.spec.output_dir / ".folds"), "evidence": False}
+    where = {"output_dir": str(cell.spec.output_dir / ".folds"), "evidence": False, "calibrate": False}
     return [
         replace(
             cell,
             config=cell.config | where | fold,
-            settings=cell.settings | fold,
+            settings=cell.settings | fold | {"calibrate": False},
             overrides=[f"method={method.name}", f"fold={'all' if index is None else index + 1}"],
         )
         for index in indices

@@ -52,7 +52,7 @@ def losses_grid(runs: Sequence[Run], metric: str = DEFAULT_METRIC) -> Grid:
         raise ValueError(
             "There is nothing to choose among; sweep several methods or settings with a test set"
         )
-    used = {run.folder: run for groups in choices.values() for group in groups for run in group}
+    used = {run.folder.path: run for groups in choices.values() for group in groups for run in group}
     values: dict[str, dict[Any, float]] = {}
     for rule in VALIDATORS:
         with suppress(ValueError):
@@ -70,7 +70,7 @@ def losses_grid(runs: Sequence[Run], metric: str = DEFAULT_METRIC) -> Grid:
 
     def best_by(rule: str) -> Callable[[list[Run]], list[Run]] | None:
         known = values.get(rule)
-        return None if known is None else lambda group: [max(group, key=lambda run: known[run.folder])]
+        return None if known is None else lambda group: [max(group, key=lambda run: known[run.folder.path])]
 
     heading = [Text("rule"), *(Text(f"{name}: {word}") for name in choices for word in ("mean", "worst"))]
     lines = [line(validator.title, best_by(rule)) for rule, validator in VALIDATORS.items()]

@@ -11,8 +11,8 @@ from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.models.libraries import importing
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import TRIALS
+from shiftlab.runs.lifecycle import is_finished
 from shiftlab.selection.validators import VALIDATORS, validate
-from shiftlab.sweep.job import is_finished
 from shiftlab.sweep.launch import Launcher
 from shiftlab.sweep.plan import Plan, seeds
 

@@ -104,7 +104,7 @@ def validate(name: str, folder: RunFolder, result: dict[str, Any]) -> float:
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"{folder.path} has no readable probabilities for {validator.title}. Either its method gives "
-            "none, or the run is from release 0.2 or damaged, and force=true redoes it"
+            "none, or the file is missing or damaged, and force=true redoes it"
         ) from error
     if validator.needs_source and "source" not in outputs:
         raise lacking

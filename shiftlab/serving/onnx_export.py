@@ -30,7 +30,7 @@ def to_onnx(model: SavedModel) -> Any:
     layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
     if isinstance(model.step, BackboneFeatures):
         backbone, framing = load_backbone(model.step.name, model.step.size)
-        framing = framing if model.own_framing else framing.plain()
+        framing = framing.central_square() if model.step.central_square else framing
         layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"

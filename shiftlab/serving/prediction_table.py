@@ -1,13 +1,15 @@
 """The columns of predictions.csv."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.spreadsheet_text import as_written, table_as_text
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.tables.spreadsheet_text import as_written, table_as_text
+from shiftlab.saved_model import SavedModel
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
 
@@ -24,6 +26,15 @@ def prediction_table(
         table.insert(0, f"id_{ids.name}" if taken else ids.name, ids.to_numpy(object))
     table.insert(0, "row", names)
     return table
+
+
+def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, np.ndarray]]) -> Iterator[pd.DataFrame]:
+    name = model.id_column
+    for raw, scores in pieces:
+        ids = None
+        if raw.table is not None and name is not None and (column := raw.table.column(name)) is not None:
+            ids = raw.table.text(column).rename(name)
+        yield prediction_table(scores, model.outputs, model.class_names, model.step.row_names(raw), ids)
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

@@ -20,10 +20,11 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, read_write
 
 from shiftlab.config.composer import Composer, literal, uninterpolated
-from shiftlab.config.values import absolute
 from shiftlab.files import write_atomically, write_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.hardware import device_line, usable_gpus
+from shiftlab.runs.lifecycle import claimed
+from shiftlab.specs.values import absolute
 from shiftlab.sweep.job import Job, result_stamp, run_job_file
 
 
@@ -40,6 +41,7 @@ class Launcher:
         self.around = around
         self.config = config
         self.alone = alone
+        self.opened = composer.opened
         self.context = HydraContext(composer.loader, Callbacks(config))
         self.numbers = count()
         self.failures: dict[str, str] = {}
@@ -104,8 +106,8 @@ class Launcher:
                 logging.getLogger(__name__).warning(
                     f"{job.cell.title}: waiting for another sweep that is running it"
                 )
-                job.cell.folder.lock().acquire().lock.release()
-                again.append(job)
+                with claimed(job.cell.folder, wait=True):
+                    again.append(job)
             elif job.is_done():
                 continue
             elif file.with_suffix(".failed").exists() or crash is None:
@@ -123,7 +125,7 @@ class Launcher:
         task, hydra = partial(run_job_file, sweep_dir, self.around), self.config.hydra
         if hydra.launcher._target_.endswith(".BasicLauncher") and not (hydra.callbacks or hydra.job.env_set):
             # That launcher would only compose a config for each job, which takes longer than a small run.
-            return {index: task(SimpleNamespace(job=name)) for index, name in enumerate(names)}
+            return {index: task(SimpleNamespace(job=name), self.opened) for index, name in enumerate(names)}
         launcher = Plugins.instance().instantiate_launcher(self.context, task, self.config)
         returns = launcher.launch([[f"+job={name}"] for name in names], initial_job_idx=int(names[0]))
         return {index: each._return_value for index, each in enumerate(returns)}
@@ -134,8 +136,7 @@ class Launcher:
             return [again for job in suspects for again in self._launch([job])]
         for job in suspects:
             message = "Its process was killed or crashed; it may have run out of memory"
-            work = job.cell.folder if job.replace is None else job.cell.folder.rerun
-            write_atomically(work.error, message + "\n")
+            write_atomically(job.work.error, message + "\n")
             self.failures[job.cell.title] = message
         return []
 

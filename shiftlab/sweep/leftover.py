@@ -2,12 +2,9 @@
 
 import logging
 
-from shiftlab.config.specs import EVIDENCE_LEVELS
-from shiftlab.datamodules.store import digest
-from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.damage import damaged_files, read_config
-from shiftlab.sweep.job import is_finished
+from shiftlab.runs.lifecycle import State, is_finished, state_of
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +21,13 @@ def damaged_runs(cells: list[Cell]) -> dict[str, str]:
 
 def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
     """The cells to start or resume, and those to rerun."""
+    states = [(cell, state_of(cell.folder, cell)) for cell in cells]
     finished = [cell for cell in cells if is_finished(cell.folder)]
-    changed = [cell for cell in finished if code_differs(cell)]
+    changed = [cell for cell, state in states if state is State.OTHER_CODE]
     begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
     forced = begun if force else []
     if force == "changed":
-        forced = changed + [cell for cell in finished if cell not in changed and damaged_files(cell.folder)]
+        forced = changed + [cell for cell, state in states if state is State.DAMAGED]
     kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
     if kept:
         log.info(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
@@ -39,12 +37,8 @@ def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cel
         log.info(
             f"{bare} of them ran without these diagnostics or this evidence, which only a rerun can add."
         )
-    taken = {cell.folder for cell in (*finished, *forced)}
-    return [cell for cell in cells if cell.folder not in taken], forced
-
-
-def code_differs(cell: Cell) -> bool:
-    return read_json(cell.folder.result).get("code") != digest(cell.code)
+    taken = {cell.folder.path for cell in (*finished, *forced)}
+    return [cell for cell in cells if cell.folder.path not in taken], forced
 
 
 def _lacks_diagnostics(cell: Cell) -> bool:
@@ -57,5 +51,6 @@ def _lacks_diagnostics(cell: Cell) -> bool:
     ):
         return False
     had = read_config(cell.folder)
-    more_evidence = EVIDENCE_LEVELS.index(wanted.evidence) > EVIDENCE_LEVELS.index(had["evidence"])
-    return more_evidence or not set(wanted.diagnostics) <= set(had["diagnostics"])
+    return (wanted.evidence and not had["evidence"]) or not set(wanted.diagnostics) <= set(
+        had.get("diagnostics", ())
+    )

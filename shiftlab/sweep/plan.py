@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,49 +10,21 @@ from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from shiftlab.config.composer import Composer, allow_imports_from, plain
-from shiftlab.config.layers import Composed, compose_cell
-from shiftlab.config.reach import Reach
-from shiftlab.config.scenarios import missing_files
-from shiftlab.config.specs import RunSpec
-from shiftlab.config.trust import trusted
-from shiftlab.config.typed import review
-from shiftlab.config.values import Config, absolute, top_key
-from shiftlab.datamodules.label_cleaning import need_exact_labels
-from shiftlab.datamodules.rows import DataError
+from shiftlab.assessing.statements import as_lines
+from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
+from shiftlab.config.options import ONE_FOR_ALL, OPTIONS
+from shiftlab.config.repeating import repeated_config
+from shiftlab.config.review import review, unsuitable
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.store import DataFile, Store
-from shiftlab.report.runs import read_run
-from shiftlab.runs.cell import Cell, make_cell
-from shiftlab.runs.damage import read_config
+from shiftlab.runs.cell import Cell, differing_settings, make_cell
 from shiftlab.runs.folder import RunFolder
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import missing_files
+from shiftlab.specs.values import Config, absolute, top_key
 
 log = logging.getLogger(__name__)
-
-# These say where and how a run is carried out, not what it is.
-ONE_FOR_ALL = (
-    "dry_run",
-    "explain",
-    "prepare",
-    "force",
-    "repeat",
-    "tune",
-    "compare",
-    "sweep",
-    "hydra",
-    "output_dir",
-)
-LOGGING = ("diagnostics", "evidence", "wandb")
-OPTIONS = (
-    "seed",
-    "data_dir",
-    "cache_dir",
-    "device",
-    "threads",
-    "jobs_per_gpu",
-    "trust_code",
-    *LOGGING,
-    *ONE_FOR_ALL,
-)
 
 
 @dataclass
@@ -81,56 +53,33 @@ class Plan:
             if reason := unsuitable(composed):
                 self.skipped[" ".join(named)] = reason
             else:
-                added += self._add(config, named, seeds(overrides, config["seed"]))
+                added += self._add(self._cells(config, named, seeds(overrides, config["seed"])))
         return added
 
     def add_repeat(self, overrides: Sequence[Override], current: DictConfig) -> None:
         folder = RunFolder(absolute(current.repeat))
-        if not (folder.config.is_file() and folder.cell.is_file()):
-            raise ValueError(f"{folder.path} has no config.yaml; name a run's folder, such as .../seed0")
-        config, recorded = read_config(folder), read_run(folder).record
-        if not recorded["settings"]:
-            raise ValueError(f"{folder.cell} is damaged; repeat the command that made the run")
-        typed = {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}
-        config = trusted(config, typed, current.trust_code is True, folder.path)
-        for key in typed:
-            if key not in OPTIONS or key == "sweep":
-                raise ValueError(
-                    f"repeat takes {key} from the folder; beside it choose from {', '.join(OPTIONS)}"
-                )
-            config[key] = plain(current[key])
-        for key in ("data_dir", "cache_dir"):
-            # The folder may come from another machine.
-            config[key] = current[key] or (
-                config[key] if config[key] and Path(config[key]).is_dir() else None
-            )
-        config |= {
-            "output_dir": current.output_dir,
-            "config_dir": self.composer.config_dir or config["config_dir"],
-        }
-        allow_imports_from(config["config_dir"])
-        if "source" in config["scenario"] and need_exact_labels(recorded.get("class_names", ())):
-            config["scenario"]["exact_labels"] = True  # release 0.3 took every spelling for a class
-        for cell in self._add(config, recorded["overrides"], seeds(overrides, config["seed"]))[:1]:
-            if changed := [
-                key for key, value in recorded["settings"].items() if cell.settings.get(key) != value
-            ]:
-                log.info(
-                    f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run."
-                )
+        config, recorded = repeated_config(folder, overrides, current, self.composer.config_dir)
+        cells = self._cells(config, recorded["overrides"], seeds(overrides, config["seed"]))
+        if cells and (changed := {top_key(key): None for key in differing_settings(recorded, cells[0])}):
+            log.info(f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run.")
+        elif recorded.get("migrated_from"):
+            cells = [replace(cell, kept_hash=recorded["hash"]) for cell in cells]
+        self._add(cells)
 
-    def _add(self, config: Config, overrides: list[str], chosen_seeds: list[Any]) -> list[Cell]:
+    def _add(self, cells: list[Cell]) -> list[Cell]:
+        for cell in cells:
+            self.cells.setdefault(cell.folder.path, cell)
+        return cells
+
+    def _cells(self, config: Config, overrides: list[str], chosen_seeds: list[Any]) -> list[Cell]:
         spec = RunSpec.parse(config)
         if problems := [
             problem for file in missing_files(spec) if (problem := self._fetch(spec.store, file))
         ]:
             self.lacking |= {f"{' '.join(overrides)} seed={seed}": problems[0] for seed in chosen_seeds}
             return []
-        first = make_cell(config, overrides, self.runs_here)
-        cells = [first.with_seed(seed) for seed in chosen_seeds]
-        for cell in cells:
-            self.cells.setdefault(cell.folder.path, cell)
-        return cells
+        first = make_cell(config, overrides, self.runs_here, self.composer.opened)
+        return [first.with_seed(seed) for seed in chosen_seeds]
 
     def _fetch(self, store: Store, file: DataFile) -> str | None:
         if not self.download:
@@ -138,7 +87,7 @@ class Plan:
         if file not in self._fetch_errors:
             try:
                 store.fetch(file)
-            except DataError as error:
+            except InputError as error:
                 self._fetch_errors[file] = str(error)
         return self._fetch_errors.get(file)
 
@@ -155,7 +104,8 @@ def vet(composer: Composer, grids: Sequence[Sequence[Override]]) -> None:
     for cell in cells:
         trains_a_network = "source" in cell.spec.method.uses and "learner" not in cell.config["method"]
         notes += [
-            *cell.notes,
+            *as_lines(cell.read),
+            *(f"Warning: {each}" for each in cell.cautions),
             *[f"Chosen for this data: {' '.join(cell.chosen)}"] * bool(cell.chosen and trains_a_network),
         ]
     for note in dict.fromkeys(notes):
@@ -173,21 +123,6 @@ def compose_options(composer: Composer, overrides: Sequence[Override]) -> DictCo
         if each.is_sweep_override() and top_key(each.key_or_group) in ONE_FOR_ALL:
             raise ValueError(f"{each.key_or_group} takes one value")
     return composer.compose(composer.expand(options)[0], RunMode.MULTIRUN)
-
-
-def unsuitable(composed: Composed) -> str | None:
-    scenario, method = composed.spec.scenario, composed.spec.method
-    if scenario["kind"] not in method.kinds:
-        kinds = ", ".join(method.kinds)
-        return f"{method.name} does not suit {scenario['kind']}; choose a scenario of the kind {kinds}"
-    ways = [key for key in ("shots", "use_target_labels", "labeled", "labeled_rows") if key in scenario][:3]
-    if method.needs_labels and not any(scenario[key] for key in ways):
-        return f"{method.name} needs labelled target rows; set scenario.{' or scenario.'.join(ways)}"
-    if method.oracle and scenario.get("test", True) is None:
-        return f"{method.name} is an oracle, which needs labels to be scored on; set scenario.test"
-    if (setting := composed.config["ablation"]["setting"]) is not None and setting not in Reach(composed):
-        return f"{method.name} has no {setting} to ablate; choose ablation=none or another method"
-    return None
 
 
 def seeds(overrides: Sequence[Override], default: Any) -> list[Any]:

@@ -8,10 +8,10 @@ import torch
 from scipy.special import softmax
 from torch import nn
 
-from shiftlab.assessing.assessment import Assessment, Checked, blended
-from shiftlab.assessing.reference import Reference, unadapted_predictions
-from shiftlab.assessing.signs import Signs
-from shiftlab.datamodules.rows import UNLABELED, Inputs, spread
+from shiftlab.assessing.evidence import Checked, Evidence, blended
+from shiftlab.assessing.simple_models import Reference, unadapted_predictions
+from shiftlab.assessing.without_labels import Signs
+from shiftlab.datamodules.rows import UNLABELED, Inputs, deal_folds, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models.calibration import factor_for_confidence
 from shiftlab.models.predictor import NetworkPredictor, Predictor
@@ -65,7 +65,7 @@ class Assessor:
         goal = Goal(allowed=self.goal.allowed) if self.goal.balanced else self.goal
         return goal.aim(replace(predictor, network=network), self.data)
 
-    def assess(self, scored: Scored, outputs: str, uses_labels: bool) -> Assessment:
+    def assess(self, scored: Scored, outputs: str, uses_labels: bool) -> Evidence:
         split, truth = self.split, self.split.truth
         scores = scored.target_scores
         if len(scores) != len(split.target_positions):
@@ -82,7 +82,7 @@ class Assessor:
             )
         predicted, confidence = _best(scores)
         taught = uses_labels and bool((self.data.target.labels != UNLABELED).any())
-        return Assessment(
+        return Evidence(
             self.reference,
             self._signs(predicted[self.reference.rows]),
             predicted,
@@ -107,7 +107,7 @@ class Assessor:
         source, target = self.data.source, self.data.target
         assert source is not None
         source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
-        folds = np.argsort(np.argsort(target.labels[given], kind="stable")) % FOLDS
+        folds = deal_folds(target.labels[given], FOLDS)
         scores = np.zeros((len(given), self.class_count), np.float32)
         for fold in range(FOLDS):
             labels = target.labels.copy()

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 
-from shiftlab.config.instantiate import instantiate
-from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.rows import Block, Inputs
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.backbones import load_backbone
 from shiftlab.models.networks import build_encoder
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.learner import Task
 
 COMMITTEE_ROWS, TIMED_ROWS = 6000, 16

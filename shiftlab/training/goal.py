@@ -7,14 +7,15 @@ import numpy as np
 from scipy.special import softmax
 from torch import nn
 
-from shiftlab.config.specs import GoalSpec
-from shiftlab.datamodules.labels import class_key
-from shiftlab.datamodules.rows import DataError, spread
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import spread
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.datamodules.tables.table import folded, listed
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.models.shares import TINY, class_shares, share_factors
 from shiftlab.models.voting import Offset, holding
+from shiftlab.specs.run import GoalSpec
 
 SAMPLE_ROWS = 20_000
 RULED_OUT = -1000.0
@@ -54,7 +55,7 @@ class Goal:
         if len(
             clash := [each for each in np.unique(data.target.labels) if each >= 0 and not self.allowed[each]]
         ):
-            raise DataError(
+            raise InputError(
                 f"The target has a row labelled '{class_names[clash[0]]}', but that class was ruled out"
             )
         if data.source is None or self.allowed.sum() < 2:

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 from torch import nn
 
-from shiftlab.config.instantiate import instantiate
-from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.predictor import Predictor
 from shiftlab.runs.folder import RunFolder
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.goal import Goal
 
 Curves = list[dict[str, float]]

@@ -16,13 +16,13 @@ from shiftlab.callbacks.losses import Losses
 from shiftlab.callbacks.progress import Progress
 from shiftlab.callbacks.record import AtomicCheckpointIO, Record
 from shiftlab.callbacks.reseed import Reseed
-from shiftlab.config.instantiate import instantiate
-from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.contract import HasDetails
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.description import describe
 from shiftlab.models.devices import distrust_card_count
 from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.learner import Fitted, Task
 
 distrust_card_count()
@@ -54,7 +54,6 @@ class LightningLearner:
             record = Record(journal.folder.curves, journal.folder.checkpoint, journal.on_curves)
             progress = [Progress(journal.progress_title)] if journal.progress_title else []
             callbacks += [*journal.diagnostics(), *progress, record]
-            journal.folder.curves.touch()  # marks that the settings passed their checks
         checkpoint = None if record is None else record.checkpoint
         fit(
             system,

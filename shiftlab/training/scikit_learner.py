@@ -14,24 +14,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 from torch import nn
 
-from shiftlab.config.instantiate import instantiate
-from shiftlab.config.specs import MethodSpec
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.rows import (
-    UNLABELED,
-    Block,
-    DataError,
-    Inputs,
-    Rows,
-    concatenate,
-    spread,
-)
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import UNLABELED, Block, Inputs, Rows, concatenate, for_scikit_learn, spread
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.models import inference
 from shiftlab.models.from_scikit_learn import as_layers
 from shiftlab.models.layers import LogCounts, Pixels
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.models.tabular import SMALLEST_PROBABILITY, AllClasses, CodedColumns
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.learner import Fitted, Task
 
 CHECKED_ROWS = 300
@@ -67,7 +60,7 @@ class ScikitLearner:
         if "target_labels" in self.method.uses:
             parts.append(data.target.take(np.flatnonzero(data.target.labels != UNLABELED)))
         if not sum(map(len, parts)):
-            raise DataError(f"{self.method.name} has no labelled row to learn from")
+            raise InputError(f"{self.method.name} has no labelled row to learn from")
         return concatenate(parts)
 
 
@@ -139,9 +132,7 @@ def input_layers(blocks: tuple[Block, ...], coded: bool) -> nn.Sequential:
 def _prepared(estimator: Any, front: nn.Sequential, inputs: Inputs) -> Inputs:
     stays_sparse = sparse.issparse(inputs) and get_tags(estimator).input_tags.sparse
     if stays_sparse and isinstance(front[0], LogCounts | nn.Identity):
-        rows = sparse.csr_matrix(inputs.log1p() if isinstance(front[0], LogCounts) else inputs)
-        rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
-        return rows
+        return for_scikit_learn(inputs.log1p() if isinstance(front[0], LogCounts) else inputs)
     require_room(inputs.shape[0], inference.scores(front, inputs[:1]).shape[1])
     return inference.scores(front, inputs).numpy()
 

@@ -29,8 +29,13 @@ class Scored:
     confusion_matrix: list[list[int]] | None
 
 
-def score_predictor(predictor: Predictor, class_names: list[str], split: Split, folder: RunFolder) -> Scored:
-    """Writes the predictions too, and the outputs that the validators read."""
+def score_predictor(
+    predictor: Predictor, uncalibrated: Predictor, class_names: list[str], split: Split, folder: RunFolder
+) -> Scored:
+    """Writes the predictions too, and the outputs that the validators read.
+
+    Those are not calibrated, or a validator would judge the estimate of accuracy and not the model.
+    """
 
     def write(
         name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray, ids: pd.Series | None
@@ -67,13 +72,17 @@ def score_predictor(predictor: Predictor, class_names: list[str], split: Split, 
         )
         overall, macro, confusion = classification_report(scores, test.labels)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
+    some = split.target_positions[spread(len(split.target_positions), STORED_ROWS)]
     stored: dict[str, Any] = {
-        "target": target_scores[split.target_positions[spread(len(split.target_positions), STORED_ROWS)]]
+        "target": target_scores[some]
+        if uncalibrated is predictor
+        else uncalibrated.scores(target.inputs[some])
     }
     for name, rows in split.validation_sets().items():
         metrics[f"{name}_accuracy"] = accuracy(found := predictor.scores(rows.inputs), rows.labels)
         if name == "source_validation":
             sample = spread(len(rows), STORED_ROWS)
+            found = found if uncalibrated is predictor else uncalibrated.scores(rows.inputs)
             stored |= {"source": found[sample], "source_labels": rows.labels[sample]}
     if predictor.outputs == "logits":
         with replacing(folder.outputs) as file:

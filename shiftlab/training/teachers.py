@@ -1,6 +1,7 @@
 """GDSDA's teachers: trained on each source and cached, or brought as a run folder or a file of scores."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,23 +10,23 @@ import torch
 from filelock import FileLock
 from torch import Tensor, nn
 
-from shiftlab.config.specs import MethodSpec, RunSpec
-from shiftlab.config.values import Config, targets
-from shiftlab.datamodules.custom import CustomScenario
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images import conform
-from shiftlab.datamodules.labels import class_key
-from shiftlab.datamodules.readers.scores import read_scores
+from shiftlab.datamodules.formats.scores import read_scores
+from shiftlab.datamodules.images.decoding import conform
+from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.datamodules.store import Store, digest
+from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.files import remove_partial_files
 from shiftlab.models.layers import SelectClasses
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.runs.fingerprint import fingerprint
 from shiftlab.runs.hardware import using_threads
-from shiftlab.saved_model import SavedModel, load_model
+from shiftlab.saved_model import SavedModel, load_model, save_model
+from shiftlab.specs.run import MethodSpec, RunSpec
+from shiftlab.specs.values import Config, targets
 from shiftlab.training.learner import Task, build_learner
 
 
@@ -62,7 +63,7 @@ def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teach
     return teachers
 
 
-def stack_scores(teachers: list[Teacher], positions: np.ndarray) -> np.ndarray | None:
+def stack_scores(teachers: Sequence[Teacher], positions: np.ndarray) -> np.ndarray | None:
     return (
         torch.stack([teacher.target_scores[positions] for teacher in teachers], 1).numpy()
         if teachers
@@ -77,8 +78,8 @@ def source_teacher(
     recipe = method.node
     code = fingerprint([__name__, *targets([recipe, method.learner, node])])
     inputs: list[object] = [node, source.checksums(store), source.preprocessing(), scenario.image_shape]
-    if isinstance(scenario, CustomScenario):
-        inputs += [scenario.data.label, asdict(scenario.data.reading)]
+    if isinstance(scenario, OwnScenario):
+        inputs += [asdict(scenario.data.reading)]
     key = digest([recipe, *inputs, scenario.class_names, code, torch.__version__])
     folder = store.cache_dir / "teachers" / key
     folder.mkdir(parents=True, exist_ok=True)
@@ -100,7 +101,8 @@ def source_teacher(
                 "This teacher cannot be stored; run it as a method, and teach with its predictions.csv"
             )
         steps = source.preprocessing()
-        SavedModel(taught.network, scenario.class_names, data.input_shape, steps, taught.outputs).save(folder)
+        names = scenario.class_names
+        save_model(SavedModel(taught.network, names, names, data.input_shape, steps, taught.outputs), folder)
         return load_model(folder, trust_code=True)
 
 
@@ -115,15 +117,15 @@ def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) 
     same_steps = model.preprocessing == scenario.target.preprocessing()
 
     def scores(rows: Rows, role: str) -> Tensor:
-        if isinstance(scenario, CustomScenario) and not same_steps:
-            return torch.from_numpy(np.concatenate([model.score_raw(raw) for raw in scenario.raw(role)]))[
-                :, order
-            ]
+        if isinstance(scenario, OwnScenario) and not same_steps:
+            return torch.from_numpy(
+                np.concatenate([model.row_scores(model.step.apply(raw)) for raw in scenario.raw(role)])
+            )[:, order]
         if rows.inputs.ndim == 4 and len(model.input_shape) == 3:
-            return torch.from_numpy(model.scores(conform(rows.inputs, model.input_shape)))[:, order]
+            return torch.from_numpy(model.row_scores(conform(rows.inputs, model.input_shape)))[:, order]
         if not same_steps:
             raise ValueError("It was trained on inputs that are prepared in another way")
-        return torch.from_numpy(model.scores(rows.inputs))[:, order]
+        return torch.from_numpy(model.row_scores(rows.inputs))[:, order]
 
     try:
         target = scores(split.target_file, "target")

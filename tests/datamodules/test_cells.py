@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftlab.datamodules.labels import require_classes
-from shiftlab.datamodules.outliers import fit_extremes, tamed, usual_range
-from shiftlab.datamodules.readers.tables import read_table
-from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.tables import read_table
+from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed, usual_range
 from shiftlab.datamodules.tables.categories import positions
 from shiftlab.datamodules.tables.dates import holds_dates, moments
+from shiftlab.datamodules.tables.labels import require_classes
 from shiftlab.datamodules.tables.numbers import numbers
-from shiftlab.datamodules.tables.roles import Told, find_roles
-from shiftlab.datamodules.words import words
+from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.datamodules.tables.roles import find_roles
+from shiftlab.datamodules.tables.words import words
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def test_any_amount_is_read_back(read, cents, marks):
     ],
 )
 def test_unclear_numbers_are_named(read, cells, delimiter, message):
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(InputError, match=message):
         numbers(read(column(cells.split("|"), delimiter)), 0)
 
 
@@ -134,11 +134,13 @@ def test_other_languages_offsets_and_bare_times(read):
 
 def test_day_against_month_is_never_guessed(read):
     content = column(["01/02/2024", "03/04/2024"])
-    with pytest.raises(DataError, match="may start with the day or with the month"):
+    with pytest.raises(InputError, match="may start with the day or with the month"):
         moments(read(content), 0, None)
     assert moments(read(content, dates="day-first"), 0, "month-first").month.tolist() == [2, 4]
     assert moments(read(content), 0, "month-first").month.tolist() == [1, 3]
-    with pytest.raises(DataError, match="line 4, column 'x': '01/30/2024' is not a date when read day-first"):
+    with pytest.raises(
+        InputError, match="line 4, column 'x': '01/30/2024' is not a date when read day-first"
+    ):
         moments(read(column(["25/02/2024", "13/04/2024", "01/30/2024"])), 0, None)
 
 
@@ -176,7 +178,7 @@ def test_day_against_month_is_never_guessed(read):
 )
 def test_what_a_column_is_taken_for(read, name, cell, role):
     table = read("".join(f"{line},z\n" for line in column(map(cell, range(60)), name=name).splitlines()))
-    assert name in getattr(find_roles(table, 1, Told()), role)
+    assert name in getattr(find_roles(table, 1, Reading()), role)
 
 
 def test_yes_and_no_have_one_meaning_but_other_letters_do_not():
@@ -207,7 +209,7 @@ def test_a_stray_quotation_mark_in_a_tsv_swallows_no_row(read, closing):
 
 def test_real_quotations_still_span_lines(read):
     assert read('x\tlabel\n"two\nlines"\ta\nb\tb\n', "t.tsv").text(0).tolist() == ["two\nlines", "b"]
-    with pytest.raises(DataError, match="line 2: a quotation mark swallows the lines up to 4"):
+    with pytest.raises(InputError, match="line 2: a quotation mark swallows the lines up to 4"):
         read('x,label\n"open,a\nb,b\n15" wide,a\n')
 
 
@@ -239,14 +241,14 @@ def test_totals_are_left_out_and_said(read, tail, kept):
 
 @pytest.mark.parametrize("content", ["8.37,-1.06,low\n12.8,0.37,high\n", "red,big,no\nred,small,yes\n"])
 def test_a_missing_header_is_said(read, content):
-    with pytest.raises(DataError, match="seems to have no header: line 1"):
+    with pytest.raises(InputError, match="seems to have no header: line 1"):
         read(content)
 
 
 def test_another_encoding_takes_one_option(read):
     content = "x,label\ngrün,a\n"
     for encoding in ("cp1252", "utf-16"):
-        with pytest.raises(DataError, match=r"not UTF-8 text.*scenario\.encoding"):
+        with pytest.raises(InputError, match=r"not UTF-8 text.*scenario\.encoding"):
             read(content.encode(encoding))
         assert read(content.encode(encoding), encoding=encoding).text(0).tolist() == ["grün"]
 
@@ -264,7 +266,7 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
     )
     book.active["B3"] = "=B2*2"
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(DataError, match="cell B3 holds a formula whose result was never stored"):
+    with pytest.raises(InputError, match="cell B3 holds a formula whose result was never stored"):
         read_table(tmp_path / "t.xlsx", ["x"], Reading())
 
 
@@ -277,7 +279,7 @@ def test_outliers_are_found_and_a_long_tail_is_none(strays):
 
 def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
     for labels in ([f"{n / 7:.2f}" for n in range(20)], [f"${n * 13}" for n in range(100)]):
-        with pytest.raises(DataError, match="not classes"):
+        with pytest.raises(InputError, match="not classes"):
             require_classes(np.array(labels, object), "t.csv")
     for labels in ([str(n % 10 / 2) for n in range(100)], [str(n % 100) for n in range(300)]):
         assert require_classes(np.array(labels, object), "t.csv") is None
@@ -285,15 +287,15 @@ def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
 
 def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):
     cells = ["45376.75", "44928", "45627"]
-    assert find_roles(read(column(cells, name="update_count")), 1, Told()).numeric
+    assert find_roles(read(column(cells, name="update_count")), 1, Reading()).numeric
     table = read(column(cells, name="order date"))
-    assert find_roles(table, 1, Told()).date == ["order date"]
+    assert find_roles(table, 1, Reading()).date == ["order date"]
     found = moments(table, 0, None).strftime("%y-%m-%d %H").tolist()
     assert found == ["24-03-25 18", "23-01-02 00", "24-12-01 00"]
 
 
 def test_columns_with_both_decimal_marks_settle_no_third(read):
-    with pytest.raises(DataError, match="may mark decimals or thousands"):
+    with pytest.raises(InputError, match="may mark decimals or thousands"):
         numbers(read("x;price;size;label\n13.891;$1.50;2,5;a\n2.040;$2.25;3,5;b\n7.100;$2.25;4;b"), 0)
 
 
@@ -307,9 +309,9 @@ def test_a_named_decimal_mark_or_order_is_never_overruled(read):
     assert numbers(read(column(["670", "1,024"]), decimal="point"), 0).tolist() == [670, 1024]
     assert numbers(read("x;w;label\n1.024;0.5;a\n670;2;b", decimal="comma"), 0).tolist() == [1024, 670]
     for cells, decimal in ((["1.024", "2.5"], "comma"), (["1,024", "2,5"], "point")):
-        with pytest.raises(DataError, match=f"line 3.* does not have the decimal {decimal}"):
+        with pytest.raises(InputError, match=f"line 3.* does not have the decimal {decimal}"):
             numbers(read(column(cells), decimal=decimal), 0)
-    with pytest.raises(DataError, match="'03/25/2024' is not a date when read day-first"):
+    with pytest.raises(InputError, match="'03/25/2024' is not a date when read day-first"):
         moments(read(column(["01/02/2024", "03/25/2024"]), dates="day-first"), 0, None)
 
 

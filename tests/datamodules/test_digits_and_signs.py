@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.readers import signs
 from shiftlab.datamodules.readers.drawn_signs import DrawnSigns, read_template
 from shiftlab.datamodules.readers.font_digits import FontDigits
 from shiftlab.datamodules.readers.svhn import Svhn, SynDigits
-from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import Store
 from tests.support import bars, write_digits, write_house_numbers, write_signs, write_zip
@@ -36,7 +36,7 @@ def test_house_numbers_come_upright_with_ten_as_zero(store, read, count):
 def test_a_wrong_mat_file_is_named(store, content):
     path = store.data_dir / "svhn" / "train_32x32.mat"
     savemat(path, content) if isinstance(content, dict) else path.write_bytes(content)
-    with pytest.raises(DataError, match=r"train_32x32\.mat is damaged"):
+    with pytest.raises(InputError, match=r"train_32x32\.mat is damaged"):
         Svhn().train(store)
 
 
@@ -55,7 +55,7 @@ def test_a_listed_image_that_is_missing_is_named(store):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist() if "00007" not in name}
     write_zip(path, members)
-    with pytest.raises(DataError, match=r"Test_Images\.zip is damaged.*00007\.jpg"):
+    with pytest.raises(InputError, match=r"Test_Images\.zip is damaged.*00007\.jpg"):
         signs.Gtsrb().test(store)
 
 

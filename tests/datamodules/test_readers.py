@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shiftlab.datamodules.images import open_image
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.images.decoding import open_image
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.readers.mnist import Mnist
 from shiftlab.datamodules.readers.mnist_m import BuiltMnistM, MnistM, blend
 from shiftlab.datamodules.readers.reviews import Reviews
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits, PrintedDigits
 from shiftlab.datamodules.readers.usps import Usps
-from shiftlab.datamodules.rows import DataError
 from shiftlab.datamodules.store import Store
 from shiftlab.models.backbones import Backbone
 from tests.support import bars, encode, write_decaf, write_digits, write_reviews, write_tar
@@ -61,7 +61,7 @@ def test_the_built_set_is_seeded_and_can_be_scored_on_ganins_images(store, tmp_p
 def test_a_damaged_file_is_named(store, domain, content):
     path = store.data_dir / domain.files[0].path
     path.write_bytes(content)
-    with pytest.raises(DataError, match=f"{path.name} is damaged"):
+    with pytest.raises(InputError, match=f"{path.name} is damaged"):
         domain.train(store)
 
 

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.scenario import Scenario
 
 seeds = st.integers(0, 1000)
@@ -115,7 +116,7 @@ def test_an_impossible_draw_is_explained(settings, message):
 
 
 def test_a_non_finite_feature_is_found():
-    with pytest.raises(DataError, match="numbered has NaN or infinite values in 1 rows, first in row 7"):
+    with pytest.raises(InputError, match="numbered has NaN or infinite values in 1 rows, first in row 7"):
         Scenario("test", "features", [], Numbered(broken=True)).split(None, 0, False)
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from shiftlab.datamodules.readers.scores import read_scores
-from shiftlab.datamodules.rows import DataError, Rows
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.scores import read_scores
+from shiftlab.datamodules.rows import Rows
 
 CLEAN = "cat,Café\n1.5,-2\n0.25,3\n"
 
@@ -66,5 +67,5 @@ def test_probabilities_become_finite_logits(scores):
     ],
 )
 def test_a_bad_file_is_refused_by_name(scores, content, message):
-    with pytest.raises(DataError, match=f"scores.csv.*{message}"):
+    with pytest.raises(InputError, match=f"scores.csv.*{message}"):
         scores(content)

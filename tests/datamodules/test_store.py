@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.store import DataFile, Store
 
 CONTENT = b"digits" * 1000
@@ -60,7 +60,7 @@ def test_a_missing_file_is_downloaded_once_with_a_progress_bar(server, store, ca
 def test_a_failed_download_says_what_where_and_whither_and_leaves_nothing(
     server, store, path, options, cause
 ):
-    with pytest.raises(DataError, match=cause) as raised:
+    with pytest.raises(InputError, match=cause) as raised:
         store.fetch(DataFile("set/file.bin", server.url + path, **options))
     assert f"Get it from {server.url}{path} and save it as {store.data_dir / 'set/file.bin'}" in str(
         raised.value

@@ -7,9 +7,9 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
+from shiftlab.specs.instantiate import instantiate
 
 
 class OwnEncoder(nn.Module):

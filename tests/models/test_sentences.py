@@ -3,9 +3,9 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.preprocessing.text import Sentences
-from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.rows import DataError
 from shiftlab.models import sentences
 
 
@@ -55,5 +55,5 @@ def test_a_folders_model_is_known_by_its_files(tmp_path):
     before = Sentences.fit(str(tmp_path), ["text"], True)
     (tmp_path / "model.safetensors").write_bytes(b"newer")
     assert Sentences.fit(str(tmp_path), ["text"], True).to_json() != before.to_json()
-    with pytest.raises(DataError, match="has changed since the training"):
+    with pytest.raises(InputError, match="has changed since the training"):
         before.apply(Raw(tmp_path), None)

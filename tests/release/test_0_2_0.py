@@ -12,11 +12,11 @@ from shiftlab.commands import predict
 from shiftlab.commands.report import main as report
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
-from shiftlab.config.scenarios import missing_files
 from shiftlab.datamodules.readers.font_digits import FontDigits
 from shiftlab.datamodules.readers.small_digits import EmbeddedDigits
 from shiftlab.models.backbones import load_backbone
 from shiftlab.runs.cell import make_cell
+from shiftlab.specs.scenarios import missing_files
 from tests.release import inputs
 from tests.support import read
 

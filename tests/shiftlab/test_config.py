@@ -2,10 +2,10 @@ import pytest
 from omegaconf import OmegaConf
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
 from shiftlab.runs.cell import make_cell
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import build_scenario
 from tests.support import METHODS, ROOT, SCENARIOS
 
 

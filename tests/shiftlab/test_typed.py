@@ -10,9 +10,9 @@ from lightning import LightningModule
 from shiftlab import ATDAClassifier
 from shiftlab.callbacks.learning_rate import InverseDecay, LearningRateDrop, LinearDecay
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.config.layers import compose_cell
-from shiftlab.config.specs import MethodSpec
+from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.lightning_learner import fit
 from tests.support import METHODS, Batches
 

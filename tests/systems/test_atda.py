@@ -6,11 +6,11 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.contract import Part
 from shiftlab.models import networks
 from shiftlab.models.selection import agreed_labels
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.systems.atda import ATDA
 from shiftlab.training.lightning_learner import fit
 from tests.support import Batches

@@ -5,8 +5,8 @@ import torch
 import yaml
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.instantiate import instantiate
 from shiftlab.datamodules.contract import Part
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 from tests.models.test_selection import EVEN, logits
 from tests.support import ROOT, Batches

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 import yaml
 
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.runs.hardware import training_device
 from shiftlab.saved_model import load_model
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import build_scenario
 from shiftlab.testing import scrambled
 from tests.pretend_device import pretending
 from tests.support import (

@@ -8,10 +8,10 @@ import timm
 import torch
 
 from shiftlab.commands import adapt, export, predict
-from shiftlab.datamodules import row_source
+from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.readers.photos import OfficeHome, OfficePhotos, Pacs, VisDA
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.storage import row_source
 from shiftlab.datamodules.store import Store
 from shiftlab.models import finetuning, networks
 from shiftlab.models.augmentation import PhotoAugmentation
@@ -159,7 +159,7 @@ def test_a_benchmark_is_read_from_its_official_folders(tmp_path, reader, domain,
     (last / "0.png").write_bytes(encode(np.zeros((3, 3, 3), np.uint8)))
     assert found.checksums(store) != before
     (last / "0.png").unlink()
-    with pytest.raises(DataError, match="holds no images"):
+    with pytest.raises(InputError, match="holds no images"):
         found.train(store)
 
 

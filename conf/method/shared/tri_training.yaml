@@ -1,5 +1,10 @@
 # What atda and atda_plus share: the system and its batches.
 follow_target: ${recipe.follow_target}
+
+for_own: # what changes for a user's own rows
+  features: [recipe.follow_target=true, recipe.balanced=false]
+  # A table's source is moved instead, so the network needs no statistics of the target.
+  tables: [recipe.batch_norm=false]
 system:
   _target_: shiftlab.systems.atda.ATDA
   encoder: ${recipe.encoder}

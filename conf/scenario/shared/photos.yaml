@@ -10,11 +10,9 @@ scenario:
       kind: ${scenario.kind}
       backbone: ${scenario.backbone}
       image_size: ${scenario.image_size}
-      embed: ${scenario.target.embed}
   target:
     kind: ${scenario.kind}
     backbone: ${scenario.backbone}
     image_size: ${scenario.image_size}
-    embed: {_target_: shiftlab.models.pretrained.embed, _partial_: true}
 
 assume: {mirror: true}

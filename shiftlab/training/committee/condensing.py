@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
-from scipy import sparse
 from torch import nn
 
-from shiftlab.datamodules.memory import require_room
-from shiftlab.datamodules.rows import Block, Inputs, Rows, dense, spread
+from shiftlab.datamodules.rows import Block, Inputs, Rows, deal_folds, dense, for_scikit_learn, spread
+from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.models import inference
 from shiftlab.models.from_scikit_learn import linear
 from shiftlab.models.voting import Pick, SideBySide
@@ -87,14 +86,13 @@ def _scorer(source: Rows, target: Rows, kind: str, task: Task) -> tuple[nn.Modul
         rows = source.inputs - center
         cost = DENSE_LENGTH**2 / max(np.square(rows).sum(1).mean(), 1e-9)
     else:
-        rows = sparse.csr_matrix(rows)
-        rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
+        rows = for_scikit_learn(rows)
 
     def probe(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (network,) = trained([logistic(cost)], rows[chosen], source.labels[chosen], None, count)
         return _as_line(network, count)
 
-    folds = np.argsort(np.argsort(source.labels, kind="stable")) % FOLDS
+    folds = deal_folds(source.labels, FOLDS)
     held, lines = np.zeros((len(source), count)), []
     for fold in np.unique(folds):
         weight, bias = probe(np.flatnonzero(folds != fold))

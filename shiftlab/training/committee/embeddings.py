@@ -2,6 +2,8 @@
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.linear_model import Ridge
+from sklearn.utils.extmath import randomized_svd
 from torch import nn
 
 from shiftlab.datamodules.rows import UNLABELED, Rows, spread
@@ -58,8 +60,6 @@ class Space:
         both = unit(np.concatenate([source.inputs, target.inputs]))
         both -= both.mean(0)
         if both.shape[1] > WIDTH:
-            from sklearn.utils.extmath import randomized_svd
-
             both = both @ randomized_svd(both, min(WIDTH, len(both)), random_state=0)[2].T
         self.source, self.target = np.split(unit(both), [len(source)])
         self.labels, self.class_count, self.known_shares = source.labels, class_count, known_shares
@@ -112,12 +112,12 @@ class Space:
             kept = _surest(smoothed, share) | (granted >= 0)
             assumed = class_shares(labels, self.class_count) if shares == "estimated" else self.shares
             source, target = (self.source, self.target) if shares == "none" else self._centered(assumed)
-            weight, bias = _ridge(
+            ridge = Ridge().fit(
                 np.concatenate([source, target[kept]]),
                 np.eye(self.class_count)[np.concatenate([self.labels, labels[kept]])],
                 np.concatenate([even, given[kept]]),
             )
-            found = softmax(SHARPNESS * (target @ weight + bias), 1)
+            found = softmax(SHARPNESS * ridge.predict(target), 1)
             found = balanced(found, self.shares) if shares == "fixed" else found
         return propagated(self.graph, found, REACH, granted)
 
@@ -133,13 +133,6 @@ def _surest(smoothed: np.ndarray, share: float) -> np.ndarray:
         rows = surest_first[labels[surest_first] == label]
         kept[rows[: int(np.ceil(share * len(rows)))]] = True
     return kept
-
-
-def _ridge(rows: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    center, mean = np.average(rows, 0, weights), np.average(targets, 0, weights)
-    weighted = (rows - center).T * weights
-    weight = np.linalg.solve(weighted @ (rows - center) + np.eye(rows.shape[1]), weighted @ (targets - mean))
-    return weight, mean - center @ weight
 
 
 def _student(source: Rows, target: Rows, votes: np.ndarray, class_count: int) -> nn.Module:

@@ -7,20 +7,20 @@ import numpy as np
 from scipy import sparse
 from torch import nn
 
-from shiftlab.config.specs import MethodSpec
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.layers import LogCounts
 from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.specs.run import MethodSpec
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.embeddings import fit_embeddings
 from shiftlab.training.committee.members import AGREEMENT_ROWS, Verdict, agreement, logistic, trained, voting
 from shiftlab.training.committee.tables import fit_tables
 from shiftlab.training.committee.views import Numbers
-from shiftlab.training.learner import Fitted, Task, build_learner
+from shiftlab.training.learner import Fitted, Learner, Task, build_learner
 
 COUNTS_WEIGHTS = {"atda_plus": 0.7, "logistic regression": 0.3}
 
@@ -31,14 +31,14 @@ class CommitteeLearner:
     def __init__(self, method: MethodSpec, trees: int, target_rows: int) -> None:
         require_count("trees", trees, 1)
         require_count("target_rows", target_rows, 1)
-        self.network_member = MethodSpec.parse(method.node["member"])
+        self.member = method.node["member"]
         self.trees, self.target_rows = trees, target_rows
 
     def fit(self, data: TrainingData, task: Task) -> Fitted:
         assert data.source is not None
         kinds = [block.kind for block in data.blocks]
         if len(data.input_shape) > 1:
-            fitted = build_learner(self.network_member).fit(data, task)
+            fitted = self._network().fit(data, task)
             return replace(fitted, details={"members": {"atda_plus": 1.0}})
         target = sample_of(data.target, self.target_rows)
         if kinds == ["counts"]:
@@ -57,10 +57,13 @@ class CommitteeLearner:
         }
         return Fitted(predictor, details | {"agreement": round(verdict.agreement, 4)})
 
+    def _network(self) -> Learner:
+        return build_learner(MethodSpec.parse(self.member))
+
     def _fit_counts(self, data: TrainingData, target: Rows, task: Task) -> Verdict:
         """Word counts have no scale to match, and here atda_plus earns its place."""
         assert data.source is not None
-        member = build_learner(self.network_member).fit(data, replace(task, journal=None)).predictor
+        member = self._network().fit(data, replace(task, journal=None)).predictor
         assert isinstance(member, NetworkPredictor)
         source, known = data.source, target.take(np.flatnonzero(target.labels >= 0))
         shares = np.ones(task.class_count)

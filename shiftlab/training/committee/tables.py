@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from torch import nn
 
-from shiftlab.datamodules.rows import Rows, spread
+from shiftlab.datamodules.rows import Rows, deal_folds, spread
 from shiftlab.models import inference
 from shiftlab.models.graph import neighbor_graph, propagated
 from shiftlab.models.progress import ProgressBar
@@ -139,7 +139,7 @@ def _labels_alone(known: Rows, rival_accuracy: float, task: Task) -> tuple[nn.Mo
         members = trained(estimators, rows.inputs, rows.labels, None, task.class_count)
         return nn.Sequential(*voting(members, np.full(2, 0.5), task.class_count))
 
-    folds, right = np.argsort(np.argsort(known.labels, kind="stable")) % FOLDS, 0
+    folds, right = deal_folds(known.labels, FOLDS), 0
     for fold in range(FOLDS if len(known) >= FOLDS else 0):
         held, rest = (known.take(np.flatnonzero(each)) for each in (folds == fold, folds != fold))
         right += np.sum(probabilities(train(rest), held.inputs).argmax(1) == held.labels)

@@ -119,11 +119,13 @@ def find_views(
 def _excess_distance(source: np.ndarray) -> Callable[[np.ndarray], float]:
     """How much farther rows lie from their nearest source rows than those do from each other, as a log."""
     reference = source[spread(len(source), REFERENCE_ROWS)]
-    own = np.sqrt(nearest(reference[:MEASURED_ROWS], reference, NEIGHBORS, skip_self=True)[1]).mean(1)
+    own = nearest(reference[:MEASURED_ROWS], reference, NEIGHBORS + 1)[0][:, 1:].mean(
+        1
+    )  # the first is itself
     floor = 0.1 * own.mean() + SMALLEST_SPREAD
 
     def excess(rows: np.ndarray) -> float:
-        distances = np.sqrt(nearest(rows, reference, NEIGHBORS)[1]).mean(1)
+        distances = nearest(rows, reference, NEIGHBORS)[0].mean(1)
         return float(np.log(distances + floor).mean() - np.log(own + floor).mean())
 
     return excess

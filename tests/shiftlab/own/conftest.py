@@ -68,6 +68,8 @@ def folders(tmp_path):
 def custom(shiftlab):
     def run(source, target, *more, command=shiftlab, **options):
         paths = [f"scenario.{key}={path}" for key, path in (("source", source), ("target", target)) if path]
-        return command("scenario=custom", *paths, "evidence=false", *more, **options)
+        return command(
+            "scenario=custom", *paths, "evidence=false", "calibrate=false", "method=atda", *more, **options
+        )
 
     return run

@@ -10,7 +10,7 @@ import timm
 from PIL import Image
 
 import shiftlab as package
-from shiftlab.adapting import choosing
+from shiftlab.datamodules.own.features import is_english
 from shiftlab.models import progress
 from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
@@ -246,7 +246,7 @@ def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, 
     ],
 )
 def test_other_languages_get_the_multilingual_model(text, english):
-    assert choosing.is_english([text] * 3) == english
+    assert is_english([text] * 3) == english
 
 
 def test_long_work_shows_progress_when_piped(monkeypatch, caplog):

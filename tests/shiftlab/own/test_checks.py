@@ -8,8 +8,8 @@ import pytest
 
 import shiftlab as package
 from shiftlab.commands import predict
-from shiftlab.datamodules import memory
-from shiftlab.datamodules.readers import records
+from shiftlab.datamodules.formats import records
+from shiftlab.datamodules.storage import memory
 from tests.release.test_0_2_0 import RELEASE
 
 QUICK = {"method.learner.trees": 5}

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats import records
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.formats.tables import read_table
 from shiftlab.datamodules.preprocessing.stored import read_step
-from shiftlab.datamodules.raw import Raw
-from shiftlab.datamodules.readers import records
-from shiftlab.datamodules.readers.tables import read_table
-from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.rows import DataError
+from shiftlab.datamodules.tables.reading import Reading
 from tests.shiftlab.own.test_checks import adapted
 
 LOGISTIC = {"settings": {"method": "logistic"}}
@@ -209,7 +209,7 @@ def test_each_field_of_a_cell_is_a_column(spelt):
 
 def test_ditto_marks_do_not_merge_rows(tmp_path):
     (tmp_path / "t.csv").write_text('x,town,w,label\n1,Rome,2,ok\n2,",3,ok\n3,",4,bad\n')
-    with pytest.raises(DataError, match="lines 3 to 4 look like rows"):
+    with pytest.raises(InputError, match="lines 3 to 4 look like rows"):
         cells(tmp_path / "t.csv")
 
 

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.datamodules.own_data import OwnData
-from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.tables.roles import Told
+from shiftlab.datamodules.own.data import OwnData
+from shiftlab.datamodules.tables.reading import Reading
 from tests.shiftlab.own.test_checks import adapted
 
 ROWS = 300
@@ -36,7 +35,7 @@ def roles(tmp_path):
         paths = [tmp_path / "source.csv", tmp_path / "target.csv"]
         for frame, path in zip(frames, paths, strict=True):
             frame.to_csv(path, index=False)
-        return OwnData((paths[0],), (paths[1],), None, Told(**told), Reading()).roles
+        return OwnData((paths[0],), (paths[1],), Reading(**told)).roles
 
     return find
 

@@ -9,10 +9,11 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from shiftlab.config.composer import Composer
-from shiftlab.config.scenarios import build_scenario
-from shiftlab.config.specs import RunSpec
-from shiftlab.datamodules.readers import records as table_reader
-from shiftlab.datamodules.rows import DataError, dense
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats import records as table_reader
+from shiftlab.datamodules.rows import dense
+from shiftlab.specs.run import RunSpec
+from shiftlab.specs.scenarios import build_scenario
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +103,7 @@ def test_1_and_1_0_are_one_class_and_007_is_not_7(load, tmp_path):
 def test_a_bad_table_is_named(load, tmp_path, source, target, message):
     (tmp_path / "s.csv").write_text(source or "x,label\n1,a\n2,b\n")
     (tmp_path / "t.csv").write_text(target or "x,label\n1,a\n")
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(InputError, match=message):
         load(tmp_path / "s.csv", tmp_path / "t.csv")
 
 
@@ -149,10 +150,10 @@ def test_a_truncated_or_huge_image_is_named(load, folders, monkeypatch):
     path = folders[0] / "top" / "0.png"
     with monkeypatch.context() as patch:
         patch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-        with pytest.raises(DataError, match="more pixels than the limit"):
+        with pytest.raises(InputError, match="more pixels than the limit"):
             load(*folders)
     path.write_bytes(path.read_bytes()[:50])
-    with pytest.raises(DataError, match=r"top/0\.png is not a readable image"):
+    with pytest.raises(InputError, match=r"top/0\.png is not a readable image"):
         load(*folders)
 
 
@@ -184,5 +185,5 @@ def test_feature_files_agree(load, tmp_path):
 def test_a_bad_feature_file_is_named(load, tmp_path, arrays, message):
     np.savez(tmp_path / "s.npz", X=np.eye(3), y=[0, 1, 1])
     np.savez(tmp_path / "t.npz", **arrays)
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(InputError, match=message):
         load(tmp_path / "s.npz", tmp_path / "t.npz")

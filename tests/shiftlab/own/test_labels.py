@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.datamodules.labels import require_classes
-from shiftlab.datamodules.own_data import OwnData
-from shiftlab.datamodules.reading import Reading
-from shiftlab.datamodules.rows import DataError
-from shiftlab.datamodules.tables.roles import Told
+from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.own.data import OwnData
+from shiftlab.datamodules.tables.labels import require_classes
+from shiftlab.datamodules.tables.reading import Reading
 from tests.support import read, write_class_folders
 
 RANDOM = np.random.default_rng(0)
@@ -21,7 +20,7 @@ def labels(tmp_path):
         for path, names in zip(paths, (source, target), strict=True):
             rows = (f"{n},{gap if n == 0 else n},{name}\n" for n, name in enumerate(names.split("|")))
             path.write_text("x,w,label\n" + "".join(rows), encoding="utf-8")
-        data = OwnData((paths[0],), (paths[1],), None, Told(), Reading(**reading))
+        data = OwnData((paths[0],), (paths[1],), Reading(**reading))
         return ["|".join(data.labels(path, complete=False)) for path in paths], " ".join(data.notes())
 
     return find
@@ -41,7 +40,7 @@ def test_a_mark_for_no_label_goes_by_the_other_gaps_or_else_is_asked_about(label
     found, said = labels(source, f"{mark}|dog", gap=mark)
     assert found == ["cat|dog|cat", "|dog"]
     assert f"'{mark}' is read as no label (1 rows)" in said
-    with pytest.raises(DataError, match=r"line 3: is '.+' a class.*exact_labels.*no_label"):
+    with pytest.raises(InputError, match=r"line 3: is '.+' a class.*exact_labels.*no_label"):
         labels(source, gap="")
     assert labels(source, no_label=(mark.lower(),))[0][0] == "cat|dog|cat"
     assert labels(source, mark, exact_labels=True)[0] == [source, mark]
@@ -71,7 +70,7 @@ def test_source_rows_with_no_label_are_left_out_and_said(labels):
     ids=range(7),
 )
 def test_a_quantity_or_a_name_is_no_label(values):
-    with pytest.raises(DataError, match=r"not classes\. Group them"):
+    with pytest.raises(InputError, match=r"not classes\. Group them"):
         require_classes(np.array(list(map(str, values)), object), "t.csv")
 
 

@@ -9,9 +9,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import shiftlab as package
 from shiftlab.commands import export
+from shiftlab.datamodules.formats.opening import read_raw
 from shiftlab.datamodules.preprocessing import text
-from shiftlab.datamodules.readers.own import read_raw
-from shiftlab.datamodules.reading import Reading
+from shiftlab.datamodules.tables.reading import Reading
 from tests.support import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from shiftlab.adapting.differences import telling_words
+from shiftlab.adapting.page.differences import telling_words
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 

@@ -11,11 +11,10 @@ import yaml
 from PIL import Image
 
 import shiftlab as package
-from shiftlab.adapting import choosing
 from shiftlab.adapting import run as adapt_run
-from shiftlab.datamodules.row_cache import cached_rows
+from shiftlab.datamodules.preprocessing import text as text_steps
+from shiftlab.datamodules.storage.row_cache import cached_rows
 from shiftlab.datamodules.store import Store
-from shiftlab.models import pretrained
 from shiftlab.saved_model import load_model
 from tests.shiftlab.own.test_checks import adapted
 from tests.support import FAULTS, read
@@ -262,8 +261,10 @@ def test_a_source_that_is_edited_between_two_calls_is_read_again(frames, tables)
 def test_a_run_is_not_finished_once_its_code_has_changed(adapt, tmp_path, monkeypatch):
     adapt()
     code = read(tmp_path / "out" / "provenance.json")["code"]
-    assert {"shiftlab.adapting.labeling", "shiftlab.datamodules.tables.numbers", "report.html"} <= set(code)
-    monkeypatch.setattr(adapt_run, "fingerprint", lambda names: {"shiftlab.adapting.labeling": "edited"})
+    assert {"shiftlab.adapting.label_sheet", "shiftlab.datamodules.tables.numbers", "report.html"} <= set(
+        code
+    )
+    monkeypatch.setattr(adapt_run, "fingerprint", lambda names: {"shiftlab.adapting.label_sheet": "edited"})
     assert "The code has changed" in adapt().out
     assert "finished already" in adapt().out
 
@@ -273,13 +274,11 @@ def test_a_finished_run_needs_no_pretrained_model(run, tmp_path, monkeypatch):
         rows = [(f"it was a very {'good' * (n % 2)} day {seed} {n}", n % 7, n % 2) for n in range(30)]
         pd.DataFrame(rows, columns=["text", "size", "label"]).to_csv(tmp_path / name, index=False)
     command = ("adapt", "source.csv", "target.csv", "--out", "out", "method=logistic")
-    monkeypatch.setattr(choosing, "load_sentence_model", lambda name: None)
     monkeypatch.setattr(
-        pretrained, "embed_texts", lambda name, texts, *_: np.array([[len(text), 9.0] for text in texts])
+        text_steps, "embed_texts", lambda name, texts, *_: np.array([[len(text), 9.0] for text in texts])
     )
     assert "e5-small-v2" in run(*command).out
-    monkeypatch.setattr(choosing, "load_sentence_model", None)
-    monkeypatch.setattr(pretrained, "embed_texts", None)
+    monkeypatch.setattr(text_steps, "embed_texts", None)
     assert "finished already" in run(*command).out
 
 

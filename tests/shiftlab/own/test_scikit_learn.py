@@ -9,12 +9,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from shiftlab.commands import export, predict
-from shiftlab.config.instantiate import instantiate
-from shiftlab.datamodules.readers.own import read_raw
-from shiftlab.datamodules.reading import Reading
+from shiftlab.datamodules.formats.opening import read_raw
 from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.saved_model import load_model
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.scikit_learner import fit_estimator, input_layers
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 from scipy import sparse
 
 from shiftlab.commands import export, predict
-from shiftlab.datamodules.readers import features
-from shiftlab.datamodules.readers import records as table_reader
+from shiftlab.datamodules.formats import features
+from shiftlab.datamodules.formats import records as table_reader
 from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
 

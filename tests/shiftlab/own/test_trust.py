@@ -12,9 +12,9 @@ from scipy.stats import binom
 
 import shiftlab as package
 from shiftlab.assessing.intervals import exact_interval
-from shiftlab.assessing.reference import Reference, unadapted_predictions
-from shiftlab.assessing.signs import Signs, kind_of_shift
-from shiftlab.assessing.teaching import most_instructive
+from shiftlab.assessing.rows_to_label import most_instructive
+from shiftlab.assessing.simple_models import Reference, unadapted_predictions
+from shiftlab.assessing.without_labels import Signs, kind_of_shift
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from tests.support import read, same_weights, weights

@@ -1,2 +1,0 @@
-baseline:
-  mixed_batches: true

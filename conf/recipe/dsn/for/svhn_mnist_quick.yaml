@@ -1,2 +1,0 @@
-dsn:
-  similarity: 1.0

@@ -1,1 +1,0 @@
-pretrain_iterations: 10000 # the warm-up

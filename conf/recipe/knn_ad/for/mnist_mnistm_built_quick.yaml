@@ -1,2 +1,0 @@
-defaults:
-  - mnist_mnistm_quick

@@ -1,2 +1,0 @@
-encoder: {standard_images: false}
-baseline: {mixed_batches: true}

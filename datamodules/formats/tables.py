@@ -1,0 +1,122 @@
+"""CSV, TSV, xlsx and Parquet files, and folders of them, whole or in pieces."""
+
+import csv
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+import pyarrow as pa
+
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.formats.delimited import read_delimited
+from shiftlab.datamodules.formats.folders import files_in
+from shiftlab.datamodules.formats.parquet import read_parquet
+from shiftlab.datamodules.formats.parts import read_parts
+from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.workbooks import read_workbook
+from shiftlab.datamodules.images import decoding
+from shiftlab.datamodules.storage.memory import require_memory
+from shiftlab.datamodules.tables.fields import with_fields
+from shiftlab.datamodules.tables.headings import without_headings
+from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.datamodules.tables.table import Table, folded
+from shiftlab.datamodules.tables.totals import without_totals
+
+PARQUET, DELIMITED = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".tab")
+SUFFIXES = (*DELIMITED, ".xlsx", *PARQUET)
+COMPRESSED = (".gz", ".bz2", ".zst")
+BYTES_A_BYTE = 3
+"""A file's text, its numbers and the rows made of them are in memory together."""
+
+
+def table_suffix(path: Path) -> str | None:
+    """`.csv` for rows.csv.gz too, and None for a file that is no table."""
+    if path.suffix in COMPRESSED:
+        return suffix if (suffix := Path(path.stem).suffix.lower()) in DELIMITED else None
+    return suffix if (suffix := path.suffix.lower()) in SUFFIXES else None
+
+
+def table_parts(folder: Path) -> list[Path]:
+    """None in a folder of images. Spark's own files, such as _SUCCESS, start with an underscore."""
+    parts = []
+    for file in files_in(folder):
+        if file.relative_to(folder).parts[0].startswith("_"):
+            continue
+        if file.suffix.lower() in decoding.SUFFIXES:
+            return []  # the first one settles it, so a large folder is not walked twice
+        # Text files may as well be documents, one a row.
+        if (suffix := table_suffix(file)) and (suffix != ".txt" or file.name.startswith("part")):
+            parts.append(file)
+    return sorted(parts)
+
+
+def read_table(path: Origin, expected: Sequence[str], reading: Reading) -> Table:
+    if isinstance(path, Raw):
+        if not len(path):
+            raise InputError(f"{path} has no rows")
+        return with_fields(replace(path.require_table().scratch(), reading=reading), expected)
+    size = sum(file.stat().st_size for file in (table_parts(path) if path.is_dir() else [path]))
+    require_memory(BYTES_A_BYTE * size, f"Training on {path}", "keep a sample of its rows")
+    pieces = list(_pieces(path, expected, reading))
+    whole = replace(
+        pieces[-1],
+        columns=[_joined(pieces, column) for column in range(len(pieces[0].header))],
+        lines=np.concatenate([piece.lines for piece in pieces]),
+        row_numbers=np.concatenate([piece.row_numbers for piece in pieces]),
+        notes=[note for piece in pieces for note in piece.notes],
+    )
+    return with_fields(whole, expected)
+
+
+def table_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Table]:
+    """The header is the early line that holds most of the expected names; a title may stand above it."""
+    return (with_fields(piece, expected) for piece in _pieces(path, expected, reading))
+
+
+def _pieces(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Table]:
+    read, found = partial(_file_pieces, wanted={folded(name) for name in expected}, reading=reading), False
+    for piece in read_parts(path, table_parts(path), read) if path.is_dir() else read(path):
+        if len(piece):
+            found = True
+            yield piece
+    if not found:
+        raise InputError(f"{path} is empty, or has only a header")
+
+
+def _file_pieces(path: Path, wanted: set[str], reading: Reading) -> Iterator[Table]:
+    suffix = table_suffix(path)
+    try:
+        if suffix in PARQUET:
+            yield from read_parquet(path, reading)
+            return
+        pieces = (
+            read_workbook(path, wanted, reading.worksheet)
+            if suffix == ".xlsx"
+            else read_delimited(path, wanted, reading.encoding)
+        )
+        for index, (piece, following) in enumerate(pairwise(chain(pieces, [None]))):
+            assert piece is not None
+            piece = without_headings(replace(piece, reading=reading), index == 0)
+            yield without_totals(piece, following is None) if len(piece) else piece
+    except InputError:
+        raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {reading.encoding.removesuffix('-sig').upper()} text; save it as 'CSV UTF-8', "
+            f"or set {setting('encoding')} to its encoding, such as cp1252 or utf-16"
+        ) from error
+    except (csv.Error, ValueError, LookupError, OSError, zipfile.BadZipFile, ParseError) as error:
+        raise InputError(f"{path} cannot be read as a table: {error}") from error
+
+
+def _joined(pieces: list[Table], column: int) -> pa.ChunkedArray:
+    """The parts of a folder may each have guessed a type of their own."""
+    parts = [piece.columns[column] for piece in pieces]
+    if len({part.type for part in parts}) > 1:
+        parts = [piece.cells(column).cast(pa.large_string()) for piece in pieces]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

@@ -1,0 +1,111 @@
+"""Excel workbooks as they look on the screen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import iterparse
+
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.formats.records import (
+    HEADER_SEARCH_LINES,
+    Record,
+    find_header,
+    is_empty,
+    require_header,
+    tabulate,
+)
+from shiftlab.datamodules.tables.table import Table, folded, listed
+
+
+def read_workbook(path: Path, wanted: set[str], named: Sequence[str]) -> Iterator[Table]:
+    from openpyxl import load_workbook
+
+    book = load_workbook(path, read_only=True, data_only=True)
+    try:
+        sheets = _candidates(path, book.worksheets, named)
+        heads = [list(islice(_records(sheet, [], set()), 5 * HEADER_SEARCH_LINES)) for sheet in sheets]
+        fits = [find_header(head, wanted) for head in heads]
+        best = max(range(len(fits)), key=lambda index: fits[index][0])
+        names = [_names_over_rows(head, position) for head, (_, position) in zip(heads, fits, strict=True)]
+        rivals = [
+            sheet.title
+            for sheet, own, fit in zip(sheets, names, fits, strict=True)
+            if own and (2 * len(own & names[best]) >= len(names[best]) or fit[0][:-1] == fits[best][0][:-1])
+        ]
+        if len(rivals) > 1:
+            raise InputError(
+                f"{path} has several sheets that could be the table ({listed(rivals)}). "
+                f"Which is it? Name it in {setting('worksheet')}"
+            )
+        require_header(path, heads[best], fits[best][1], wanted)
+        typed: set[int] = set()
+        records = _records(sheets[best], _merged_ranges(path, sheets[best]), typed)
+        for table in tabulate(path, islice(records, fits[best][1], None), pad=True, unit="row"):
+            yield replace(table, typed=frozenset(typed))
+    finally:
+        book.close()
+
+
+def _candidates(path: Path, sheets: list[Any], named: Sequence[str]) -> list[Any]:
+    """A name may be meant for another of the run's workbooks."""
+    by_name = {folded(sheet.title): sheet for sheet in sheets}
+    chosen = [by_name[folded(name)] for name in named if folded(name) in by_name]
+    if named and not chosen and len(sheets) > 1:
+        raise InputError(
+            f"{path} has no sheet '{named[0]}'; add one of {listed([sheet.title for sheet in sheets])} "
+            f"to {setting('worksheet')}"
+        )
+    if len(chosen) > 1:
+        raise InputError(
+            f"{path} has more than one of the named sheets; only one can be read, so save the other apart"
+        )
+    return chosen or [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+
+
+def _names_over_rows(head: list[Record], position: int) -> set[str]:
+    """The headings of a sheet; none if no row follows them."""
+    has_rows = any(not is_empty(cells) for _, cells in head[position + 1 :])
+    return set(map(folded, head[position][1])) - {""} if has_rows else set()
+
+
+def _records(sheet: Any, merged: list[Any], typed: set[int]) -> Iterator[Record]:
+    """Adds the columns that hold fractions to `typed`."""
+    sheet.reset_dimensions()  # some programs record them wrongly
+    waiting = sorted(merged, key=lambda each: -each.min_row)
+    covering: list[tuple[Any, Any]] = []
+    for number, stored in enumerate(sheet.iter_rows(values_only=True), 1):
+        row = list(stored)
+        while waiting and waiting[-1].min_row <= number:
+            area = waiting.pop()
+            covering.append((area, row[area.min_col - 1] if area.min_col <= len(row) else None))
+        covering = [each for each in covering if each[0].max_row >= number]
+        for area, value in covering:
+            # Text across several columns is a heading or a remark, and belongs to none of the later ones.
+            end = area.min_col if isinstance(value, str) else area.max_col
+            row += [None] * (end - len(row))
+            row[area.min_col - 1 : end] = [value] * (end - area.min_col + 1)
+        typed.update(index for index, value in enumerate(row) if isinstance(value, float))
+        yield number, ["" if value is None else str(value) for value in row]
+
+
+def _merged_ranges(path: Path, sheet: Any) -> list[Any]:
+    """openpyxl's streaming reader shows neither these nor the formulas that have no result."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    merged = []
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            space, _, tag = element.tag.rpartition("}")
+            if tag == "mergeCell":
+                merged.append(CellRange(element.get("ref")))
+            elif tag == "row":
+                element.clear()
+            elif tag == "c" and element.get("t") != "str" and element.find(f"{space}}}f") is not None:  # noqa: SIM102
+                if not element.findtext(f"{space}}}v"):
+                    raise InputError(
+                        f"{path}, cell {element.get('r')} holds a formula whose result was never stored; "
+                        "open the file in a spreadsheet program and save it again"
+                    )
+    return merged

@@ -1,0 +1,1 @@
+"""Opening images, and a first look at them."""

@@ -1,0 +1,36 @@
+"""What was read of a user's data, in sentences, before any training."""
+
+from shiftlab.datamodules.errors import setting
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.preprocessing.images import Pixels
+from shiftlab.datamodules.preprocessing.mixed import Mixed
+from shiftlab.datamodules.tables.table import listed
+
+
+def what_was_read(scenario: OwnScenario) -> dict[str, str]:
+    """By their headings."""
+    names, count, checks = scenario.class_names, len(scenario.source_labels), scenario.sheet.checks
+    source = f"{count:,} source rows" if count else "no source"
+    found = {
+        "Data": f"{source}, {len(scenario.target_raw):,} target rows, {len(names)} classes ({listed(names)})",
+        "Inputs": scenario.outline.describe(),
+    }
+    if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
+        found["Columns left out"] = listed(ignored)
+    if len(checks):
+        found["Your labels"] = f"{(~checks).sum()} teach the model, and {checks.sum()} only check it."
+    return found
+
+
+def cautions(scenario: OwnScenario) -> list[str]:
+    """They name columns and classes, and quote no cell."""
+    found, step, roles = [], scenario.outline, scenario.data.roles
+    if rare := [name for name, count in scenario.source_counts.items() if count == 1]:
+        found.append(f"These classes have one source row, so they will hardly be learnt: {listed(rare)}")
+    if isinstance(step, Mixed) and isinstance(step.parts[-1], Pixels):
+        others = listed(roles.plain + roles.text + roles.vector, 4)
+        found.append(
+            "Beside other columns, small images are read by a linear model of their pixels. If the images "
+            f"matter most, name the rest ({others}) in {setting('ignore')}, and a network learns them."
+        )
+    return found

@@ -1,0 +1,301 @@
+"""A user's own data as a scenario."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.datamodules.checks.findings import between_domains, left_out, require_same_units
+from shiftlab.datamodules.checks.overlap import also_in_source, with_digests
+from shiftlab.datamodules.checks.profile import Profile
+from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.errors import Finding, InputError
+from shiftlab.datamodules.formats.frames import Frame
+from shiftlab.datamodules.formats.label_sheet import Sheet, read_sheet, target_version
+from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.own.data import OwnData
+from shiftlab.datamodules.own.features import advising_on_models, fit_step, settled
+from shiftlab.datamodules.own.label_uses import divide_labels, grant_labels, with_labeled_file
+from shiftlab.datamodules.own.settings import Features, OwnSettings
+from shiftlab.datamodules.preprocessing.images import ImageStep
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
+from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
+from shiftlab.datamodules.splitting.thinning import thinned
+from shiftlab.datamodules.storage.memory import require_memory
+from shiftlab.datamodules.store import Store, digest, folder_checksum
+from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_classes, require_classes
+
+PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What the method asks of the data."""
+
+    sees_target: bool = True
+    """Otherwise preprocessing is fitted on the source alone."""
+    flag_every_gap: bool = False
+    teacher_classes: Sequence[str] = ()
+    step: Step | None = None
+    """A method that goes on from a saved model must prepare its inputs as that model did."""
+
+
+class OwnDomain(Domain):
+    """Some of the scenario's files, by the role that each plays."""
+
+    def __init__(self, scenario: "OwnScenario", origins: dict[str, Origin]) -> None:
+        self.scenario = scenario
+        self.origins = origins
+        self.origin = next(iter(origins.values()))
+        self.name = Path(str(self.origin)).name
+
+    def train(self, store: Store) -> Rows:
+        return self.scenario.rows(self.origin, store, with_labels=self in self.scenario.sources)
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        scenario = self.scenario
+        found = {role: scenario.data.checksum(origin) for role, origin in self.origins.items()}
+        if self is scenario.target and scenario.files.sheet is not None:
+            # The labels count, and not the file, which gains fresh rows with each run.
+            found["sheet"] = digest([each.tolist() for each in astuple(scenario.sheet)])
+        if self is scenario.target and (model := folder_checksum(Path(scenario.features.text_model))):
+            found["text_model"] = model
+        return found
+
+    def preprocessing(self) -> list[dict[str, Any]]:
+        return [self.scenario.step.to_json()]
+
+
+class OwnScenario(Scenario):
+    """`data` holds the settings' files, without the sources if the method may not open them."""
+
+    def __init__(self, settings: OwnSettings, data: OwnData, needs: Needs) -> None:
+        self.settings, self.files, self.data, self.needs = settings, settings.files, data, needs
+        self.name, self.image_shape, self.draw = settings.name, None, settings.draw
+        self.source_validation_rows = settings.source_validation_rows
+        self.sources = [OwnDomain(self, {f"source{at}": each}) for at, each in enumerate(data.sources)]
+        self.target = OwnDomain(self, self.files.targets)
+        self.sees_target = needs.sees_target or not self.sources
+
+    @property
+    def target_raw(self) -> Raw:
+        return self.data.open(self.files.target)
+
+    @cached_property
+    def class_names(self) -> list[str]:  # type: ignore[override]
+        """The sources' classes; without sources, the teachers'; without those, the labelled rows'."""
+        if self.sources:
+            origin = " and ".join(map(str, self.data.sources))
+            if not self.data.reading.exact_labels and self.data.lead.images is None:
+                require_classes(self.source_labels, origin)
+            return find_classes(self.source_labels, origin)
+        if self.needs.teacher_classes:
+            return find_classes(self.needs.teacher_classes, "The teacher")
+        origins = self.data.targets[not self._reads_target_labels :]
+        return find_classes(
+            [name for each in origins for name in set(self.data.labels(each, False))], "The target"
+        )
+
+    @property
+    def classes(self) -> list[Any]:
+        lead, label = self.data.paths[0], self.data.label_name
+        return (
+            lead.as_given(label, self.class_names) if isinstance(lead, Frame) and label else self.class_names
+        )
+
+    @cached_property
+    def source_labels(self) -> np.ndarray:
+        parts = [self.data.labels(each, complete=True) for each in self.data.sources]
+        return np.concatenate([np.zeros(0, object), *parts])
+
+    @cached_property
+    def source_counts(self) -> Counter[str]:
+        counts = Counter[str]()
+        for name, count in Counter(self.source_labels).items():
+            counts[class_key(name)] += count
+        return counts
+
+    @cached_property
+    def features(self) -> Features:
+        return (
+            self.settings.features
+            if self.needs.step
+            else settled(self.settings.features, self.data, self._training)
+        )
+
+    @cached_property
+    def outline(self) -> Step:
+        """The step, as far as it is known without loading a pretrained network."""
+        if self.needs.step is not None:
+            return self.needs.step
+        seen = self._training if self.sees_target else self._training[: len(self.sources)]
+        key = (self.features, self.needs.flag_every_gap, len(seen), len(self._training))
+        if key not in self.data.steps:
+            self.data.steps[key] = fit_step(self.data, seen, self._training, *key[:2])
+        return self.data.steps[key]
+
+    @cached_property
+    def step(self) -> Step:
+        if isinstance(step := self.outline, Mixed) and not step.widths:
+            with advising_on_models(step):
+                return step.measured(self.data.open(self.data.paths[0]))
+        return step
+
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        """Of the source, if there is one, and of the target."""
+        domains = filter(None, (self.data.sources, [self.files.target]))
+        return [Profile(self.step, [self.data.open(each) for each in origins]) for origins in domains]
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        if self.files.sheet is None:
+            return Sheet.empty()
+        names = self.outline.row_names(self.target_raw)
+        return read_sheet(self.files.sheet, self.data.label_name, self.class_names, names, self.version)
+
+    @cached_property
+    def version(self) -> str:
+        """Of the target, since row numbers hold only as long as it stays the same."""
+        return target_version(self.data.checksum(self.files.target))
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that are not learnt from, each with the reason."""
+        step = self.outline
+        return step.reasons(step.names()) if isinstance(step, Matrix) else self.data.roles.ignored
+
+    @property
+    def idle_settings(self) -> list[str]:
+        """Those that are for other sorts of data."""
+        parts = parts_of(self.outline)
+        applies = {
+            ("text", "categorical", "ignore", "decimal", "dates", "worksheet"): self.data.lead.table
+            is not None,
+            ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
+            ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
+        }
+        return [name for names, is_used in applies.items() if not is_used for name in names]
+
+    def findings(self) -> list[Finding]:
+        others = self.data.notes() + (between_domains(*self.profiles) if self.sources else [])
+        return [
+            *(Finding(each, False) for each in left_out(self.left_out)),
+            *map(Finding, dict.fromkeys(others)),
+        ]
+
+    def remembered(self) -> dict[str, Any]:
+        seen = self.profiles if self.sees_target else self.profiles[:1]
+        return {
+            "id_column": self.data.reading.id,
+            "reading": self.data.remembered_reading(),
+            "seen": [
+                {name: each.to_json() for name, each in profile.summaries().items()} for profile in seen
+            ],
+        }
+
+    def blocks(self, rows: Rows) -> tuple[Block, ...]:
+        return self.step.blocks(rows.inputs.shape[1])
+
+    def raw(self, role: str) -> list[Raw]:
+        """The files behind `Split.target_file` or `Truth.test`."""
+        return [
+            self.data.open(each)
+            for own, each in self.files.targets.items()
+            if (own == "test") == (role == "test")
+        ]
+
+    def rows(self, origin: Origin, store: Store, with_labels: bool, complete: bool = True) -> Rows:
+        raw = self.data.open(origin)
+        labels = np.full(len(raw), UNLABELED)
+        if with_labels:
+            labels = encode_labels(self.data.labels(origin, complete), self.class_names, raw.place)
+        step = self.step
+        with advising_on_models(step):
+            return Rows(step.apply_cached(raw, store), labels, step.row_names(raw))
+
+    def source_rows(self, source: Domain, store: Store) -> Rows:
+        return source.train(store)
+
+    def split(self, store: Store, seed: int, with_source: bool) -> Split:
+        for_labeled, for_validation, for_source, for_shares = np.random.default_rng(seed).spawn(4)
+        if self.sources:
+            require_same_units(*self.profiles)
+        count, classes = len(self.target_raw), len(self.class_names)
+        require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
+        if with_source and not self.sources:
+            raise InputError("This method trains on source rows; set scenario.source=PATH")
+        joined = concatenate([each.train(store) for each in self.sources]) if self.sources else None
+        source, source_validation = (
+            self._hold_out(joined, for_source) if joined and with_source else (None, None)
+        )
+
+        rows = self.rows(self.files.target, store, self._reads_target_labels, complete=False)
+        granted = grant_labels(self.settings, rows.labels, self.class_names, for_labeled)
+        sheet = self.sheet
+        rows.labels[sheet.positions], granted[sheet.positions] = sheet.labels, ~sheet.checks
+        if self.files.labeled is not None:
+            rows = with_labeled_file(rows, self.rows(self.files.labeled, store, with_labels=True))
+            granted = np.pad(granted, (0, len(rows) - len(granted)), constant_values=True)
+        repeated = np.flatnonzero(self._also_in_source(rows, "target", joined))
+        unused = np.flatnonzero((rows.labels >= 0) & ~granted)
+        validation, scored = divide_labels(
+            self.settings, unused, sheet.positions[sheet.checks], repeated, for_validation
+        )
+
+        tested, count, test = rows, len(repeated), self.files.targets.get("test")
+        if test is not None:
+            tested = self.rows(test, store, with_labels=True)
+            scored = np.flatnonzero(~self._also_in_source(tested, "test", joined))
+            count += len(tested) - len(scored)
+        target = replace(rows, labels=np.where(granted, rows.labels, UNLABELED))
+        split = Split(
+            TrainingData(source, target, described=self.blocks(rows)),
+            Truth(rows.labels, validation, tested.take(scored), source_validation),
+            target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
+            target_positions=np.arange(len(rows)),
+            test_positions=scored,
+            test_in_target_file=test is None,
+            transductive=self.files.transductive,
+            subsets=[],
+            ids=self._ids(),
+            chosen=sheet.positions[~sheet.checks].tolist(),
+            repeated=repeated.tolist(),
+            repeated_count=count,
+        )
+        return (
+            split
+            if self.draw.is_even
+            else thinned(split, self.draw.class_shares(classes, for_shares), for_shares)
+        )
+
+    def _also_in_source(self, rows: Rows, role: str, source: Rows | None) -> np.ndarray:
+        if source is None:
+            return np.zeros(len(rows), bool)
+        known = with_digests(source, self.step, list(map(self.data.open, self.data.sources)))
+        return also_in_source(with_digests(rows, self.step, self.raw(role)), known)
+
+    def _ids(self) -> pd.Series | None:
+        if (name := self.data.reading.id) is None:
+            return None
+        tables = [raw.require_table() for raw in self.raw("target")]
+        return pd.concat([table.text(table.require(name)) for table in tables]).rename(name)
+
+    @property
+    def _training(self) -> list[Raw]:
+        return [*map(self.data.open, self.data.sources), *self.raw("target")]
+
+    @property
+    def _reads_target_labels(self) -> bool:
+        draws = self.draw.shots or self.draw.validation_rows or not self.draw.is_even
+        return bool(self.settings.use_target_labels or self.files.transductive or draws)

@@ -1,0 +1,135 @@
+"""What a user says of their own data, through any door. Its defaults stand here and in `Reading`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from shiftlab.datamodules.errors import setting
+from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.datamodules.splitting.draw import Draw
+from shiftlab.datamodules.tables.reading import SETTINGS, Reading
+
+DRAWN = ("validation_rows", "shots", "imbalance", "absent_classes")
+
+
+@dataclass(frozen=True)
+class Files:
+    target: Origin
+    source: tuple[Origin, ...] = ()
+    test: Origin | None = None
+    """It may be the target."""
+    labeled: Origin | None = None
+    sheet: Origin | None = None
+    """A to_label.csv with some labels filled in."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        if "target" not in options:
+            raise ValueError("scenario=custom needs scenario.target=PATH")
+        single = {
+            name: _origin(options[name]) for name in ("target", "test", "labeled", "sheet") if name in options
+        }
+        if options.get("test") == "target":
+            single["test"] = single["target"]
+        source = options.get("source", [])
+        return cls(source=tuple(map(_origin, source if isinstance(source, list) else [source])), **single)
+
+    @property
+    def transductive(self) -> bool:
+        return self.test == self.target
+
+    @property
+    def targets(self) -> dict[str, Origin]:
+        """The target, and any further files of its rows, by their roles."""
+        roles = {
+            "target": self.target,
+            "labeled": self.labeled,
+            "test": None if self.transductive else self.test,
+        }
+        return {role: origin for role, origin in roles.items() if origin is not None}
+
+    @property
+    def every(self) -> list[Origin]:
+        return [*self.source, *self.targets.values(), *([] if self.sheet is None else [self.sheet])]
+
+
+@dataclass(frozen=True)
+class Features:
+    backbone: str = "auto"
+    image_size: int | None = None
+    text_model: str = "auto"
+    finetune: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice(setting("finetune"), self.finetune, (False, True))
+        if self.image_size is not None:
+            require_count(setting("image_size"), self.image_size, 1)
+        if self.finetune and self.backbone == "none":
+            raise ValueError(
+                f"Fine-tuning needs a pretrained network, so {setting('backbone')} cannot be none"
+            )
+
+
+@dataclass(frozen=True)
+class OwnSettings:
+    """docs/own-data.md describes each setting."""
+
+    files: Files
+    reading: Reading
+    features: Features
+    draw: Draw
+    use_target_labels: bool = False
+    source_validation_rows: int = 0
+    name: str = "custom"
+    kind: str = "features"
+
+    def __post_init__(self) -> None:
+        require_choice("scenario.use_target_labels", self.use_target_labels, (False, True))
+        require_count("scenario.source_validation_rows", self.source_validation_rows)
+        for name, value in vars(self.draw).items():
+            if name not in DRAWN and value != getattr(Draw, name):
+                raise ValueError(f"scenario.{name} is for the built-in scenarios; custom uses every row")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From the keys of a config's `scenario`, or the options of `adapt`. None stands for the default."""
+        given = {name: value for name, value in options.items() if value is not None}
+
+        def own(kind: Any) -> dict[str, Any]:
+            return {each.name: given[each.name] for each in fields(kind) if each.name in given}
+
+        return cls(
+            Files.of(given), Reading.of(given), Features(**own(Features)), Draw(**own(Draw)), **own(cls)
+        )
+
+    def paths(self) -> dict[str, Any]:
+        """With `values`, the keys of a config. A data frame stands for itself."""
+        found = {name: _plain(value) for name, value in vars(self.files).items()}
+        return found | ({"test": "target"} if self.files.transductive else {})
+
+    def values(self) -> dict[str, Any]:
+        reading = {name: _plain(getattr(self.reading, name)) for name in SETTINGS}
+        rest = {name: value for name, value in vars(self).items() if not is_dataclass(value)}
+        return rest | reading | asdict(self.features) | {name: getattr(self.draw, name) for name in DRAWN}
+
+    def changed(self) -> dict[str, Any]:
+        """The paths, and those of the values that are not the default."""
+        usual = OwnSettings(self.files, Reading(), Features(), Draw()).values()
+        paths = {name: value for name, value in self.paths().items() if value is not None}
+        return paths | {name: value for name, value in self.values().items() if value != usual[name]}
+
+
+def _origin(value: Any) -> Origin:
+    return value if isinstance(value, Raw) else Path(str(value)).expanduser().absolute()
+
+
+def _plain(value: Any) -> Any:
+    return (
+        list(map(_plain, value))
+        if isinstance(value, tuple)
+        else str(value)
+        if isinstance(value, Path)
+        else value
+    )

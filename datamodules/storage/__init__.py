@@ -1,0 +1,1 @@
+"""Rows on disk, and the room that rows need."""

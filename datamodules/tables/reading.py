@@ -1,0 +1,88 @@
+"""How a user's data is to be read, where it cannot say so itself."""
+
+import codecs
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from shiftlab.datamodules.errors import setting
+from shiftlab.datamodules.ranges import require_choice
+
+MARKS = {"auto": None, "point": ".", "comma": ","}
+DATE_ORDERS = ("auto", "day-first", "month-first")
+REMEMBERED = ("decimal", "dates", "encoding")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """docs/inputs.md describes each setting."""
+
+    label: str | None = None
+    id: str | None = None
+    text: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    """They are learnt from, whatever speaks against it."""
+    no_label: tuple[str, ...] = ()
+    """Labels that mean that the class is not known."""
+    exact_labels: bool = False
+    """Every spelling of a label is a class, whatever it looks like."""
+    decimal: str = "auto"
+    dates: str = "auto"
+    encoding: str = "utf-8-sig"
+    worksheet: tuple[str, ...] = ()
+    """Each workbook is read from the one of these that it has."""
+    skip_unreadable: bool = False
+    habits: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """What a model remembers of other files. It counts only where a file shows nothing."""
+
+    def __post_init__(self) -> None:
+        require_choice(setting("decimal"), self.decimal, MARKS)
+        require_choice(setting("dates"), self.dates, DATE_ORDERS)
+        for name in ("exact_labels", "skip_unreadable"):
+            require_choice(setting(name), getattr(self, name), (False, True))
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError as error:
+            raise ValueError(f"Unknown encoding '{self.encoding}'; try cp1252, utf-16 or utf-8") from error
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], habits: Mapping[str, Any] | None = None) -> Self:
+        """From those of the options that are its own and were given. One name may stand for a list."""
+        typed = {
+            name: _like(getattr(cls, name), options[name])
+            for name in SETTINGS
+            if options.get(name) is not None
+        }
+        given = {name: value for name, value in typed.items() if value != getattr(cls, name)}
+        kept = {name: value for name, value in (habits or {}).items() if name not in given}
+        return cls(**{name: kept[name] for name in REMEMBERED if name in kept}, **given, habits=kept)
+
+    def insists_on(self, name: str) -> bool:
+        """What the user says of these very files is never overruled."""
+        return getattr(self, name) != "auto" and name not in self.habits
+
+    @property
+    def insisted_mark(self) -> str | None:
+        return MARKS[self.decimal] if self.insists_on("decimal") else None
+
+    def remembered(self) -> dict[str, Any]:
+        """For a model. The rest is decided afresh for each file."""
+        return {
+            name: getattr(self, name) for name in REMEMBERED if getattr(self, name) != getattr(Reading, name)
+        }
+
+
+SETTINGS = tuple(each.name for each in fields(Reading) if each.compare)
+
+
+def as_names(values: Any) -> tuple[str, ...]:
+    return tuple(
+        map(str, values if isinstance(values, Iterable) and not isinstance(values, str) else [values])
+    )
+
+
+def _like(default: Any, value: Any) -> Any:
+    """A column may be named 7."""
+    return as_names(value) if default == () else value if isinstance(default, bool) else str(value)

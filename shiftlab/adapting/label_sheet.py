@@ -1,0 +1,55 @@
+"""to_label.csv: the rows that are most worth a label, for a spreadsheet."""
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.adapting.readable_rows import cells
+from shiftlab.assessing.evidence import Evidence
+from shiftlab.assessing.rows_to_label import most_instructive
+from shiftlab.datamodules.formats.label_sheet import CHECK, PURPOSE, ROW, TEACH, VERSION, label_heading
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.tables.spreadsheet_text import as_text
+from shiftlab.datamodules.tables.table import folded
+
+CHECK_ROWS, TEACH_ROWS = 30, 20
+LONGEST_CELL = 30_000
+"""Spreadsheets hold little more."""
+
+
+def label_sheet(
+    scenario: OwnScenario, evidence: Evidence, known: np.ndarray, seed: int, private: bool
+) -> tuple[bytes, int]:
+    """The file, and how many fresh rows it has. Those filled in before follow, so that one file has all.
+
+    `known` says which of the target's rows the model has learnt a label of, here or in the source.
+    """
+    sheet, raw = scenario.sheet, scenario.target_raw
+    random = np.random.default_rng([seed, len(sheet.positions)])
+    free = random.permutation(np.setdiff1d(np.flatnonzero(~known[: len(raw)]), sheet.positions))
+    # The random rows come first, since those that are left over would be no fair sample.
+    checks, rest = np.split(free, [min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))])
+    fresh = random.permutation(
+        np.concatenate([checks, most_instructive(evidence.reference, rest, TEACH_ROWS)])
+    )
+    positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
+    if private and names.dtype.kind not in "iu":
+        names = np.arange(1, len(raw) + 1)  # a file's name may be a patient's
+    columns: dict[str, list[str]] = {
+        ROW: list(map(str, names[positions])),
+        label_heading(scenario.data.label_name): [""] * len(fresh)
+        + [scenario.class_names[each] for each in sheet.labels],
+        PURPOSE: np.where(np.concatenate([np.isin(fresh, checks), sheet.checks]), CHECK, TEACH).tolist(),
+    }
+    taken = {*map(folded, columns), VERSION}
+    for name, values in ({} if private else cells(scenario, positions)).items():
+        columns[f"{name} (input)" if folded(name) in taken else name] = values
+    if names.dtype.kind in "iu":
+        columns[VERSION] = [scenario.version] * len(positions)
+    table = pd.DataFrame({_as_text(name): list(map(_as_text, values)) for name, values in columns.items()})
+    text = table.to_csv(index=False, lineterminator="\r\n")
+    # Without the mark, Excel takes UTF-8 for its local encoding.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig"), len(fresh)
+
+
+def _as_text(cell: str) -> str:
+    return as_text(cell[:LONGEST_CELL])

@@ -1,0 +1,1 @@
+"""report.html of an `adapt` run."""

@@ -1,0 +1,115 @@
+"""Gathers what the report shows from a finished run's data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shiftlab.adapting.page.differences import column_shifts, map_points, telling_words
+from shiftlab.adapting.page.exhibits import Bin, Example, Exhibits, Gallery
+from shiftlab.adapting.readable_rows import cells, thumbnails
+from shiftlab.assessing.evidence import Evidence
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.preprocessing.text import texts
+from shiftlab.datamodules.rows import spread
+from shiftlab.datamodules.tables.labels import encode_labels
+
+SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CELLS, LONGEST_CELL = 9, 8, 12, 300
+GALLERY_CLASSES, GALLERY_IMAGES = 8, 3
+SAMPLE_TEXTS, LONGEST_TEXT = 2000, 2000
+CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
+
+
+def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, private: bool) -> Exhibits:
+    """`private` leaves out whatever shows a single row, a value or a path."""
+    reference, (source, target) = evidence.reference, scenario.profiles
+    columns = column_shifts(source, target, private)
+    found = Exhibits(private, columns[:SHOWN_COLUMNS], len(columns))
+    if (checked := evidence.checked) is not None:
+        count = len(scenario.class_names)
+        pairs = np.bincount(checked.labels * count + checked.predicted, minlength=count**2)
+        bins = _calibration(checked.confidence, checked.right) if evidence.has_probabilities else []
+        found = replace(found, confusion=pairs.reshape(count, count).tolist(), calibration=bins)
+    if private:
+        return found
+    own = np.arange(len(scenario.target_raw))
+    changed = np.flatnonzero((evidence.predicted != evidence.unadapted)[own])
+    ranks = {each.name: rank for rank, each in enumerate(columns)}
+    points = map_points(reference, evidence.unadapted[reference.rows], evidence.predicted[reference.rows])
+    return replace(
+        found,
+        command=command,
+        source_points=points[0],
+        target_points=points[1],
+        words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
+        galleries=_galleries(scenario, evidence.predicted[own]) if scenario.data.has_images else [],
+        changed=_examples(scenario, evidence, changed[spread(len(changed), SHOWN_ROWS)], ranks),
+        least_sure=_examples(
+            scenario, evidence, np.argsort(evidence.confidence[own], kind="stable")[:SHOWN_ROWS], ranks
+        ),
+    )
+
+
+def _calibration(confidence: np.ndarray, right: np.ndarray) -> list[Bin]:
+    """Bins with as many rows each."""
+    count = np.clip(len(right) // FEWEST_BIN_ROWS, 1, CALIBRATION_BINS)
+    bins = np.array_split(np.argsort(confidence, kind="stable"), count)
+    return [Bin(float(confidence[each].mean()), float(right[each].mean()), len(each)) for each in bins]
+
+
+def _texts(scenario: OwnScenario) -> list[list[str]]:
+    raws = map(scenario.data.open, (scenario.data.sources[0], scenario.files.target))
+    samples = (texts(raw.take(spread(len(raw), SAMPLE_TEXTS)), scenario.data.roles.text) for raw in raws)
+    return [[text[:LONGEST_TEXT] for text in sample] for sample in samples]
+
+
+def _galleries(scenario: OwnScenario, predicted: np.ndarray) -> list[Gallery]:
+    path, names = scenario.data.sources[0], scenario.class_names
+    source, target = scenario.data.open(path), scenario.target_raw
+    labels = encode_labels(scenario.data.labels(path, complete=True), names, source.place)
+
+    def some(classes: np.ndarray, label: int) -> list[int]:
+        own = np.flatnonzero(classes == label)
+        return own[spread(len(own), GALLERY_IMAGES)].tolist()
+
+    commonest = np.argsort(-np.bincount(predicted, minlength=len(names)), kind="stable")[:GALLERY_CLASSES]
+    return [
+        Gallery(
+            names[label],
+            thumbnails(scenario, source, some(labels, label)),
+            thumbnails(scenario, target, some(predicted, label)),
+        )
+        for label in sorted(commonest)
+    ]
+
+
+def _examples(
+    scenario: OwnScenario, evidence: Evidence, positions: np.ndarray, ranks: dict[str, int]
+) -> list[Example]:
+    """A wide table shows its identifier and texts, and then the columns that differ most."""
+    if not len(positions):
+        return []
+    raw, names, has_images = (
+        scenario.target_raw,
+        scenario.class_names,
+        scenario.data.has_images,
+    )
+    columns = cells(scenario, positions) if raw.images is None else {}
+    columns.pop(scenario.data.image_column or "", None)
+    kept = sorted(columns, key=lambda name: ranks.get(name, -1))[:SHOWN_CELLS]
+    images = thumbnails(scenario, raw, positions.tolist()) if has_images else None
+    rows = scenario.step.row_names(raw)[positions]
+    return [
+        Example(
+            str(rows[index]),
+            names[evidence.predicted[position]],
+            float(evidence.confidence[position]),
+            names[evidence.unadapted[position]],
+            [(name, _shortened(values[index])) for name, values in columns.items() if name in kept],
+            images[index] if images else None,
+        )
+        for index, position in enumerate(positions)
+    ]
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= LONGEST_CELL else f"{cell[:LONGEST_CELL]}…"

@@ -1,0 +1,56 @@
+"""The report of one `adapt` run: a self-contained page with no script."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from shiftlab.adapting.page.exhibits import Exhibits
+from shiftlab.adapting.summary import Summary
+from shiftlab.assessing.statements import headline
+from shiftlab.datamodules.store import digest, file_checksum
+
+COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a", "#8c8c00")
+"""Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
+OTHER_COLOR = "#9aa3ae"
+SHOWN_CLASSES, LARGEST_MATRIX, SHOWN_MISTAKES = 30, 12, 10
+
+
+def template_checksum() -> str:
+    return digest([file_checksum(path) for path in sorted(Path(__file__).parent.glob("*.html"))])
+
+
+def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) -> str:
+    found, confusion = summary.assessment, exhibits.confusion
+    names = found.class_names
+    commonest = sorted(
+        range(len(names)), key=lambda at: -found.predicted_shares[at] - found.source_shares[at]
+    )
+    colors = dict(zip(sorted(commonest[: len(COLORS)]), COLORS, strict=False))
+    mistakes = [
+        (count, names[true], names[taken])
+        for true, row in enumerate(confusion or ())
+        for taken, count in enumerate(row)
+        if count and true != taken
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["percent"] = "{:.0%}".format
+    return environment.get_template("adapt.html").render(
+        headline=headline(found),
+        found=found,
+        summary=summary,
+        details=details,
+        shown=exhibits,
+        names=names,
+        listed_classes=sorted(commonest[:SHOWN_CLASSES]),
+        colors=colors,
+        other_color=OTHER_COLOR,
+        has_matrix=len(names) <= LARGEST_MATRIX,
+        mistakes=sorted(mistakes, reverse=True)[:SHOWN_MISTAKES],
+    )

@@ -1,0 +1,88 @@
+"""What `adapt` adds to a trained run: the summary, the rows to label, the page, and a frame's index."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from shiftlab.adapting.label_sheet import label_sheet
+from shiftlab.adapting.model_in_use import against_current
+from shiftlab.adapting.page.contents import exhibits
+from shiftlab.adapting.page.html import adapt_page
+from shiftlab.adapting.request import Request
+from shiftlab.adapting.summary import Opening, Summary, describe_method
+from shiftlab.assessing.statements import headline
+from shiftlab.datamodules.formats.frames import Frame
+from shiftlab.datamodules.formats.opening import content_checksum
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.store import file_checksum
+from shiftlab.files import write_atomically
+from shiftlab.training.experiment import Finished
+
+
+@dataclass(frozen=True)
+class ReportFiles:
+    request: Request
+    scenario: OwnScenario
+    command: str | None
+    opening: Opening
+    current: np.ndarray | None
+    """The class that the model in use gives each row."""
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """What changes these files, and not the model."""
+        current, index = self.request.current, self._index
+        return {
+            "current": None if current is None else content_checksum(current)[:12],
+            "private": self.request.private,
+            "index": index and hashlib.sha256(index).hexdigest()[:12],
+        }
+
+    def write(self, run: Finished) -> dict[str, Any]:
+        """The content of result.json."""
+        scenario, private, result = self.scenario, self.request.private, run.result
+        assessment, evidence = run.assessment, run.evidence
+        assert assessment is not None
+        assert evidence is not None
+        if self.current is not None:
+            assessment = replace(
+                assessment, current=against_current(self.current, evidence, scenario.class_names)
+            )
+        known = (run.split.training.target.labels >= 0) | ~run.split.fresh
+        sheet, fresh_rows = label_sheet(scenario, evidence, known, result["seed"], private)
+        write_atomically(run.folder.to_label, sheet)
+        if self._index is not None:
+            write_atomically(run.folder.index, self._index)
+
+        method = describe_method(result["method"], result["details"], scenario.features.finetune)
+        needs_labels = len(run.split.truth.test) < assessment.rows / 2
+        summary = Summary(self.opening, assessment, method, fresh_rows * needs_labels, private)
+        shown = exhibits(scenario, evidence, self.command, private)
+        write_atomically(run.folder.report, adapt_page(summary, result["details"], shown))
+        result = result | assessment.to_result()
+        return result | {
+            "headline": headline(assessment),
+            "summary": summary.lines(),
+            "warnings": [*result["warnings"], *self.opening.cautions],
+            **({"private_warnings": summary.warnings} if private else {}),
+            "asked": self.asked,
+            "to_label": file_checksum(run.folder.to_label),
+        }
+
+    @cached_property
+    def _index(self) -> bytes | None:
+        """As a Parquet file, for the rows of a target frame that get a prediction."""
+        target = self.scenario.files.target
+        if not isinstance(target, Frame):
+            return None
+        rows = self.scenario.target_raw.require_table().row_numbers
+        table = pd.DataFrame(index=target.data.index[rows - 1]).assign(**{"row of the frame": rows})
+        try:
+            return table.to_parquet()
+        except pa.ArrowException:  # it mixes types
+            return table.set_axis(table.index.map(str)).to_parquet()

@@ -1,0 +1,45 @@
+"""Whether the target's labels train the model, score it, or are left alone."""
+
+import numpy as np
+
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.ranges import require_choice
+from shiftlab.datamodules.tables.labels import class_key
+from shiftlab.specs.values import Config
+
+TARGET_LABEL_USES = ("auto", "train", "score", "ignore")
+
+
+def use_of_labels(scenario: OwnScenario, use: str) -> tuple[Config, str]:
+    """The scenario's settings for it, and a sentence."""
+    require_choice("use of the target's labels", use, TARGET_LABEL_USES)
+    origin, data = scenario.files.target, scenario.data
+    if use == "ignore":
+        return {}, "not looked at, as asked."
+    labels = data.labels(origin, complete=False) if data.has_labels(origin) else np.array([""])
+    count, known = int((labels != "").sum()), set(map(class_key, scenario.class_names))
+    strange = {name for name in set(labels) if name and class_key(name) not in known}
+    if not count and use != "auto":
+        raise InputError(f"{origin} has no labels to {use} with")
+    if not count:
+        return {}, "there are none."
+    if use == "auto" and scenario.target_raw.images and strange == set(labels) - {""}:
+        return {}, "there are none, since no folder has the name of a class."
+    option = setting("target_labels")
+    if strange:
+        row = next(row for row, name in enumerate(labels) if name in strange)
+        raise InputError(
+            f"{scenario.target_raw.place(row)}: the source has no class '{labels[row]}'. "
+            f"Leave the label blank where it is not known, or add {option} ignore"
+        )
+    amount = (
+        f"all {count:,} rows have one"
+        if count == len(labels)
+        else f"{count:,} of {len(labels):,} rows have one"
+    )
+    if use == "train" or (use == "auto" and count < len(labels)):
+        return {
+            "use_target_labels": True
+        }, f"{amount}, and the model learns from them ({option} score tests on them)."
+    return {"test": "target"}, f"{amount}; they only score the model ({option} train learns from them)."

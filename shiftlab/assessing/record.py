@@ -1,0 +1,89 @@
+"""All that a run says of its model's worth. The summary, the page and result.json are views of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from shiftlab.datamodules.errors import Finding
+
+NO_LABELS, TRAINING_LABELS, RANDOM_LABELS = "no labels", "training labels", "random labels"
+
+
+class Range(NamedTuple):
+    accuracy: float
+    low: float
+    high: float
+
+
+class Change(NamedTuple):
+    """Adapting moved so many rows from one class to another."""
+
+    before: str
+    after: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """docs/formats.md describes each field."""
+
+    class_names: list[str]
+    rows: int
+    estimate: Range
+    without_labels: Range
+    gain: Range | None
+    changes: list[Change]
+    source_shares: list[float]
+    predicted_shares: list[float]
+    balanced_accuracy: float | None
+    basis: str
+    labels: int
+    beyond_knowing: bool
+    source_accuracy: float
+    harm: bool
+    shift: str
+    changed: int
+    unadapted_shares: list[float]
+    probabilities: bool
+    current: dict[str, Any] | None = None
+    """Against the model in use: the share of rows `differing`, the `verdict`, and its `tables`."""
+    findings: Sequence[Finding] = ()
+    """The gravest first."""
+
+    def to_result(self) -> dict[str, Any]:
+        return {
+            "estimate": self.estimate._asdict(),
+            "class_shares": {"predicted": self.predicted_shares, "source": self.source_shares},
+            "warnings": [each.text for each in self.findings],
+            "assessment": {name: getattr(self, name) for name in PLAIN}
+            | {
+                "without_labels": self.without_labels._asdict(),
+                "gain": self.gain and self.gain._asdict(),
+                "changes": [
+                    {"from": before, "to": after, "rows": rows} for before, after, rows in self.changes
+                ],
+            },
+        }
+
+    @classmethod
+    def from_result(cls, result: dict[str, Any]) -> Self:
+        found, shares = result["assessment"], result["class_shares"]
+        return cls(
+            class_names=result["class_names"],
+            rows=result["rows"]["target"],
+            estimate=Range(**result["estimate"]),
+            without_labels=Range(**found["without_labels"]),
+            gain=found["gain"] and Range(**found["gain"]),
+            changes=[Change(each["from"], each["to"], each["rows"]) for each in found["changes"]],
+            source_shares=shares["source"],
+            predicted_shares=shares["predicted"],
+            balanced_accuracy=result["metrics"].get("target_test_macro_accuracy"),
+            findings=list(map(Finding, result["warnings"])),
+            **{name: found.get(name) for name in PLAIN},
+        )
+
+
+PLAIN = (
+    *("basis", "labels", "beyond_knowing", "source_accuracy", "harm", "shift", "changed"),
+    *("unadapted_shares", "probabilities", "current"),
+)

@@ -1,0 +1,128 @@
+"""What can be said of a model's predictions without a label of the target.
+
+benchmarks/trust.py fits the constants, and scores them with each data set left out in turn.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from shiftlab.assessing.record import Range
+from shiftlab.assessing.simple_models import Reference
+from shiftlab.models.shares import class_shares, row_weights
+
+FAR, MOSTLY_CHANGED = 0.7, 0.35
+"""Beyond this distance from the source, or this share of changed predictions, nothing can be known."""
+DOMINANT = 0.8
+NO_SHIFT, OTHER_SHARES = 0.12, 0.1
+
+
+@dataclass(frozen=True)
+class Weights:
+    cohesion: float = 1.0
+    distance: float = 0.16
+    width: float = 0.1
+    harm: float = 0.22
+
+
+FITTED = Weights()
+
+
+@dataclass(frozen=True)
+class Signs:
+    support: float
+    """The simple models' mean probability for the predicted classes, under the kinder of their two views."""
+    cohesion: float
+    """How often neighbouring target rows get the same class."""
+    separation: float
+    """From 0 to 1: how well the domains can be told apart."""
+    distance: float
+    """From 0 to 1: how far a table's target lies outside the source."""
+    changed: float
+    unexplained: float
+    """The share of changed predictions, less what the data gives reason for."""
+    falls_back: bool
+    """A clearly shifted target goes to the source's dominant class, as it would if the model knew nothing."""
+    class_count: int
+    source_rows: int
+    from_pixels: bool
+
+    @classmethod
+    def of(cls, reference: Reference, predicted: np.ndarray, unadapted: np.ndarray) -> Self:
+        """Both are for the reference's rows."""
+        every = np.arange(len(predicted))
+        (views, cohesion), (views_before, cohesion_before) = (
+            (
+                reference.probabilities[:, every, each].mean(1),
+                np.mean(each[reference.neighbors] == each[:, None]),
+            )
+            for each in (predicted, unadapted)
+        )
+        changed, (as_given, rescaled) = float(np.mean(predicted != unadapted)), reference.distances
+        # A change has a reason if it follows the target's clusters, or the simple models favour it.
+        unexplained = changed - 2 * max(0, cohesion - cohesion_before) - (views.max() - views_before.max())
+        # So it has if rescaling brings a distant target right among the source's rows.
+        mended = as_given > 0.08 and rescaled < 0.15 * as_given and views[1] >= views_before[0] - 0.01
+        count, separation = reference.probabilities.shape[2], _separation(reference, None)
+        dominance = np.minimum(class_shares(predicted, count), class_shares(reference.labels, count)).max()
+        return cls(
+            float(views.max()) if reference.is_fresh else reference.source_accuracy,
+            float(cohesion),
+            separation,
+            float(np.clip(as_given, 0, 1)) if reference.kind == "table" else 0,
+            changed,
+            0 if mended else float(unexplained),
+            bool(min(dominance, separation) > DOMINANT),
+            count,
+            len(reference.source),
+            reference.kind == "pixels",
+        )
+
+    @property
+    def beyond_knowing(self) -> bool:
+        guess = self.distance > FAR or self.changed > MOSTLY_CHANGED or self.from_pixels or self.falls_back
+        return guess and self.separation > 0.5
+
+    def estimate(self, weights: Weights = FITTED) -> Range:
+        """With no shift this is the support. Under one, clusters raise it and distance lowers it."""
+        chance = 1 / self.class_count
+        lift = (self.cohesion - self.support) * (1 - chance) * self.separation
+        accuracy = np.clip(
+            self.support + weights.cohesion * lift - weights.distance * self.distance, chance, 0.99
+        )
+        doubt = 0.3 + self.separation * (
+            0.5 + max(self.distance, self.changed, self.from_pixels, self.falls_back)
+        )
+        margin = weights.width * doubt + 0.5 / np.sqrt(self.source_rows)
+        # Bad surprises are larger than good ones.
+        low, high = np.clip([accuracy - 1.15 * margin, accuracy + 0.85 * margin], 0, 1)
+        return Range(float(accuracy), float(low), float(high))
+
+    def suggests_harm(self, weights: Weights = FITTED) -> bool:
+        return self.unexplained > weights.harm
+
+
+def kind_of_shift(reference: Reference, predicted: np.ndarray) -> str:
+    """`none`; `shares`, if the source with the predicted class shares looks like the target; or `inputs`."""
+    count = reference.probabilities.shape[2]
+    shares = class_shares(predicted, count)
+    noise = np.sqrt(1 / len(reference.source) + 1 / len(reference.target))
+    if _separation(reference, shares) > NO_SHIFT + noise:
+        return "inputs"
+    moved = np.abs(shares - class_shares(reference.labels, count)).sum() / 2
+    if moved > OTHER_SHARES + noise and _separation(reference, None) > noise:
+        return "shares"
+    return "none"
+
+
+def _separation(reference: Reference, shares: np.ndarray | None) -> float:
+    counts = [len(reference.source), len(reference.target)]
+    weights = np.ones(counts[0]) if shares is None else row_weights(reference.labels, shares)
+    area = roc_auc_score(
+        np.repeat([0, 1], counts),
+        reference.domain_scores,
+        sample_weight=np.append(weights, np.ones(counts[1])),
+    )
+    return max(0.0, 2 * float(area) - 1)

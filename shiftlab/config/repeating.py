@@ -1,0 +1,82 @@
+"""`repeat=`: a run's config from its folder, which may come from anybody and names code to import."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+
+from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig
+
+from shiftlab.config.composer import allow_imports_from, plain
+from shiftlab.config.options import OPTIONS
+from shiftlab.report.runs import read_run
+from shiftlab.runs.damage import read_config
+from shiftlab.runs.folder import RunFolder
+from shiftlab.runs.migration import migrated_config
+from shiftlab.specs.values import CONF, Config, retargeted, stable_name, targets, top_key
+
+TORCH_CLASS = r"torch\.(nn|optim)\.[A-Z]\w*"
+
+
+def repeated_config(
+    folder: RunFolder, overrides: Sequence[Override], current: DictConfig, config_dir: str | None
+) -> tuple[Config, Config]:
+    """With the typed options of the `current` command; and the run's record."""
+    if not (folder.config.is_file() and folder.cell.is_file()):
+        raise ValueError(f"{folder.path} has no config.yaml; name a run's folder, such as .../seed0")
+    config, recorded = read_config(folder), read_run(folder).record
+    if not recorded["settings"]:
+        raise ValueError(f"{folder.cell} is damaged; repeat the command that made the run")
+    if config.get("from_frames"):
+        raise ValueError(
+            f"{folder.path} was made from data frames, which it does not keep; repeat it in Python"
+        )
+    if recorded.get("migrated_from"):
+        config = migrated_config(config, folder.path, recorded)
+    config = retargeted(config, lambda name: _shipped().get(stable_name(name), name))
+    typed = {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}
+    config = _trusted(config, typed, current.trust_code is True, folder.path)
+    for key in typed:
+        if key not in OPTIONS or key == "sweep":
+            raise ValueError(
+                f"repeat takes {key} from the folder; beside it choose from {', '.join(OPTIONS)}"
+            )
+        config[key] = plain(current[key])
+    for key in ("data_dir", "cache_dir"):
+        # The folder may come from another machine, and the environment speaks for this one.
+        is_usable = (
+            config[key] and Path(config[key]).is_dir() and not os.environ.get(f"SHIFTLAB_{key.upper()}")
+        )
+        config[key] = current[key] or (config[key] if is_usable else None)
+    config |= {"output_dir": current.output_dir, "config_dir": config_dir or config["config_dir"]}
+    allow_imports_from(config["config_dir"])
+    return config, recorded
+
+
+def _trusted(config: Config, typed: Collection[str], trust_code: bool, folder: Path) -> Config:
+    """The `typed` keys will be replaced, and so do not count.
+
+    The folder cannot vouch for itself, nor send the user's results to a server of its choice.
+    """
+    config = config | {"trust_code": trust_code}
+    if config["wandb"]["mode"] == "online":
+        config["wandb"] = config["wandb"] | {"mode": "offline"}
+    if trust_code:
+        return config
+    for name in targets({key: value for key, value in config.items() if key not in typed}):
+        if name is not None and not (
+            isinstance(name, str) and (name in _shipped().values() or re.fullmatch(TORCH_CLASS, name))
+        ):
+            raise ValueError(
+                f"Repeating {folder} runs code from {name}. If you trust that code, add trust_code=true"
+            )
+    return config | {"config_dir": None, "cache_dir": None}  # a cache holds models, which name code too
+
+
+@cache
+def _shipped() -> dict[str, str]:
+    """What shiftlab's own configs name, by stable names. Its other functions are not made for strangers."""
+    texts = (path.read_text(encoding="utf-8") for path in CONF.rglob("*.yaml"))
+    return {stable_name(name): name for text in texts for name in re.findall(r"_target_: *([\w.]+)", text)}

@@ -1,0 +1,1 @@
+"""scikit-learn estimators over the same learners and recipes as the commands."""

@@ -1,0 +1,118 @@
+"""What shiftlab's estimators share: `sample_domain`, labels with gaps, the seed and the device."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length
+
+from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.rows import UNLABELED
+from shiftlab.estimators.sample_domains import as_labels, is_blank, is_minus_one, sampled
+from shiftlab.models.devices import cuda_cards, reading_on, require_usable, resolve_device
+from shiftlab.runs.hardware import training_device, usable_gpus
+from shiftlab.specs.run import MethodSpec
+
+
+class Adapter(ClassifierMixin, BaseEstimator, ABC):
+    """`sample_domain` follows skada: 0 or above for a source's rows, and negative for the target's."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_domain": True}
+    __metadata_request__predict = __metadata_request__predict_proba = __metadata_request__fit
+    __metadata_request__score = __metadata_request__fit
+    settings: dict[str, Any] | None
+    random_state: Any
+    device: str
+    keep: Sequence[str]
+    predict_anyway: bool
+
+    @abstractmethod
+    def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray: ...
+
+    def predict(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, sample_domain: Any = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted, y = self.predict(X), column_or_1d(as_labels(y))
+        check_consistent_length(predicted, y, sample_weight)
+        known = ~is_blank(y) & (~is_minus_one(y) | is_minus_one(self.classes_).any())
+        if not known.any():
+            raise ValueError("No row has a label to score")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(accuracy_score(np.array(y[known].tolist()), predicted[known], sample_weight=weights))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _labels_and_domains(
+        self, X: Any, y: Any, sample_domain: Any, target_labels: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's position in `classes_`, which this sets, and its domain: NaN if it is of no use.
+
+        Without `sample_domain`, the rows with a label are the source's, and the others the target's.
+        """
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        y = column_or_1d(as_labels(y), warn=True)
+        sample_domain = None if sample_domain is None else column_or_1d(sample_domain)
+        check_consistent_length(X, y, sample_domain)
+        found = sampled(y, sample_domain)
+        domains, known = found.domains, ~found.unlabeled & (target_labels | (found.domains >= 0))
+        is_masked = sample_domain is not None or not known.all()
+        labels = np.array(y[known].tolist()) if y.dtype == object and is_masked else y[known]
+        if known.any():
+            check_classification_targets(labels)
+        self.classes_ = self._classes(labels)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y has {len(self.classes_)} class in the rows to learn from; a classifier needs two"
+            )
+        indices = np.full(len(y), UNLABELED)
+        indices[known] = pd.Index(self.classes_).get_indexer(labels)
+        if (indices[known] < 0).any():
+            raise ValueError(f"y has the class {labels[indices[known] < 0][0]!r}, which the teacher lacks")
+        warn(found.warnings)
+        return indices, np.where(known | (domains < 0), domains, np.nan)
+
+    def _classes(self, labels: np.ndarray) -> np.ndarray:
+        return np.unique(labels)
+
+    @contextmanager
+    def _on_device(self, method: MethodSpec) -> Iterator[str]:
+        """The one to train on. The caller's random stream is left as it was."""
+        require_usable(device := resolve_device(self.device))
+        if self.device == "auto" and (reason := cuda_cards().unused):
+            warn([f"A GPU goes unused, because {reason}"])
+        claimed = next(iter(usable_gpus(device)), device)
+        cards = [torch.device(claimed).index] if claimed.startswith("cuda") else []
+        with torch.random.fork_rng(devices=cards), reading_on(claimed):
+            yield training_device(self.device, claimed, method)
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+
+def warn(found: Iterable[str]) -> None:
+    for text in found:
+        warnings.warn(text, stacklevel=3)
+
+
+def as_raw(X: Any, rows: np.ndarray | None = None) -> Raw:
+    """`rows` are their positions in the caller's array."""
+    matrix = sparse.csr_array(X) if sparse.issparse(X) else X
+    return Raw(Path("X"), matrix=matrix, row_numbers=None if rows is None else rows + 1)

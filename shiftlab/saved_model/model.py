@@ -1,0 +1,139 @@
+"""A trained classifier with its preprocessing."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import nn
+
+from shiftlab.datamodules.checks.findings import Review, against_model
+from shiftlab.datamodules.checks.profile import Profile, Summary
+from shiftlab.datamodules.errors import as_keyword, spelling
+from shiftlab.datamodules.formats.frames import as_origin
+from shiftlab.datamodules.formats.image_lists import surveyed
+from shiftlab.datamodules.formats.opening import raw_chunks
+from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
+from shiftlab.datamodules.preprocessing.matrix import Matrix
+from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.preprocessing.stored import read_step
+from shiftlab.datamodules.preprocessing.text import Sentences
+from shiftlab.datamodules.rows import piece_rows
+from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.models import inference
+from shiftlab.models.devices import reading_device
+
+PIECE_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """What `load_model` opens.
+
+    Its methods take what it was trained on: a data frame, or the path of a file or a folder. Such inputs
+    with a column that is in other units, or has gone empty, are refused, unless `anyway`. A NumPy or SciPy
+    array is taken for rows that are prepared already, of `input_shape`.
+    """
+
+    network: nn.Module
+    class_names: list[str]
+    classes: list[Any]
+    """The same, as numbers or truth values if a data frame's labels were such."""
+    input_shape: list[int]
+    """(H, W, C) for uint8 images, or (D,) for rows of numbers."""
+    preprocessing: list[dict[str, Any]]
+    """The steps that turn a raw input into such a row."""
+    outputs: str
+    """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
+    id_column: str | None = None
+    """A column that predictions carry along, if the inputs have it."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How its files were read, where that is not the default."""
+    seen: list[dict[str, Any]] = field(default_factory=list)
+    """A summary of each column, for each domain that it was trained on."""
+
+    def predict(self, inputs: Any, anyway: bool = False) -> list[Any]:
+        """The class of each row."""
+        return [self.classes[index] for index in self.scores(inputs, anyway).argmax(1)]
+
+    def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+        """(rows, classes)."""
+        if self.outputs != "logits":
+            raise ValueError("This model's scores are not probabilities; use predict")
+        return torch.from_numpy(self.scores(inputs, anyway)).softmax(1).numpy()
+
+    def scores(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+        """(rows, classes)."""
+        if isinstance(inputs, np.ndarray) or sparse.issparse(inputs):
+            return self.row_scores(inputs)
+        return self.raw_scores(inputs if isinstance(inputs, Raw) else as_origin(inputs, "input"), anyway)
+
+    def raw_scores(self, origin: Origin, anyway: bool, how: str = "pass anyway=True") -> np.ndarray:
+        with spelling(as_keyword):
+            pieces = [
+                scores for _, scores in self.scored_pieces(origin, lambda found: found.enforce(anyway, how))
+            ]
+        return np.concatenate([np.zeros((0, len(self.classes)), np.float32), *pieces])
+
+    def scored_pieces(
+        self, origin: Origin, heed: Callable[[Review], None], **options: Any
+    ) -> Iterator[tuple[Raw, np.ndarray]]:
+        """`heed` gets what is amiss in the inputs, after the last piece. `options` are those of `Reading`."""
+        step, reading = self.step, Reading.of(options, self.reading)
+        profile, notes, last = Profile(step), list[str](), parts_of(step)[-1]
+        has_images = isinstance(last, ImageStep)
+        size = piece_rows(PIECE_CELLS, len(self.classes) + math.prod(self.input_shape) * has_images // 20)
+        for raw in raw_chunks(origin, step.needed_columns(), reading):
+            if raw.table is not None:
+                raw.table.require_short_cells(map(raw.table.column, step.needed_columns()))
+            if isinstance(last, ImageStep):
+                (raw,) = surveyed([raw], last.column, reading.skip_unreadable, None)
+            # Images are decoded a piece at a time. A table's rows settle each other's decimal marks.
+            rows = None if has_images else step.apply(raw)
+            for start in range(0, len(raw), size):
+                piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
+                yield (
+                    piece,
+                    self.row_scores(step.apply(piece) if rows is None else rows[start : start + size]),
+                )
+            profile.add(raw)
+            notes += raw.all_notes()
+        seen = [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
+        ruinous, others = against_model(seen, profile)
+        heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
+
+    def row_scores(self, inputs: Any) -> np.ndarray:
+        images = len(self.input_shape) == 3
+        if list(inputs.shape[1:]) != self.input_shape or (images and inputs.dtype != np.uint8):
+            raise ValueError(
+                f"The model takes {'uint8 images' if images else 'rows'} of shape {tuple(self.input_shape)}, "
+                f"not {inputs.dtype} of shape {tuple(inputs.shape[1:])}"
+            )
+        if not inputs.shape[0]:
+            return np.zeros((0, len(self.classes)), np.float32)
+        scores = inference.scores(
+            self.network,
+            inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32),
+            reading_device() if images else "cpu",
+        ).numpy()
+        if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
+            raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
+        return scores
+
+    @cached_property
+    def step(self) -> Step:
+        """A built-in scenario's model may list no step; its inputs then only need to be in shape."""
+        if self.preprocessing:
+            return read_step(self.preprocessing[0])
+        return Pixels(self.input_shape) if len(self.input_shape) == 3 else Matrix(self.input_shape[0])
+
+    @property
+    def reads_on_device(self) -> bool:
+        """Whether it has a network that is worth a GPU's start-up."""
+        return any(isinstance(part, ImageStep | Sentences) for part in parts_of(self.step))

@@ -1,0 +1,85 @@
+"""A model's folder. docs/formats.md describes its two files."""
+
+import hashlib
+import json
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from shiftlab.datamodules.store import file_checksum
+from shiftlab.files import read_json, write_atomically, write_json
+from shiftlab.models.description import describe, rebuild
+from shiftlab.saved_model.migration import migrated_model
+from shiftlab.saved_model.model import SavedModel
+
+MODEL_FORMAT = 2
+
+
+def save_model(model: SavedModel, folder: Path) -> None:
+    weights = {
+        name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
+        for name, tensor in model.network.state_dict().items()
+    }
+    write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
+    values = {each.name: getattr(model, each.name) for each in fields(model)[1:]}
+    description = {"format": MODEL_FORMAT, **values, "network": describe(model.network)}
+    write_json(folder / "model.json", description | {"checksums": _checksums(description, folder)})
+
+
+def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
+    """Opens a run's model.
+
+    Args:
+        path: A run folder, or its `model` folder.
+        trust_code: Lets the model import classes from outside torch and shiftlab, such as your own encoder.
+
+    Example::
+
+        load_model("plant_model").predict(pd.read_csv("next_week.csv"))
+    """
+    folder = model_folder(Path(path))
+    try:
+        description = read_json(folder / "model.json")
+        if description["format"] not in (1, MODEL_FORMAT):
+            raise ValueError(f"it has format {description['format']}; upgrade shiftlab to read it")
+        checksums = description.pop("checksums", None)
+        _require_unchanged(description, checksums or {}, folder)
+        if description["format"] == 1:
+            description = migrated_model(description, checksums is not None)
+        with torch.random.fork_rng(devices=[]):
+            network = rebuild(description["network"], trust_code)
+        network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+        return SavedModel(network.eval(), *(description[each.name] for each in fields(SavedModel)[1:]))
+    except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
+        raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
+
+
+def _checksums(description: dict[str, Any], folder: Path) -> dict[str, str]:
+    return {
+        "model.json": hashlib.sha256(json.dumps(description).encode()).hexdigest(),
+        "weights.safetensors": file_checksum(folder / "weights.safetensors"),
+    }
+
+
+def _require_unchanged(description: dict[str, Any], stored: dict[str, str], folder: Path) -> None:
+    for name, checksum in _checksums(description, folder).items() if stored else ():
+        if stored[name] != checksum:
+            raise ValueError(
+                f"{name} is damaged or was changed, since it does not match its checksum; "
+                "copy the model again, or repeat the command that made it"
+            )
+
+
+def model_folder(path: Path) -> Path:
+    for folder in (path / "model", path):
+        if (folder / "model.json").is_file():
+            return folder
+    if (path / "result.json").is_file() and (path / "predictions.csv").is_file():
+        raise ValueError(
+            f"{path} holds no saved model: its classifier could not be stored, or was deleted. "
+            "Its predictions.csv can still teach"
+        )
+    raise ValueError(f"{path} holds no saved model; name a finished run's folder, such as .../seed0")

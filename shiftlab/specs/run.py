@@ -1,0 +1,232 @@
+"""A run as typed, checked objects. Both doors parse their plain config into these, and it is stored."""
+
+import os
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from platformdirs import user_cache_path
+
+from shiftlab.datamodules.own.settings import OwnSettings
+from shiftlab.datamodules.ranges import require_choice, require_count, require_number
+from shiftlab.datamodules.store import Store
+from shiftlab.specs.values import Config, absolute, read_conf
+
+USES = ("source", "target", "target_labels", "teachers")
+DEFAULT_METHOD = "committee"
+"""For a user's own data."""
+ORACLES = (None, "target_labels", "test_labels")
+LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    name: str
+    kinds: tuple[str, ...]
+    uses: frozenset[str]
+    """Among USES. `target` is the target's inputs, and `target_labels` those that the scenario grants."""
+    needs_labels: bool
+    oracle: str | None
+    mixed_precision: bool
+    steps: int
+    coded_columns: bool
+    """It takes a table's gaps and categories as such."""
+    follow_target: bool
+    """Its source is first moved towards the target; see training/follow_target.py."""
+    teacher: "MethodSpec | None"
+    """What `teachers=[sources]` trains on each source."""
+    node: Config
+    """The plain values, whose other keys only the learner understands."""
+
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        """A teacher's node has only its learner's keys, so every other key has a default."""
+        uses = node.get("uses", ["source"])
+        for use in uses if isinstance(uses, list) else [uses]:
+            require_choice("entry of method.uses", use, USES if isinstance(uses, list) else [f"[{use}]"])
+        _require_declared(node, uses)
+        require_choice("method.oracle", node.get("oracle"), ORACLES)
+        require_choice("follow_target", node.get("follow_target", False), (False, True))
+        require_count("steps", node.get("steps", 0))
+        return cls(
+            name=node.get("name", "teacher"),
+            kinds=tuple(node.get("kinds", ())),
+            uses=frozenset(uses),
+            needs_labels=node.get("needs_labels", False),
+            oracle=node.get("oracle"),
+            mixed_precision=node.get("mixed_precision", False),
+            steps=node.get("steps", 0),
+            coded_columns=node.get("coded_columns", False),
+            follow_target=node.get("follow_target", False),
+            teacher=cls.parse(node["teacher"]) if node.get("teacher") else None,
+            node=node,
+        )
+
+    @property
+    def learner(self) -> Config:
+        return self.node.get("learner", LIGHTNING_LEARNER)
+
+    @property
+    def encoder(self) -> Config:
+        """The settings of its network's encoder, if it has one."""
+        return self.node.get("system", {}).get("encoder") or {}
+
+    @property
+    def backbone(self) -> str | None:
+        """The pretrained network that it fine-tunes."""
+        return (
+            self.encoder.get("backbone") if self.encoder.get("_target_", "").startswith("shiftlab.") else None
+        )
+
+    @property
+    def identity(self) -> Config:
+        """What is hashed. A callback that is null is absent from the run."""
+        callbacks = {name: each for name, each in self.node.get("callbacks", {}).items() if each is not None}
+        return self.node | {"callbacks": callbacks}
+
+
+@dataclass(frozen=True)
+class GoalSpec:
+    objective: str = "accuracy"
+    classes: list[str] | None = None
+    shares: list[float] | None = None
+
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        require_choice("objective", node["objective"], ("accuracy", "balanced"))
+        classes, shares = node["classes"], node["shares"]
+        for name, value in (("classes", classes), ("shares", shares)):
+            if value is not None and not (isinstance(value, list) and value):
+                raise ValueError(f"goal.{name} is {value!r}; choose a list")
+        for share in shares or ():
+            require_number("A share", share)
+        if shares is not None and not sum(shares):
+            raise ValueError("Every share is 0; at least one class must occur")
+        return cls(node["objective"], classes and list(map(str, classes)), shares)
+
+
+@dataclass(frozen=True)
+class WandbSpec:
+    mode: Literal["offline", "online", "disabled"]
+    project: str = "shiftlab"
+    entity: str | None = None
+    group: str = "runs"
+    log_model: bool = False
+
+    @classmethod
+    def parse(cls, node: Config) -> Self:
+        """wandb's own variable can hold a run back, but never sends one online."""
+        require_choice("wandb.mode", node["mode"], ("offline", "online", "disabled"))
+        limit = os.environ.get("WANDB_MODE")
+        mode: Any = limit if limit in ("offline", "disabled") and node["mode"] != "disabled" else node["mode"]
+        names = {key: str(node[key]) for key in ("project", "entity", "group") if node.get(key) is not None}
+        return cls(mode, **names, log_model=node.get("log_model", False))
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    scenario: Config
+    own: OwnSettings | None
+    """If the scenario is a user's own data."""
+    method: MethodSpec
+    budget: str
+    ablation: str
+    teachers: tuple[str, ...]
+    """`sources`, run folders and score files; empty for a method that uses none."""
+    goal: GoalSpec
+    store: Store
+    output_dir: Path
+    wandb: WandbSpec
+    seed: int = 0
+    evidence: bool = False
+    calibrate: bool = False
+    fold: Config | None = None
+    diagnostics: Config = field(default_factory=dict)
+    config_dir: str | None = None
+    trust_code: bool = False
+    device: str = "auto"
+    precision: Any = "auto"
+    threads: int | Literal["auto"] = "auto"
+    jobs_per_gpu: int = 1
+
+    def __post_init__(self) -> None:
+        for name in (self.scenario["name"], self.method.name):
+            if not isinstance(name, str) or not name or name.startswith(".") or set(name) & set("/\\"):
+                raise ValueError(
+                    f"The name {name!r} becomes a folder; choose one with no slash and no leading dot"
+                )
+        require_count("seed", self.seed)
+        require_count("jobs_per_gpu", self.jobs_per_gpu, 1)
+        for name in ("evidence", "calibrate", "trust_code"):
+            require_choice(name, getattr(self, name), (False, True))
+        if self.threads != "auto":
+            require_count("threads", self.threads, 1)
+        if "teachers" in self.method.uses and not self.teachers:
+            raise ValueError("teachers is empty; choose from sources, run folders and files of class scores")
+
+    @classmethod
+    def parse(cls, config: Config) -> Self:
+        """It needs a `scenario`, a `method` and `wandb`."""
+        method, listed = MethodSpec.parse(config["method"]), config.get("teachers", ["sources"])
+        listed = listed if isinstance(listed, list) else [listed]
+        if method.node.get("starts_from_model") and listed != ["sources"]:
+            method = replace(method, uses=method.uses - {"source"} | {"teachers"})
+        own = OwnSettings.of(config["scenario"]) if "source" in config["scenario"] else None
+        cache_dir = absolute(
+            config.get("cache_dir") or os.environ.get("SHIFTLAB_CACHE_DIR") or user_cache_path("shiftlab")
+        )
+        data_dir = absolute(
+            config.get("data_dir") or os.environ.get("SHIFTLAB_DATA_DIR") or cache_dir / "data"
+        )
+        typed = {
+            "scenario": config["scenario"] if own is None else own.paths() | own.values(),
+            "own": own,
+            "method": method,
+            "budget": config.get("budget", {}).get("name", "quick"),
+            "ablation": config.get("ablation", {}).get("name", "none"),
+            "teachers": tuple(str(each) for each in listed if each is not None and "teachers" in method.uses),
+            "goal": GoalSpec.parse(config["goal"]) if "goal" in config else GoalSpec(),
+            "store": Store(data_dir, cache_dir),
+            "output_dir": absolute(config.get("output_dir", "outputs")),
+            "wandb": WandbSpec.parse(config["wandb"]),
+        }
+        return cls(**{each.name: config[each.name] for each in fields(cls) if each.name in config} | typed)
+
+    @property
+    def gpu_slots(self) -> Path:
+        return self.store.cache_dir / "gpu_slots"
+
+    @property
+    def assessed(self) -> bool:
+        return self.evidence or self.calibrate
+
+    @property
+    def opens_source(self) -> bool:
+        return "source" in self.method.uses or "sources" in self.teachers
+
+
+def drawn_on(method: Config) -> set[str]:
+    """The entries of USES that a method's batches and teacher show."""
+    layouts = ((method.get("datamodule") or {}).get(key) or {} for key in ("pretrain_batches", "batches"))
+    pools = {pool for layout in layouts for part in layout.values() for pool in part["pools"]}
+    shown = {
+        "source": "source" in pools,
+        "target": pools - {"source"},
+        "target_labels": "labeled" in pools or method.get("needs_labels"),
+        "teachers": method.get("teacher"),
+    }
+    return {use for use, is_shown in shown.items() if is_shown}
+
+
+def _require_declared(method: Config, uses: list[str]) -> None:
+    """A comparison would otherwise test a method on labels that it has learnt."""
+    if undeclared := sorted(drawn_on(method) - set(uses)):
+        raise ValueError(
+            f"{method.get('name', 'The teacher')} draws on {undeclared[0]}; add that to its `uses`"
+        )
+
+
+def default_method() -> Config:
+    """What Hydra composes for it on a table, where no network sits and so no recipe is needed."""
+    own = {key: value for key, value in read_conf(f"method/{DEFAULT_METHOD}").items() if key != "defaults"}
+    return read_conf("config")["method"] | own | {"mixed_precision": False, "member": None}

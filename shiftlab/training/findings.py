@@ -1,0 +1,68 @@
+"""What a run finds amiss in its data and its model, and the A-distance of its features."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shiftlab.datamodules.contract import HasEncoder
+from shiftlab.datamodules.errors import Finding
+from shiftlab.datamodules.rows import spread
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.splitting.split import Split, TrainingData
+from shiftlab.models import inference
+from shiftlab.training.learner import Task
+
+if TYPE_CHECKING:
+    from shiftlab.assessing.evidence import Evidence
+
+DISTANCE_ROWS, FEWEST_ROWS = 500, 20
+INSIDE_THE_SOURCE = 0.05
+
+
+def data_findings(scenario: Scenario, split: Split) -> list[Finding]:
+    """The gravest first."""
+    overlap = (
+        f"{split.repeated_count:,} of the target's rows are also in the source. "
+        "They are left out of every score and estimate."
+    )
+    return [Finding(overlap, quotes_data=False)] * bool(split.repeated_count) + scenario.findings()
+
+
+def model_findings(predicted: np.ndarray, task: Task, evidence: "Evidence | None") -> list[Finding]:
+    """Other class shares than the source's are no fault: the target may well have them."""
+    if task.goal.allowed is not None and task.goal.allowed.sum() == 1:
+        return []
+    if evidence is not None and evidence.harm:
+        reason = (
+            f"it changed {evidence.signs.changed:.0%} of the predictions, with little reason in the data"
+            if evidence.gain is None
+            else "on the labelled rows, the unadapted model is "
+            f"{-100 * evidence.gain.accuracy:.1f} points better"
+        )
+        text = f"This model may be worse than not adapting: {reason}. Compare it with method=logistic."
+        return [Finding(text, quotes_data=False)]
+    plausible = evidence is not None and evidence.reference.distances[0] < INSIDE_THE_SOURCE
+    if len(predicted) >= FEWEST_ROWS and (predicted == predicted[0]).all() and not plausible:
+        text = (
+            f"Every row of the target is predicted as '{task.class_names[predicted[0]]}'. "
+            "Unless the target really is like that, the model has collapsed; check some predictions by hand."
+        )
+        return [Finding(text, quotes_data=False)]
+    return []
+
+
+def a_distance(system: Any, data: TrainingData, device: str) -> dict[str, float]:
+    """As a metric, if the model has features and both domains have rows enough."""
+    count = min(len(data.source or ()), len(data.target), DISTANCE_ROWS)
+    if data.source is None or count < 4 or not isinstance(system, HasEncoder):
+        return {}
+    from shiftlab.callbacks.domain_gap import proxy_a_distance  # it brings Lightning
+
+    network: Any = system
+    with inference.evaluating(network.to(device)):
+        samples = (rows.inputs[spread(len(rows), count)] for rows in (data.source, data.target))
+        return {
+            "a_distance": proxy_a_distance(
+                *(inference.apply(system.encode, each, device).numpy() for each in samples)
+            )
+        }

@@ -1,0 +1,104 @@
+"""From a split to the final model: the learner's, aimed at the user's goal and calibrated."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from shiftlab.datamodules.rows import concatenate
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.datamodules.splitting.split import Split, TrainingData
+from shiftlab.models.predictor import NetworkPredictor, Predictor
+from shiftlab.saved_model import SavedModel
+from shiftlab.specs.run import RunSpec
+from shiftlab.training import finetuning
+from shiftlab.training.learner import Fitted, Task, build_learner
+from shiftlab.training.teachers import Teacher, stack_scores
+
+if TYPE_CHECKING:
+    from shiftlab.training.assessor import Assessor
+
+
+@dataclass(frozen=True)
+class Trained:
+    data: TrainingData
+    """As the learner had it."""
+    fitted: Fitted
+    uncalibrated: Predictor
+    predictor: Predictor
+    assessor: "Assessor | None"
+
+    def model(self, scenario: Scenario) -> SavedModel | None:
+        """None for a classifier that cannot be stored."""
+        if not isinstance(self.predictor, NetworkPredictor):
+            return None
+        described = (
+            scenario.class_names,
+            scenario.classes,
+            self.data.input_shape,
+            scenario.target.preprocessing(),
+        )
+        return SavedModel(self.predictor.network, *described, self.predictor.outputs, **scenario.remembered())
+
+
+def train(
+    spec: RunSpec, scenario: Scenario, split: Split, task: Task, teachers: Sequence[Teacher] = ()
+) -> Trained:
+    method = spec.method
+    data = replace(
+        split.training,
+        teacher_scores=stack_scores(teachers, split.target_positions),
+        oracle=split.oracle_rows(method.oracle) if method.oracle else None,
+    )
+    data = task.goal.narrow(data, scenario.class_names)
+    learner = build_learner(method)
+    if method.backbone and data.source is not None:
+        data = _before_finetuning(spec, data, task)
+    fitted = learner.fit(data, task)
+    predictor, assessor = task.goal.aim(fitted.predictor, data), _assessor(spec, scenario, split, data, task)
+    final = assessor.calibrated(predictor) if assessor is not None and spec.calibrate else predictor
+    return Trained(data, fitted, predictor, final, assessor)
+
+
+def _before_finetuning(spec: RunSpec, data: TrainingData, task: Task) -> TrainingData:
+    method, journal = spec.method, task.journal
+    assert method.backbone is not None
+    committee_first = method.node.get("committee_first", False)
+    if journal and journal.progress_title and not journal.folder.checkpoint.exists():
+        minutes = math.ceil(
+            finetuning.expected_seconds(method, data, task, committee_first or spec.assessed) / 60
+        )
+        logging.getLogger(__name__).info(
+            f"Fine-tuning will take about {minutes:,} minute{'s' * (minutes > 1)}."
+        )
+    if not (committee_first or spec.assessed):
+        return data
+    frozen = finetuning.frozen_view(data, finetuning.frozen_features(method.backbone, task))
+    first = finetuning.committee_scores(frozen, task) if committee_first else data.teacher_scores
+    return replace(data, frozen=frozen, teacher_scores=first)
+
+
+def _assessor(
+    spec: RunSpec, scenario: Scenario, split: Split, data: TrainingData, task: Task
+) -> "Assessor | None":
+    """It needs source rows to go by."""
+    if not spec.assessed or (data.source is None and not (spec.opens_source and spec.calibrate)):
+        return None
+    source = data.source or concatenate([scenario.source_rows(each, spec.store) for each in scenario.sources])
+    from shiftlab.training.assessor import Assessor  # most runs need not wait for scikit-learn
+
+    def refit(rows: TrainingData) -> Predictor:
+        rows = replace(rows, source=data.source and rows.source)
+        return task.goal.aim(
+            build_learner(spec.method).fit(rows, replace(task, journal=None)).predictor, rows
+        )
+
+    # A network of pixels takes too long to train several times.
+    affordable = spec.calibrate and len(data.input_shape) == 1
+    test = split.truth.test.inputs
+    if data.frozen is not None:
+        test = finetuning.frozen_features(str(spec.method.backbone), task)(test)
+    return Assessor(
+        split, replace(data, source=source), test, task.goal, task.class_count, refit if affordable else None
+    )
