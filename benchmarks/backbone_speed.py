@@ -12,7 +12,6 @@ from PIL import Image
 from shiftlab.datamodules.formats.folders import read_folder
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
 from shiftlab.models.precision import computes_in_bfloat16
-from shiftlab.models.pretrained import embed
 
 IMAGES, BATCH, SIDE = 48, 16, 224
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -39,6 +38,6 @@ if __name__ == "__main__":
                 with torch.inference_mode(), torch.autocast(DEVICE, torch.bfloat16, enabled=narrow):
                     network(batch.to(DEVICE)).float().cpu()
 
-        times = best_of(3, {"bare": bare, "shiftlab": lambda: step.apply(raw, embed)})
+        times = best_of(3, {"bare": bare, "shiftlab": lambda: step.apply(raw)})
     rate, ratio = IMAGES / times["shiftlab"], times["bare"] / times["shiftlab"]
     print(f"{'bfloat16' if narrow else 'float32'}: {rate:.1f} images a second, {ratio:.2f}x the bare loop")

@@ -6,38 +6,41 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support import ROOT, read
 
 CONTRACT = ("datamodules.contract", "datamodules.ranges", "datamodules.rows")
+PACKAGES = ("shiftlab", "callbacks", "datamodules", "models", "systems")
 BASE = ("files", "datamodules", "models", "saved_model")
+RUNS = ("runs", "specs", *BASE)
 ALLOWED = {
     "models": ("models",),
-    "datamodules": ("datamodules", "files"),
+    "datamodules": ("datamodules", "models", "files"),
     "systems": ("systems", "models", *CONTRACT),
     "callbacks": ("callbacks", "files", "models", "datamodules.splitting.split", *CONTRACT),
+    "shiftlab/saved_model": BASE,
     "shiftlab/serving": ("serving", *BASE),
     "shiftlab/assessing": ("assessing", *BASE),
-    "shiftlab/config": ("config", *BASE),
-    "shiftlab/runs": ("runs", "config", *BASE),
-    "shiftlab/report": ("report", "runs.folder", "config.values", "files"),
-    "shiftlab/training": ("training", "assessing", "runs", "config", "serving", "callbacks", *BASE),
-    "shiftlab/sweep": ("sweep", "training.experiment", "report.runs", "runs", "config", *BASE),
-    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "serving", "runs", "config", *BASE),
+    "shiftlab/specs": ("specs", "conf", *BASE),
+    "shiftlab/runs": RUNS,
+    "shiftlab/report": ("report", "runs.folder", "specs.values", "files"),
+    "shiftlab/training": ("training", "assessing", "serving", "callbacks", *RUNS),
+    "shiftlab/config": ("config", "report.runs", *RUNS),
+    "shiftlab/sweep": ("sweep", "training.experiment", "assessing.statements", "config", *RUNS),
+    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "serving", "config", *RUNS),
     "shiftlab/adapting": (
         "adapting",
         "assessing",
         "selection.verdict",
         "training",
-        "sweep.plan",
-        "report",
         "serving",
-        "runs",
         "config",
-        *BASE,
+        *RUNS,
     ),
+    "shiftlab/estimators": ("estimators", "adapting.plan", "training", "config", *RUNS),
 }
 KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
 
@@ -64,6 +67,25 @@ def test_imports_run_one_way(folder):
     assert folder in KNOWS_HYDRA or not [name for name in names if name.startswith(("hydra", "omegaconf"))]
 
 
+def test_no_files_and_no_folders_import_each_other():
+    """Imports inside functions count too."""
+    paths = {
+        ("shiftlab", *path.relative_to(ROOT).with_suffix("").parts[folder == "shiftlab" :]): path
+        for folder in PACKAGES
+        for path in (ROOT / folder).rglob("*.py")
+    }
+    places, graph = {name[:end] for name in paths for end in range(len(name) + 1)}, TopologicalSorter()
+    for importer, path in paths.items():
+        for imported in (tuple(name.split(".")) for name in imports(path) if name.startswith("shiftlab.")):
+            # The two files or folders that stand side by side in the folder that holds both.
+            depth = next(
+                at for at, pair in enumerate(zip(importer, imported, strict=False), 1) if pair[0] != pair[1]
+            )
+            if imported[:depth] in places:
+                graph.add(importer[:depth], imported[:depth])
+    assert len([*graph.static_order()]) > 200
+
+
 def test_only_the_commands_print_or_exit():
     paths = [path for folder in ALLOWED for path in (ROOT / folder).rglob("*.py")]
     for path in (*paths, *(ROOT / "shiftlab").glob("*.py")):
@@ -77,7 +99,15 @@ def test_only_the_commands_print_or_exit():
 
 @pytest.mark.parametrize(
     "module",
-    ["api", "estimators", "datamodules.rows", "datamodules.domain", "datamodules.store", "models.networks"],
+    [
+        "api",
+        "estimators.papers",
+        "estimators.committee",
+        "datamodules.rows",
+        "datamodules.domain",
+        "datamodules.store",
+        "models.networks",
+    ],
 )
 def test_the_examples_in_the_docstrings_run(module):
     failed, tried = doctest.testmod(importlib.import_module(f"shiftlab.{module}"))
@@ -88,12 +118,12 @@ def test_the_examples_in_the_docstrings_run(module):
     ("modules", "heavy"),
     [
         (
-            "cli commands.report commands.dashboard commands.adapt commands.predict commands.sweep",
+            "commands.report commands.dashboard commands.adapt commands.predict commands.sweep",
             ["torch", "wandb"],
         ),
         (
-            "serving.predicting api training.committee.learner training.scikit_learner",
-            ["lightning"],
+            "serving.prediction_files api estimators.committee training.scikit_learner",
+            ["lightning", "hydra"],
         ),
     ],
 )
@@ -132,4 +162,4 @@ def test_the_examples_run_against_the_installed_wheel(tmp_path):
     results = [read(path) for path in tmp_path.glob("outputs/moons/*/*/seed0/result.json")]
     assert sorted(result["settings"]["method"]["steps"] for result in results) == [0, 10, 10]
     assert all(result["metrics"]["target_test_accuracy"] > 0.7 for result in results)
-    assert "entropy" in python(site / "bin" / "shiftlab-report", "outputs", "--format", "html", **options)
+    assert "entropy" in python(site / "bin" / "shiftlab", "report", "outputs", "--format", "html", **options)

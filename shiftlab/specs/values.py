@@ -73,7 +73,7 @@ def overlaid(config: Config, values: Config, spared: Collection[str] = (), prefi
         if isinstance(value, dict)
         else value
         for key, value in values.items()
-        if f"{prefix}{key}" not in spared
+        if isinstance(value, dict) or f"{prefix}{key}" not in spared
     }
 
 

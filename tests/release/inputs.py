@@ -72,18 +72,6 @@ class Corners(torch.nn.Module):
         return torch.nn.functional.avg_pool2d(images, 8).flatten(1)
 
 
-def write_stand_in_files(files, data_dir):
-    """A hash needs a data set's files only for their checksums."""
-    for file in files:
-        (data_dir / file.path).parent.mkdir(parents=True, exist_ok=True)
-        (data_dir / file.path).write_bytes(file.path.encode())
-
-
-def name_as_checksum(domain, store):
-    """For the sets that are drawn from another library's fonts or pixels, which may change."""
-    return {domain.name: domain.name}
-
-
 def write_plants(folder):
     """Tables with what release 0.3 read in a way of its own: an extreme value, offsets and named numbers."""
     for phase, name in enumerate(("old_plant", "new_plant")):

@@ -10,22 +10,13 @@ import tempfile
 from pathlib import Path
 
 import timm
-from inputs import Corners, name_as_checksum, write_inputs, write_sentence_model, write_stand_in_files
+from inputs import Corners, write_inputs, write_sentence_model
 
 import shiftlab
 from shiftlab.callbacks.record import Record
-from shiftlab.cell import make_cell, missing_files
-from shiftlab.datamodules.readers.font_digits import FontDigits
-from shiftlab.datamodules.readers.small_digits import EmbeddedDigits
-from shiftlab.sweep.automatic import compose_cell
-from shiftlab.sweep.composer import Composer
 from shiftlab.sweep.driver import run_command
 
 OUT = Path(__file__).resolve().parent / "0.2.0"
-METHODS = (
-    "atda atda_plus dann drcn dsn gdsda gdsda_grid gdsda_plus knn_ad mmd no_transfer source_only "
-    "source_only_plus source_plus_labels target_only teacher_only vfae"
-)
 SHORT = "recipe.steps=3 recipe.pretrain_iterations=30 recipe.iterations=4"
 SMALL = f"{SHORT} recipe.encoder.units=[4]"
 TEACHER = "method.teacher.datamodule.iterations=30"
@@ -48,33 +39,6 @@ MODELS = {
 RUNS = {"finished": ["atda", "atda_plus", "dann"], "unfinished": ["atda_plus", "dann"]}
 
 
-def commands():
-    for budget in ("quick", "paper"):
-        for scenario in ("printed_handwritten", "amazon_books_kitchen", "svhn_mnist"):
-            for method in METHODS.split():
-                images = not scenario.startswith("amazon")
-                if method not in (("vfae",) if images else ("drcn", "dsn")):
-                    yield f"scenario={scenario} method={method} budget={budget} scenario.shots=1"
-        for scenario in (
-            *("mnist_mnistm", "mnist_mnistm_built", "mnist_svhn", "usps_mnist", "fontdigits_svhn"),
-            *("drawnsigns_gtsrb", "office_dslr_amazon", "office_multi_amazon"),
-        ):
-            for method in ("atda", "source_only_plus"):
-                yield f"scenario={scenario} method={method} budget={budget}"
-    for ablation in ("no_bn", "no_weight_constraint", "stop_target_gradient", "stop_labeler_gradient"):
-        yield f"scenario=mnist_svhn method=atda ablation={ablation}"
-    for ending in (".csv", "_notes.csv", "_narrow.svmlight", "_counts.svmlight", "_wide.svmlight", ""):
-        for method in ("atda", "atda_plus", "source_only", "source_only_plus", "dann", "gdsda"):
-            yield f"{own(ending)} method={method} scenario.test=target scenario.shots=1"
-
-
-def pinned(composer, command):
-    typed = [*command.split(), "precision=32-true", "data_dir=data"]
-    config = composer.resolve(compose_cell(composer, typed))
-    write_stand_in_files(missing_files(config), Path("data"))
-    return {"hash": make_cell(config, []).describe()["hash"], "revision": config["method"]["revision"]}
-
-
 def run(command, output_dir):
     quiet = ["wandb.mode=disabled", "threads=1", "device=cpu", "evidence=false", "cache_dir=cache"]
     run_command([*command.split(), *quiet, f"output_dir={output_dir}"], False, None, None)
@@ -94,10 +58,6 @@ def main(work):
     write_inputs(work)
     write_sentence_model(work)
     timm.create_model = Corners
-    EmbeddedDigits.checksums = FontDigits.checksums = name_as_checksum
-    composer = Composer()
-    lines = [f" {json.dumps(each)}: {json.dumps(pinned(composer, each))}" for each in commands()]
-    (OUT / "hashes.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
     for name, (ending, settings) in MODELS.items():
         run(f"{own(ending)} {settings}", name)
         (folder,) = work.glob(f"{name}/custom/*/*/seed0")

@@ -1,11 +1,16 @@
+import json
+import re
+
 import pytest
 from omegaconf import OmegaConf
 
+from shiftlab.config.catalog import entries
 from shiftlab.config.composer import Composer
 from shiftlab.runs.cell import make_cell
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.scenarios import build_scenario
+from shiftlab.specs.values import CONF, stable_name
 from tests.support import METHODS, ROOT, SCENARIOS
 
 
@@ -46,13 +51,11 @@ def test_the_long_budget_takes_its_own_recipe_or_else_the_quick_one(tmp_path):
     assert recipe(*reviews, "budget=long") == recipe(*reviews)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/recipe/*/for/*.yaml")), ids=lambda path: path.stem)
-def test_a_tuned_recipe_reaches_its_own_method_alone(path):
-    method = path.parts[-3]
-    scenario, _, budget = path.stem.rpartition("_")
-    tuned = OmegaConf.load(path)
-    if "defaults" in tuned:
-        tuned = OmegaConf.load(path.with_stem(tuned.defaults[0]))
+@pytest.mark.parametrize("entry", [name for name in entries() if "/for/" in name])
+def test_a_tuned_recipe_reaches_its_own_method_alone(entry):
+    _, method, _, stem = entry.split("/")
+    scenario, _, budget = stem.rpartition("_")
+    tuned = entries()[entry].node
     for name in (method, "source_only"):
         recipe = Composer().compose([f"scenario={scenario}", f"method={name}", f"budget={budget}"]).recipe
         OmegaConf.set_struct(recipe, False)
@@ -213,3 +216,33 @@ def test_the_baselines_tuning_leaves_the_plus_family_its_network_and_schedule(sc
     )
     assert baseline["system"]["encoder"] == plus["system"]["encoder"]
     assert baseline["callbacks"]["final_drop"] is None
+
+
+def test_the_hash_names_no_module_of_shiftlab_and_hides_no_key():
+    assert "shiftlab." not in json.dumps(cell().settings)
+    assert cell("+method.system.target_dropout=0.0").hash != cell().hash
+    texts = "".join(path.read_text(encoding="utf-8") for path in CONF.rglob("*.yaml"))
+    named = set(re.findall(r"_target_: *(shiftlab[\w.]+)", texts))
+    assert len(set(map(stable_name, named))) == len(named) > 50
+
+
+def test_a_pair_of_domains_gets_its_two_sets_unless_the_user_has_a_file_of_that_name(tmp_path):
+    def scenario(config_dir=None):
+        composer = Composer(config_dir)
+        return composer.resolve(composer.compose(["scenario=office_amazon_dslr"]))["scenario"]
+
+    found = scenario()
+    assert (found["sources"][0]["camera"], found["target"]["camera"], found["unlabeled_share"]) == (
+        "amazon",
+        "dslr",
+        0.5,
+    )
+    (tmp_path / "scenario").mkdir()
+    (tmp_path / "scenario/office_amazon_dslr.yaml").write_text("name: mine")
+    assert scenario(tmp_path)["name"] == "mine"
+    assert scenario() == found
+
+
+def test_a_method_must_declare_the_labels_that_its_batches_draw():
+    with pytest.raises(ValueError, match="source_plus_labels draws on target_labels"):
+        cell("method=source_plus_labels", "method.uses=[source,target]", "method.needs_labels=false")

@@ -64,7 +64,7 @@ def test_a_newer_or_damaged_model_says_so(model_dir):
     (model_dir / "weights.safetensors").write_bytes(b"cut")
     with pytest.raises(ValueError, match="cannot be opened"):
         load_model(model_dir)
-    (model_dir / "model.json").write_text(json.dumps(MODEL | {"format": 2}))
+    (model_dir / "model.json").write_text(json.dumps(MODEL | {"format": 3}))
     with pytest.raises(ValueError, match="upgrade shiftlab"):
         load_model(model_dir)
 
@@ -82,7 +82,7 @@ def test_a_run_leaves_the_documented_folder(shiftlab):
         "validation_outputs.npz",
     }
     assert max(folder.iterdir(), key=lambda path: path.stat().st_mtime_ns).name in ("result.json", "model")
-    assert (result["format"], result["seed"], result["selection"]) == (1, 4, "the final model")
+    assert (result["format"], result["seed"], result["selection"]) == (2, 4, "the final model")
     assert np.trace(result["confusion_matrix"]) / 600 == result["metrics"]["target_test_accuracy"]
     provenance = read(folder / "provenance.json")
     assert (provenance["device"], provenance["threads"]) == ("cpu", 1)

@@ -68,8 +68,11 @@ def folders(tmp_path):
 def custom(shiftlab):
     def run(source, target, *more, command=shiftlab, **options):
         paths = [f"scenario.{key}={path}" for key, path in (("source", source), ("target", target)) if path]
+        method = (
+            [] if any(str(each).startswith(("method=", "compare.")) for each in more) else ["method=atda"]
+        )
         return command(
-            "scenario=custom", *paths, "evidence=false", "calibrate=false", "method=atda", *more, **options
+            "scenario=custom", *paths, "evidence=false", "calibrate=false", *method, *more, **options
         )
 
     return run

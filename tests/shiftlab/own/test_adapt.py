@@ -13,6 +13,7 @@ import shiftlab as package
 from shiftlab.datamodules.own.features import is_english
 from shiftlab.models import progress
 from shiftlab.models.backbones import load_backbone
+from shiftlab.models.libraries import LibraryError
 from shiftlab.saved_model import load_model
 from tests.release.inputs import Corners
 from tests.support import FAULTS, SHORT, read, same_weights, weights
@@ -62,7 +63,7 @@ def test_a_repeat_skips_and_other_inputs_overwrite_only_when_forced(adapt, frame
     assert (out / "result.json").stat().st_mtime_ns == before
     adapt("--force")
     assert (len(predictions(out)), (out / "notes.txt").read_text()) == (20, "mine")
-    assert not (out / ".new").exists()
+    assert not [*out.glob(".*")]
 
 
 def test_the_users_own_files_are_never_replaced(adapt, out):
@@ -218,11 +219,11 @@ def test_photos_get_dinov2_at_224_pixels_and_each_is_read_once(
 
 def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, out, tmp_path, monkeypatch):
     def unreachable(*_):
-        raise ValueError("no network")
+        raise LibraryError("no network")
 
-    for loader in ("load_backbone", "load_sentence_model"):
-        monkeypatch.setattr(choosing, loader, unreachable)
-    assert "no network\nTo do without it, add --backbone none" in adapt(*SHORT, paths=photos, status=2).err
+    monkeypatch.setattr("shiftlab.models.backbones.load_backbone", unreachable)
+    monkeypatch.setattr("shiftlab.models.sentences.load_sentence_model", unreachable)
+    assert "no network\nTo do without it, set --backbone to none" in adapt(*SHORT, paths=photos, status=2).err
     assert not out.exists()
     assert "learnt from scratch" in adapt(*SHORT, "--backbone", "none", paths=photos).out
     notes = [tmp_path / "old.csv", tmp_path / "new.csv"]
@@ -231,7 +232,7 @@ def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, 
             (f"it was a very {word} {path.stem} day {n}", word) for n in range(15) for word in ("good", "bad")
         ]
         pd.DataFrame(rows, columns=["note", "label"]).to_csv(path, index=False)
-    assert "add --text-model tfidf" in adapt("--force", paths=notes, status=2).err
+    assert "set --text-model to tfidf" in adapt("--force", paths=notes, status=2).err
     adapt("--force", *SHORT, "--text-model", "tfidf", paths=notes)
     assert read(out / "result.json")["metrics"]["target_test_accuracy"] == 1
 

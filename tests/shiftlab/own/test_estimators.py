@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shiftlab import ATDAClassifier, GDSDAClassifier
+from shiftlab import ATDAClassifier, CommitteeClassifier, GDSDAClassifier
 
 ATDA = {
     "recipe.pretrain_iterations": 25,
@@ -18,7 +18,8 @@ ATDA = {
     "recipe.optimizer.lr": 0.005,
 }
 GDSDA = {"method.teacher.datamodule.iterations": 40}
-ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA)]
+ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA), CommitteeClassifier()]
+
 X, LABELS = make_blobs(300, 6, centers=3, random_state=0)
 DOMAINS = np.repeat([1, 2, -1], 100)
 X[DOMAINS < 0] += 1

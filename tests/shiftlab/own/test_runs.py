@@ -129,12 +129,11 @@ def test_domains_on_different_scales_are_warned_of(custom, shiftlab, tmp_path):
     assert "about 255 times smaller in the target" in outcome.out
     assert "the model has collapsed" in outcome.out
     calm = custom(
-        tmp_path / "source.npz", tmp_path / "alike.npz", "evidence=all", "recipe.pretrain_iterations=100"
+        tmp_path / "source.npz", tmp_path / "alike.npz", "evidence=true", "recipe.pretrain_iterations=100"
     )
     assert "Warning" not in calm.out
-    assert "reverse validation" not in outcome.out
-    assert "labellers agree on" in calm.out
-    assert shiftlab.result("atda")["metrics"]["reverse_validation_accuracy"] > 0.8
+    distances = [shiftlab.result(name)["metrics"]["a_distance"] for name in ("atda", "source_only")]
+    assert distances[0] < 1 < distances[1]
 
 
 def test_an_uneven_target_is_no_collapse(custom, shiftlab, tmp_path):
@@ -147,8 +146,7 @@ def test_an_uneven_target_is_no_collapse(custom, shiftlab, tmp_path):
     ).out
     assert "the class shares differ" in said
     assert "Warning" not in said
-    assert "moved by" not in said
-    assert shiftlab.result("logistic")["metrics"]["class_share_shift"] == pytest.approx(0.45, abs=0.02)
+    assert shiftlab.result("logistic")["class_shares"]["predicted"][1] == pytest.approx(0.05, abs=0.02)
 
 
 def test_comparing_never_scores_a_row_whose_label_was_trained_on(custom, shiftlab, frames, tables, tmp_path):

@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,13 @@ PAGES = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in (
 
 def code(heading, language="sh"):
     return re.search(rf"^#+ {heading}\n.*?```{language}\n(.*?)```", PAGES, re.DOTALL | re.MULTILINE)[1]
+
+
+def commands(script):
+    for line in script.replace("\\\n", "").splitlines():
+        program, *words = shlex.split(line)
+        assert program == "shiftlab"
+        yield [str(*Path().glob(word)) if "*" in word else word for word in words]
 
 
 def bash(script, folder):
@@ -48,8 +56,13 @@ def folder(data, tmp_path):
         (r"Should I ship this\?", 600, "Should I ship this?"),
     ],
 )
-def test_the_tutorial_runs_as_written(folder, heading, rows, said):
-    assert said in bash(code(heading), folder)
+def test_the_tutorial_runs_as_written(run, folder, heading, rows, said):
+    """One goes through a real shell, and the others save its start-up."""
+    script = code(heading)
+    printed = (
+        bash(script, folder) if heading == "Tables" else "".join(run(*each).out for each in commands(script))
+    )
+    assert said in printed
     (out,) = folder.glob("predictions.*")
     assert len((pd.read_excel if out.suffix == ".xlsx" else pd.read_csv)(out)) == rows
     if heading in ("Images", "Text"):

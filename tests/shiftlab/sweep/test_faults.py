@@ -133,8 +133,8 @@ def test_a_full_disk_names_the_file_and_leaves_no_piece(shiftlab, monkeypatch, n
 def test_an_input_that_changes_during_a_sweep_is_refused(shiftlab, tmp_path, monkeypatch):
     source, target, run = table(tmp_path / "source.csv"), table(tmp_path / "target.csv"), job._run
 
-    def run_then_edit(each):
-        failure = run(each)
+    def run_then_edit(*arguments):
+        failure = run(*arguments)
         table(source, 50)
         return failure
 

@@ -1,10 +1,13 @@
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from shiftlab import files
+from shiftlab.runs.damage import damaged_files
 from shiftlab.runs.folder import RunFolder
+from shiftlab.saved_model import load_model
 from shiftlab.sweep.job import result_stamp
 from tests.support import FAULTS, ROOT, read, write_digits, write_reviews
 
@@ -32,16 +35,29 @@ def test_a_forced_rerun_keeps_the_old_result_until_the_new_one_is_whole(shiftlab
     shiftlab("force=true")
     assert stamps(shiftlab) != before
     assert shiftlab.predictions() == predictions
-    assert {path.name for path in shiftlab.folder().parent.iterdir()} <= {"seed0", ".seed0.lock"}
+    assert {path.name for path in shiftlab.folder().parent.iterdir()} == {"seed0"}
+    assert not [*shiftlab.folder().glob(".*")]
 
 
-def test_a_kill_in_the_middle_of_the_swap_is_made_good(shiftlab):
+@pytest.mark.parametrize("moves", [1, 2, 6])
+def test_a_kill_in_the_middle_of_the_swap_is_made_good(shiftlab, monkeypatch, moves):
     shiftlab()
-    folder, before = shiftlab.folder(), stamps(shiftlab)
-    shutil.copytree(folder, folder.with_name(".seed0.old"))
-    folder.rename(folder.with_name(".seed0.new"))
+    before, predictions, rename, done = stamps(shiftlab), shiftlab.predictions(), Path.rename, []
+
+    def killed(path, destination):
+        if len(done) + 1 == moves:
+            raise KeyboardInterrupt
+        done.append(rename(path, destination))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", killed)
+        shiftlab("force=true", status=130)
+    (rerun,) = shiftlab.folder().glob(".*/result.json")
+    made = str(rerun.stat().st_mtime_ns)
     shiftlab()
-    assert stamps(shiftlab) == before
+    assert stamps(shiftlab) == [made] != before
+    assert (shiftlab.predictions(), damaged_files(RunFolder(shiftlab.folder()))) == (predictions, [])
+    assert load_model(shiftlab.folder()).input_shape == [8, 8, 1]
 
 
 def test_a_damaged_result_is_made_again(shiftlab):
@@ -125,7 +141,7 @@ def test_a_disk_that_fills_up_leaves_nothing_that_looks_finished(shiftlab, monke
         assert "No space left" in shiftlab(status=1).err
     assert not (shiftlab.folder() / "result.json").exists()
     shiftlab()
-    assert shiftlab.result()["format"] == 1
+    assert shiftlab.result()["format"] == 2
 
 
 def test_a_dry_run_lists_each_cells_state_and_writes_nothing(shiftlab):
@@ -166,4 +182,5 @@ def test_skipping_a_run_that_lacks_what_is_asked_for_is_said(shiftlab):
     shiftlab("evidence=true")
     assert notice not in shiftlab().out + shiftlab("evidence=true").out
     assert notice in shiftlab("diagnostics=full").out
-    assert notice in shiftlab("evidence=all").out
+    shiftlab("seed=1")
+    assert notice in shiftlab("seed=1", "evidence=true").out

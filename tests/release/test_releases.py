@@ -1,4 +1,4 @@
-"""What release 0.2.0 wrote, or was asked, still works. make_0_2_0.py made the folder beside this file."""
+"""What releases 0.2.0 and 0.3.0 wrote still works. The scripts beside this file made those folders."""
 
 import shutil
 from pathlib import Path
@@ -8,20 +8,17 @@ import pandas as pd
 import pytest
 import timm
 
+import shiftlab as package
+from shiftlab.assessing.record import Assessment
+from shiftlab.assessing.statements import as_lines, statements
 from shiftlab.commands import predict
 from shiftlab.commands.report import main as report
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.readers.font_digits import FontDigits
-from shiftlab.datamodules.readers.small_digits import EmbeddedDigits
 from shiftlab.models.backbones import load_backbone
-from shiftlab.runs.cell import make_cell
-from shiftlab.specs.scenarios import missing_files
 from tests.release import inputs
 from tests.support import read
 
 RELEASE = Path(__file__).parent / "0.2.0"
-HASHES = read(RELEASE / "hashes.json")
+LATER = Path(__file__).parent / "0.3.0"
 TARGETS = {
     "columns": "target.csv",
     "tfidf": "target_notes.csv",
@@ -37,17 +34,21 @@ TARGETS = {
 @pytest.fixture(scope="module")
 def work(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    inputs.write_inputs(folder)
+    for write in (inputs.write_inputs, inputs.write_plants, inputs.write_sentence_model):
+        write(folder)
     return folder
 
 
 @pytest.fixture(autouse=True)
 def inside(work, monkeypatch):
     monkeypatch.chdir(work)
+    monkeypatch.setattr(timm, "create_model", inputs.Corners)
+    yield
+    load_backbone.cache_clear()
 
 
-def unpack(state, destination, work):
-    shutil.copytree(RELEASE / state, destination)
+def unpack(state, destination, work, release=RELEASE):
+    shutil.copytree(release / state, destination)
     for path in destination.rglob("config.yaml"):
         path.write_text(path.read_text(encoding="utf-8").replace("/somewhere", str(work)), encoding="utf-8")
 
@@ -63,35 +64,10 @@ def assert_same_predictions(first, second, tolerance=1e-3):
     pd.testing.assert_frame_equal(*tables, atol=tolerance)
 
 
-def is_corrected(command, kind):
-    """Their results differ now, so their hashes must. CHANGELOG.md says why."""
-    words = command.split()
-    has_dense_layers = not any(name in command for name in ("_plus", "gdsda", "teacher_only", "no_transfer"))
-    if "budget=paper" in words and kind == "images" and (has_dense_layers or "source_plus" in command):
-        return True
-    if "method=atda_plus" in words:
-        return kind != "images"
-    return {"method=atda", "scenario=custom"} <= set(words) and kind == "features"
-
-
-@pytest.mark.parametrize("command", HASHES)
-def test_a_command_keeps_its_hash_unless_its_result_was_corrected(command, monkeypatch):
-    for domain in (EmbeddedDigits, FontDigits):
-        monkeypatch.setattr(domain, "checksums", inputs.name_as_checksum)
-    composed = compose_cell(Composer(), [*command.split(), "precision=32-true", "data_dir=data"])
-    inputs.write_stand_in_files(missing_files(composed.spec), Path("data"))
-    same = make_cell(composed.config, []).describe()["hash"] == HASHES[command]["hash"]
-    assert same != is_corrected(command, composed.config["scenario"]["kind"])
-
-
 @pytest.mark.parametrize("name", TARGETS)
-def test_a_saved_model_predicts_as_it_did(name, work, tmp_path, monkeypatch):
-    monkeypatch.setattr(timm, "create_model", inputs.Corners)
-    if name == "sentences":
-        inputs.write_sentence_model(work)
+def test_a_saved_model_predicts_as_it_did(name, tmp_path):
     model, out = RELEASE / "models" / name, tmp_path / "out.csv"
     predict.main([str(model), TARGETS[name], "--out", str(out)])
-    load_backbone.cache_clear()
     assert_same_predictions(out, model / "predictions.csv", 1e-5)
 
 
@@ -117,16 +93,24 @@ def test_a_finished_run_is_repeated(shiftlab, work, tmp_path, method):
 def test_an_unfinished_run_resumes(shiftlab, work, method):
     unpack("unfinished", shiftlab.output_dir, work)
     folder = shiftlab.folder(method)
-    typed = read(folder / "cell.json")["overrides"] if method == "dann" else [f"repeat={folder}"]
-    shiftlab(*typed, short=False)
+    shiftlab(f"repeat={folder}", short=False)
     assert read(folder / "provenance.json")["resumes"] == 1
     assert_same_predictions(folder / "predictions.csv", finished(method) / "predictions.csv")
 
 
 def test_a_finished_run_is_not_run_again(shiftlab, work):
     unpack("finished", shiftlab.output_dir, work)
-    typed = read(finished("dann") / "cell.json")["overrides"]
-    assert "Already finished: 1 of 1" in shiftlab(*typed, short=False).out
+    assert "Already finished: 1 of 1" in shiftlab(f"repeat={shiftlab.folder('dann')}", short=False).out
+
+
+def test_an_old_run_whose_config_was_edited_is_another_run(shiftlab, work):
+    unpack("finished", shiftlab.output_dir, work)
+    config = shiftlab.folder("dann") / "config.yaml"
+    config.write_text(
+        config.read_text(encoding="utf-8").replace("reversal: 1.0", "reversal: 0.5"), encoding="utf-8"
+    )
+    assert "The method differ" in shiftlab(f"repeat={config.parent}", short=False).out
+    assert len(shiftlab.folders("dann")) == 2
 
 
 def test_an_old_run_teaches(shiftlab):
@@ -148,3 +132,56 @@ def test_the_documented_imports_work():
     model = load_model(RELEASE / "models" / "images")
     assert (model.class_names, model.input_shape) == (["bottom", "top"], [8, 8, 3])
     assert model.predict(np.zeros((1, 8, 8, 3), np.uint8))[0] in model.class_names
+
+
+ADAPTED = {
+    "table": "new_plant.csv",
+    "features": "new_plant.svmlight",
+    "named_numbers": "new_plant.parquet",
+    "words": "target_notes.csv",
+    "sentences": "target_notes.csv",
+    "photos": "target",
+}
+
+
+@pytest.mark.parametrize("name", ADAPTED)
+def test_an_adapted_folder_opens_and_predicts_as_it_did(name, tmp_path):
+    outcome, stored = package.Outcome(LATER / name), read(LATER / name / "result.json")
+    assert (repr(outcome).splitlines(), outcome.estimate) == (stored["summary"], stored["estimate"])
+    assert len(outcome.to_label) == len(outcome.predictions) == stored["rows"]["target"]
+    assert as_lines(statements(Assessment.from_result(outcome.result)))[0] in stored["summary"]
+    predict.main([str(LATER / name), ADAPTED[name], "--out", str(tmp_path / "out.csv")])
+    assert_same_predictions(tmp_path / "out.csv", LATER / name / "predictions.csv", 1e-5)
+
+
+@pytest.mark.parametrize("name", [*ADAPTED, "sweep/custom/logistic/736d3abd8e00/seed0"])
+def test_a_later_run_is_reported_and_repeated(shiftlab, work, tmp_path, capsys, name):
+    unpack(name, tmp_path / "old", work, LATER)
+    stored = read(LATER / name / "result.json")
+    report([str(tmp_path / "old"), "--format", "markdown"])
+    assert f"| {stored['method']} |" in capsys.readouterr().out
+    shiftlab(f"repeat={tmp_path / 'old'}", short=False)
+    assert [shiftlab.result()[key] for key in ("hash", "class_names")] == [
+        stored["hash"],
+        stored["class_names"],
+    ]
+    before, now = (
+        pd.read_csv(each / "predictions.csv")["prediction"] for each in (LATER / name, shiftlab.folder())
+    )
+    # Extreme values and offsets are read in a better way now, which moves a few doubtful rows of those tables.
+    assert np.mean(before == now) >= (0.9 if name in ("table", "features", "named_numbers") else 1)
+
+
+def test_an_old_to_label_file_goes_on_in_its_folder(work, tmp_path):
+    unpack("features", tmp_path / "old", work, LATER)
+    sheet = pd.read_csv(tmp_path / "old/to_label.csv", dtype=str)
+    sheet.assign(label=(sheet["row"].astype(int) - 1) % 2).to_csv(tmp_path / "old/to_label.csv", index=False)
+    arguments = ("old_plant.svmlight", "new_plant.svmlight", tmp_path / "old")
+    with pytest.raises(ValueError, match="holds a run with other settings"):
+        package.adapt(*arguments)
+    with pytest.warns(UserWarning, match="51234.5"):
+        outcome = package.adapt(
+            *arguments, labels=tmp_path / "old/to_label.csv", settings={"method.learner.trees": 2}
+        )
+    assert outcome.result["rows"]["target_labeled"] == (sheet["purpose"] == "teach").sum()
+    assert (tmp_path / "old/to_label_filled_1.csv").is_file()
