@@ -1,47 +1,37 @@
-"""The whole `shiftlab adapt` command on some tasks, against its imports and its report."""
+"""The whole `shiftlab adapt` command on some tables, against a script that only fits the same members."""
 
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
-from _timing import best_of, run, seconds
+from _timing import best_of, run
+
+BARE = """
+import sys
+import torch
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+source, target = (pd.read_csv(path) for path in sys.argv[1:])
+rows = pd.get_dummies(pd.concat([source, target]).drop(columns="label")).astype(float)
+rows = ((rows - rows.mean()) / rows.std()).fillna(0).to_numpy()
+forests = [kind(60, min_samples_leaf=2) for kind in (RandomForestClassifier, ExtraTreesClassifier)]
+for member in (LogisticRegression(), LogisticRegression(class_weight="balanced"), *forests):
+    member.fit(rows[: len(source)], source["label"]).predict_proba(rows[len(source) :])
+"""
 
 
-def adapt(task: Path) -> None:
+def adapt(files: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run("adapt", task / "source.csv", task / "target.csv", "--out", folder)
-
-
-def report_seconds(task: Path) -> float:
-    """For the report and to_label.csv. Call it in a new process, so that their imports count."""
-    import shiftlab
-    from shiftlab.adapting.report_files import Finisher
-
-    finish, taken = Finisher.finish, []
-
-    def timed(*arguments: object) -> dict:
-        found: dict = {}
-        taken.append(seconds(lambda: found.update(finish(*arguments))))
-        return found
-
-    with tempfile.TemporaryDirectory() as folder, patch.object(Finisher, "finish", timed):
-        shiftlab.adapt(task / "source.csv", task / "target.csv", out=folder)
-    return sum(taken)
+        run("adapt", *files, "--out", folder)
 
 
 if __name__ == "__main__":
-    imports = [sys.executable, "-c", "import torch, pandas, sklearn.ensemble, hydra"]
-    actions = {"imports": partial(subprocess.run, imports, check=True)}
-    times = best_of(2, actions | {task: partial(adapt, Path(task)) for task in sys.argv[1:]})
-    print(f"imports: {times['imports']:.1f} s")
-    for task in sys.argv[1:]:
-        with ProcessPoolExecutor(1) as pool:
-            report = pool.submit(report_seconds, Path(task)).result()
-        print(
-            f"{Path(task).name}: {times[task]:.1f} s, {times[task] / times['imports']:.1f}x the imports; "
-            f"the report takes {report / times[task]:.0%} of it"
-        )
+    for task in map(Path, sys.argv[1:]):
+        files = [next(task.glob(f"{role}.*")) for role in ("source", "target")]
+        bare = partial(subprocess.run, [sys.executable, "-c", BARE, *files], check=True, capture_output=True)
+        times = best_of(3, {"bare": bare, "adapt": partial(adapt, files)})
+        print(f"{task.name}: {times['adapt']:.1f} s, {times['adapt'] / times['bare']:.2f}x the bare script")

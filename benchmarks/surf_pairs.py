@@ -40,7 +40,6 @@ def run_shiftlab() -> pd.DataFrame:
             "-m",
             *data,
             "method=source_only,atda",
-            "evidence=all",
             "threads=1",
             "wandb.mode=disabled",
             f"output_dir={OUTPUT_DIR}",

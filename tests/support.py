@@ -91,7 +91,7 @@ class Command:
 
 
 class Forked:
-    """The command in a process and a session of its own. As a fork, it and its workers import nothing anew."""
+    """The command in a process group of its own. As forks, it and its workers import nothing anew."""
 
     def __init__(self, arguments, folder):
         self.output, written = multiprocessing.Pipe(duplex=False)

@@ -168,7 +168,7 @@ def test_a_later_run_is_reported_and_repeated(shiftlab, work, tmp_path, capsys, 
     before, now = (
         pd.read_csv(each / "predictions.csv")["prediction"] for each in (LATER / name, shiftlab.folder())
     )
-    # Extreme values and offsets are read in a better way now, which moves a few doubtful rows of those tables.
+    # Extreme values and offsets are read in a better way now, which moves a few doubtful rows.
     assert np.mean(before == now) >= (0.9 if name in ("table", "features", "named_numbers") else 1)
 
 

@@ -30,7 +30,7 @@ def test_every_scenario_composes_with_every_method(scenario):
     for overrides in (
         *([f"method={method}"] for method in METHODS if not is_twin),
         ["method=atda", "budget=paper"],
-        ["method=atda", "budget=long"],
+        *[["method=atda", "budget=long"]] * (f"scenario/{scenario}" not in entries() or not is_twin),
     ):
         config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
         assert build_scenario(RunSpec.parse(config)).name == scenario

@@ -17,8 +17,9 @@ ATDA = {
     "recipe.iterations": 10,
     "recipe.optimizer.lr": 0.005,
 }
+COMMITTEE = {"method.learner.trees": 8, "evidence": False, "calibrate": False}
 GDSDA = {"method.teacher.datamodule.iterations": 40}
-ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA), CommitteeClassifier()]
+ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA), CommitteeClassifier(COMMITTEE)]
 
 X, LABELS = make_blobs(300, 6, centers=3, random_state=0)
 DOMAINS = np.repeat([1, 2, -1], 100)

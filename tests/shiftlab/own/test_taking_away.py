@@ -100,7 +100,7 @@ def test_from_a_photograph_to_a_class_name_with_onnxruntime_alone(custom, shiftl
     session = exported(shiftlab.folder(), tmp_path)
     load_backbone.cache_clear()
 
-    # As docs/own-data.md has it.
+    # As docs/predicting.md has it.
     frame = json.loads(session.get_modelmeta().custom_metadata_map["preprocessing"])
     for _, (name, prediction, *scores) in read(shiftlab.folder() / "predictions.csv").iterrows():
         image = Image.open(tmp_path / "photos" / name).convert("RGB")

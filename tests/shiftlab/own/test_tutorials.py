@@ -10,7 +10,9 @@ import pytest
 
 from tests.support import ROOT, read
 
-PAGES = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("adapt.md", "own-data.md"))
+PAGES = "".join(
+    (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("adapt.md", "python.md", "own-data.md")
+)
 
 
 def code(heading, language="sh"):
@@ -72,5 +74,5 @@ def test_the_tutorial_runs_as_written(run, folder, heading, rows, said):
 
 def test_the_python_tutorial_runs_as_written(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    exec(code("Python", "python"), {})
+    exec(code("Adapting in Python", "python"), {})
     assert read(folder / "plant_model" / "result.json")["rows"]["target_labeled"] == 60
