@@ -60,7 +60,7 @@ def test_images_are_framed_as_timm_frames_them(mode, size):
 
 
 def test_a_model_of_release_0_2_keeps_its_central_square():
-    assert Framing((20, 30), (16, 24), "bicubic", "squash").plain() == Framing(30, 24, "bicubic")
+    assert Framing((20, 30), (16, 24), "bicubic", "squash").central_square() == Framing(30, 24, "bicubic")
 
 
 def test_downloaded_weights_load_without_asking_the_hub(monkeypatch, tmp_path):

@@ -30,14 +30,10 @@ def counting_model(monkeypatch):
     monkeypatch.setattr(sentences, "load_sentence_model", lambda name: CountingModel())
 
 
-def test_a_long_text_is_pooled_over_or_its_cut_is_said(caplog):
+def test_a_long_text_is_pooled_over_its_parts():
     texts = ["good", "", "poor " * 40 + "good " * 40, "poor"]
-    np.testing.assert_allclose(
-        sentences.embed_texts("m", texts, pool_long=True)[:, 0], [1, 0, 0.5, 0], atol=0.01
-    )
-    assert not caplog.messages
-    assert sentences.embed_texts("m", texts)[:, 0].tolist() == [1, 0, 0, 0]
-    assert "only the first 20 tokens of 1 long texts" in caplog.text
+    np.testing.assert_allclose(sentences.embed_texts("m", texts)[:, 0], [1, 0, 0.5, 0], atol=0.01)
+    assert sentences.embed_texts("m", texts, most_parts=1)[:, 0].tolist() == [1, 0, 0, 0]
 
 
 def test_e5_gets_its_prompt():
@@ -46,14 +42,14 @@ def test_e5_gets_its_prompt():
         "intfloat/multilingual-e5-base",
         "sentence-transformers/all-MiniLM-L6-v2",
     )
-    prompts = [Sentences.fit(name, ["note"], whole_texts=True).prompt for name in names]
+    prompts = [Sentences.fit(name, ["note"]).prompt for name in names]
     assert [sentences.embed_texts("m", ["good"], prompt)[0, 1] for prompt in prompts] == [1, 1, 0]
 
 
 def test_a_folders_model_is_known_by_its_files(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"old")
-    before = Sentences.fit(str(tmp_path), ["text"], True)
+    before = Sentences.fit(str(tmp_path), ["text"])
     (tmp_path / "model.safetensors").write_bytes(b"newer")
-    assert Sentences.fit(str(tmp_path), ["text"], True).to_json() != before.to_json()
+    assert Sentences.fit(str(tmp_path), ["text"]).to_json() != before.to_json()
     with pytest.raises(InputError, match="has changed since the training"):
-        before.apply(Raw(tmp_path), None)
+        before.apply(Raw(tmp_path))

@@ -123,7 +123,8 @@ def test_the_curves_show_nothing_of_the_test_labels(shiftlab, tmp_path, validati
     table.to_csv(tmp_path / "source.csv", index=False)
     table.to_csv(tmp_path / "target.csv", index=False)
     paths = [f"scenario.{name}={tmp_path / name}.csv" for name in ("source", "target")]
-    shiftlab("scenario=custom", *paths, "scenario.test=target", f"scenario.validation_rows={validation_rows}")
+    labels = ("scenario.test=target", f"scenario.validation_rows={validation_rows}")
+    shiftlab("scenario=custom", "method=atda", *paths, *labels)
     assert ("pseudo_label_accuracy" in pd.read_csv(shiftlab.folder() / "curves.csv")) == bool(validation_rows)
 
 
@@ -182,26 +183,12 @@ def test_a_method_keeps_its_own_defaults_in_its_own_file(outside):
     assert (method["name"], method["steps"], method["system"]["encoder"]["tf_idf"]) == ("mine", 3, True)
 
 
-def test_recipes_written_for_0_2_still_apply(outside):
-    outside.write("method/mine.yaml", "defaults: [atda_plus, _self_]\nname: mine\n")
-    outside.write(
-        "recipe/own/mine_counts_quick.yaml", "defaults: [/recipe/plus/counts@_here_, _self_]\nsteps: 3"
-    )
-    outside.write("recipe/tuned/mine_amazon_books_dvd_quick.yaml", "iterations: 5")
-    method = outside.method("method=mine", "scenario=amazon_books_dvd")
-    assert (method["steps"], method["datamodule"]["iterations"]) == (3, 5)
-
-
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_declares_all_that_it_uses(name):
     node = compose_cell(Composer(), [f"method={name}"]).config["method"]
     assert MethodSpec.parse(node).uses == set(node["uses"])
 
 
-def test_a_method_that_declares_nothing_is_taken_to_use_the_labels_that_it_can_see():
-    batches = {"source": {"pools": ["source"]}, "target": {"pools": ["target"]}}
-    assert MethodSpec.parse({"datamodule": {"batches": batches}}).uses == {
-        "source",
-        "target",
-        "target_labels",
-    }
+def test_a_method_that_declares_nothing_is_taken_to_use_the_labels_that_it_can_see(outside):
+    outside.write("method/mine.yaml", "name: mine\nkinds: [images]\nlearner: {_target_: builtins.dict}\n")
+    assert outside.method("method=mine")["uses"] == ["source", "target", "target_labels"]

@@ -151,7 +151,7 @@ def test_a_benchmark_is_read_from_its_official_folders(tmp_path, reader, domain,
     write_class_folders(tmp_path / folder, reader.class_names, 1)
     (tmp_path / folder / "image_list.txt").touch()
     (last := tmp_path / folder / reader.class_names[-1]).joinpath("._0.png").touch()
-    store, found = Store(tmp_path, tmp_path), reader(domain, "images", TINY, 4, None)
+    store, found = Store(tmp_path, tmp_path), reader(domain, "images", TINY, 4)
     rows, before = found.train(store), found.checksums(store)
     assert rows.inputs.shape == (classes, 4, 4, 3)
     assert [f"{reader.class_names[label]}/0.png" for label in rows.labels] == rows.names.tolist()
@@ -167,6 +167,6 @@ def test_office_photos_come_from_the_archive(tmp_path):
     picture = encode(np.full((9, 9, 3), 90, np.uint8), "jpeg")
     names = ("dslr/images/mug/1.jpg", "dslr/images/bike/1.jpg", "webcam/images/pen/1.jpg")
     write_tar(tmp_path / office.IMAGES.path, dict.fromkeys(names, picture))
-    rows = OfficePhotos("dslr", "images", TINY, 4, None).train(Store(tmp_path, tmp_path))
+    rows = OfficePhotos("dslr", "images", TINY, 4).train(Store(tmp_path, tmp_path))
     assert [OfficePhotos.class_names[label] for label in rows.labels] == ["bike", "mug"]
     assert rows.inputs.shape == (2, 4, 4, 3)

@@ -158,7 +158,8 @@ def test_shot_goes_on_from_a_saved_model_of_a_table_without_its_source(shiftlab,
     assert result["rows"]["source"] == 0
     assert result["metrics"]["teacher_test_accuracy"] < 0.8 < 0.95 < result["metrics"]["target_test_accuracy"]
     before, after = weights(shiftlab.folder("source_only")), weights(shiftlab.folder("shot"))
-    assert after["1.0.weight"].equal(before["1.0.weight"])
+    head = [next(found[name] for name in found if name.endswith("1.0.weight")) for found in (before, after)]
+    assert head[0].equal(head[1])
 
 
 @pytest.mark.parametrize("method", ["source_only", "dann", "shot"])

@@ -1,5 +1,7 @@
 """Labels as people type them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,6 +87,9 @@ def test_the_options_answer_the_question(run, frames, tables, tmp_path):
     config.write_text(
         config.read_text(encoding="utf-8").replace("  exact_labels: true\n", ""), encoding="utf-8"
     )
+    for name in ("cell.json", "result.json"):
+        record = read(tmp_path / "out" / name)
+        (tmp_path / "out" / name).write_text(json.dumps(record | {"format": 1}), encoding="utf-8")
     run("repeat=out")
     assert read(next(tmp_path.glob("outputs/*/*/*/*/result.json")))["class_names"] == ["007", "NA", "café"]
 

@@ -1,14 +1,17 @@
 """Numbers, categories, dates, texts, images and vectors in one table."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 import shiftlab as package
 from shiftlab.commands import export
+from shiftlab.datamodules.formats.frames import read_frame
 from shiftlab.datamodules.formats.opening import read_raw
 from shiftlab.datamodules.preprocessing import text
 from shiftlab.datamodules.tables.reading import Reading
@@ -55,7 +58,7 @@ def test_other_methods_take_mixed_columns(method):
 def test_many_categories_stay_sparse_and_the_model_exports(tmp_path):
     outcome = adapted("many categories", rows=2000)
     halves(2, "many categories").to_csv(tmp_path / "new.csv")
-    rows = outcome.model.step.apply(read_raw(tmp_path / "new.csv", ["x"], None, Reading()), None)
+    rows = outcome.model.step.apply(read_raw(tmp_path / "new.csv", ["x"], Reading()))
     assert sparse.issparse(rows)
     assert rows.shape[1] > 400
     export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
@@ -78,5 +81,7 @@ def test_the_commonest_terms_are_scikit_learns(monkeypatch):
     counter = CountVectorizer(ngram_range=(1, 2), binary=True)
     counts = np.asarray(counter.fit_transform(documents).sum(0)).ravel()
     kept = np.sort(np.argsort(-counts, kind="stable")[:30])
-    expected = list(zip(counter.get_feature_names_out()[kept], counts[kept], strict=True))
-    assert list(text._commonest_terms(documents).items()) == expected
+    step = text.TfIdf.fit([read_frame(pd.DataFrame({"note": documents}), Path("notes"))], ["note"])
+    idf = TfidfTransformer().fit(counter.transform(documents)).idf_[kept]
+    assert step.vocabulary == counter.get_feature_names_out()[kept].tolist()
+    np.testing.assert_allclose(step.idf, idf / idf.mean(), atol=1e-5)

@@ -58,7 +58,7 @@ def test_trees_get_gaps_and_categories_as_such(custom, shiftlab, gappy, tmp_path
     assert agree.mean() > 0.97
 
     export.main([str(shiftlab.folder()), str(tmp_path / "model.onnx")])
-    rows = load_model(shiftlab.folder()).step.apply(read_raw(paths[1], ["age"], None, Reading()), None)
+    rows = load_model(shiftlab.folder()).step.apply(read_raw(paths[1], ["age"], Reading()))
     (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["probabilities"], {"inputs": rows})
     np.testing.assert_allclose(found, probabilities(shiftlab.folder()), atol=1e-5)
 

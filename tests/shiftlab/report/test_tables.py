@@ -106,7 +106,7 @@ def test_a_setting_that_every_run_shares_is_still_named(add_run, report):
 def test_missing_failed_and_unreadable_runs_are_shown(add_run, report):
     last = add_run("a", "atda", [0.5, "missing", "failed", "unreadable", 0.5, 0.5, "unreadable"])
     (last / "cell.json").unlink()
-    for seed, change in ((4, {"format": 2}), (5, {"metrics": {"target_test_accuracy": float("nan")}})):
+    for seed, change in ((4, {"format": 3}), (5, {"metrics": {"target_test_accuracy": float("nan")}})):
         path = last.with_name(f"seed{seed}") / "result.json"
         path.write_text(json.dumps(json.loads(path.read_text()) | change))
     text = report(kind="terminal")
