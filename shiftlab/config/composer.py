@@ -49,22 +49,10 @@ TITLE_KEYS = ("scenario.name", "method.name", "wandb.group", "wandb.project", "w
 
 
 _package_configs: dict[tuple[Any, ...], DictConfig] = {}
-_package_files: dict[str, Any] = {}
 
 
 class UnknownSettingError(ValueError):
     """An override names a key that the config lacks."""
-
-
-class _Loader(ConfigLoaderImpl):
-    """Hydra's own parses each file anew for each composition."""
-
-    parsed: dict[str, Any]
-
-    def _parse_overrides_and_create_caching_repo(self, *arguments: Any, **options: Any) -> Any:
-        overrides, repository = super()._parse_overrides_and_create_caching_repo(*arguments, **options)
-        repository.cache = self.parsed
-        return overrides, repository
 
 
 class Composer:
@@ -88,8 +76,7 @@ class Composer:
         self.cells: dict[tuple[str, ...], Any] = {}
         self._merged = _package_configs if self.config_dir is None else {}
         self.config_name = config_name or "config"
-        self.loader = _Loader(search_path)
-        self.loader.parsed = _package_files if self.config_dir is None else {}
+        self.loader = ConfigLoaderImpl(search_path)
         self.parser = OverridesParser.create(config_loader=self.loader)
 
     def parse(self, overrides: Sequence[str]) -> list[Override]:
