@@ -4,9 +4,9 @@ import bz2
 import gzip
 import io
 import json
-import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import tarfile
 import time
@@ -66,7 +66,9 @@ class Command:
         return outcome
 
     def start(self, *arguments):
-        return Forked(self.arguments(*arguments), self.output_dir.parent)
+        command = [sys.executable, ROOT / "run.py", *self.arguments(*arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, start_new_session=True, cwd=self.output_dir.parent, **pipes)
 
     def elsewhere(self, name):
         return Command(self.output_dir.with_name(name), self.capsys)
@@ -88,38 +90,6 @@ class Command:
             for path in self.folders()
             if (path / "config.yaml").exists()
         }
-
-
-class Forked:
-    """The command in a process group of its own. As forks, it and its workers import nothing anew."""
-
-    def __init__(self, arguments, folder):
-        self.output, written = multiprocessing.Pipe(duplex=False)
-        self.process = multiprocessing.get_context("fork").Process(
-            target=self._run, args=(arguments, folder, written)
-        )
-        self.process.start()
-        written.close()
-
-    def finish(self):
-        """Its status and its output, once it and its workers have all let go of the pipe."""
-        with self.output, open(self.output.fileno(), closefd=False) as pipe:
-            text = pipe.read()
-        self.process.join()
-        return self.process.exitcode, text
-
-    @staticmethod
-    def _run(arguments, folder, written):
-        from joblib.externals.loky.backend.context import set_start_method
-
-        os.setsid()
-        os.chdir(folder)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.alarm(180)
-        set_start_method("fork", force=True)
-        sys.stdout = sys.stderr = os.fdopen(written.fileno(), "w", closefd=False)
-        sys.argv = ["shiftlab", *arguments]
-        main()
 
 
 class Batches(LightningDataModule):

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from contextlib import suppress
 
 import pytest
@@ -29,10 +28,10 @@ def start(shiftlab):
         return started[-1]
 
     yield run
-    for each in started:
+    for process in started:
         with suppress(ProcessLookupError):
-            os.killpg(each.process.pid, signal.SIGKILL)
-        each.process.join()
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
 
 
 def steps(log):
@@ -44,8 +43,8 @@ def steps(log):
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_signal_leaves_nothing_finished_and_the_sweep_resumes(shiftlab, start, undisturbed, name, status):
     process = start(f"diagnostics.fault.action={name}", "diagnostics.fault.seed=1")
-    returncode, output = process.finish()
-    assert returncode == status, output
+    output, _ = process.communicate(timeout=180)
+    assert process.returncode == status, output
     assert "Traceback" not in output
     assert [(folder / "result.json").exists() for folder in shiftlab.folders()] == [True, False, False]
     shiftlab(*SWEEP)
@@ -54,8 +53,8 @@ def test_a_signal_leaves_nothing_finished_and_the_sweep_resumes(shiftlab, start,
 
 def test_a_killed_worker_fails_its_own_job_only(shiftlab, start, undisturbed):
     process = start(*TWO_WORKERS, "diagnostics.fault.action=SIGKILL", "diagnostics.fault.seed=1")
-    returncode, output = process.finish()
-    assert returncode == 1, output
+    output, _ = process.communicate(timeout=300)
+    assert process.returncode == 1, output
     assert "seed=1: Its process was killed" in output
     assert [(folder / "result.json").exists() for folder in shiftlab.folders()] == [True, False, True]
     shiftlab(*SWEEP)
@@ -71,8 +70,8 @@ def test_two_sweeps_in_one_folder_run_each_cell_once(shiftlab, start, undisturbe
     wait_for(lambda: (2, 2) in steps(log))
     log.with_name("steps.log.go").touch()
     for process in (first, second):
-        returncode, output = process.finish()
-        assert returncode == 0, output
+        output, _ = process.communicate(timeout=180)
+        assert process.returncode == 0, output
         assert "(3)" in output
     assert sorted(steps(log)) == [(seed, step) for seed in range(3) for step in range(3)]
     assert shiftlab.predictions() == undisturbed
@@ -82,9 +81,8 @@ def test_terminating_a_parallel_sweep_stops_its_workers(shiftlab, start, undistu
     log = tmp_path / "steps.log"
     process = start(*TWO_WORKERS, "diagnostics.fault.action=wait", f"diagnostics.fault.log={log}")
     wait_for(lambda: (0, 1) in steps(log))
-    process.process.terminate()
-    stopped = time.monotonic()
-    assert process.finish()[0] == 143
-    assert time.monotonic() - stopped < 60  # the workers would wait for ever
+    process.terminate()
+    process.communicate(timeout=60)  # the workers hold the pipe too, so this ends only when they have
+    assert process.returncode == 143
     shiftlab(*SWEEP)
     assert shiftlab.predictions() == undisturbed
