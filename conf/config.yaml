@@ -33,6 +33,10 @@ goal: # what you know or want of the target's classes
   objective: accuracy # or balanced: each class counts equally, however rare
   classes: null # those that can occur
   shares: null # one for each of those classes, if known
+  positive: null # the class whose rows are flagged, by at most one of the next three
+  threshold: null # from this probability on
+  recall: null # so that this fraction of them is found
+  cost_ratio: null # since a miss costs as much as so many false alarms
 evidence: false # true: judge the run, with target labels or without
 calibrate: false # true: make the probabilities as sure as the model is likely to be right on the target
 

@@ -27,6 +27,10 @@ def adapt(
     objective: str = "accuracy",
     classes: Iterable[Any] | None = None,
     shares: Mapping[Any, float] | Sequence[float] | None = None,
+    positive: Any = None,
+    threshold: float | None = None,
+    recall: float | None = None,
+    cost_ratio: float | None = None,
     id: str | None = None,
     text: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
@@ -62,6 +66,10 @@ def adapt(
         objective: `accuracy`, or `balanced` for each class to count equally, however rare it is.
         classes: The classes that can occur in the target, if not all can.
         shares: The target's class shares if you know them, such as `{"fine": 0.9, "hot": 0.1}`.
+        positive: The class whose rows are to be flagged. At most one of the next three says which rows.
+        threshold: Flags a row from this probability on. Without any of the three, it is 0.5.
+        recall: Flags the fewest rows that are expected to hold this fraction of that class.
+        cost_ratio: Flags as is cheapest, if a miss costs as much as so many false alarms.
         id: A column that names the rows. It is carried into the predictions, and not learnt from.
         text: Columns of free text, where the guess is wrong.
         categorical: Columns of categories, such as codes that look like numbers.

@@ -5,13 +5,13 @@ defaults:
   - _self_
 
 name: committee
-revision: 1
+revision: 2
 uses: [source, target, target_labels]
 datamodule: null
 steps: 0
 learner:
   _target_: shiftlab.training.committee.learner.CommitteeLearner
-  trees: 60 # in each forest
+  trees: 90 # in the forest
   target_rows: 6000
 member:
   kinds: [images, counts] # for other data it is left out

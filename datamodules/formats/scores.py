@@ -37,6 +37,17 @@ def read_scores(path: Origin, class_names: Sequence[str], target: Rows) -> np.nd
     return scores.astype(np.float32)
 
 
+def read_choices(path: Origin, class_names: Sequence[str], target: Rows) -> np.ndarray:
+    """Each row's class: the one that a column `prediction` names, or else the one with the highest score."""
+    best = read_scores(path, class_names, target).argmax(1)
+    table = read_table(path, [prefix + name for prefix in PREFIXES for name in class_names], Reading())
+    if (column := table.column("prediction")) is None:
+        return best
+    positions = {class_key(name): index for index, name in enumerate(class_names)}
+    named = np.array([positions.get(class_key(as_written(name)), -1) for name in table.text(column)])
+    return named[_row_order(table, target)] if (named >= 0).all() else best
+
+
 def scored_classes(path: Path) -> list[str]:
     """The classes that a score file names, where no source says what they are."""
     # Classes are often numbered, and a header of numbers is found only if it is expected.

@@ -6,7 +6,7 @@ import numpy as np
 
 from shiftlab.assessing.evidence import Evidence
 from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.scores import read_scores
+from shiftlab.datamodules.formats.scores import read_choices
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.rows import UNLABELED, Rows
 from shiftlab.selection.verdict import judge
@@ -18,17 +18,17 @@ def read_current(path: Origin, scenario: OwnScenario) -> np.ndarray:
     """Its class for each row of the target."""
     raw = scenario.target_raw
     target = Rows(None, np.full(len(raw), UNLABELED), scenario.outline.row_names(raw))
-    return read_scores(path, scenario.class_names, target).argmax(1)
+    return read_choices(path, scenario.class_names, target)
 
 
 def against_current(current: np.ndarray, evidence: Evidence, class_names: list[str]) -> dict[str, Any]:
     """The verdict, and the tables behind it if there are labelled rows to go by."""
-    differing = float(np.mean(current != evidence.predicted[: len(current)]))
+    differing = float(np.mean(current != evidence.found.classes[: len(current)]))
     checked = evidence.checked
     if checked is None or checked.positions is None or checked.positions.max() >= len(current):
         verdict = "Which is better takes labels of randomly drawn target rows, as in to_label.csv."
         return {"differing": differing, "verdict": verdict, "tables": []}
-    predictions = {"current": current[checked.positions], ADAPTED: checked.predicted}
+    predictions = {"current": current[checked.positions], ADAPTED: checked.found.classes}
     grids, _, verdict = judge(predictions, checked.labels, class_names, "current")
     scores = [np.mean(each == checked.labels) for each in predictions.values()]
     return {

@@ -72,7 +72,9 @@ class Outcome:
 
         Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
         """
-        return self.classes[self.model.scores(as_origin(inputs, "input"), anyway).argmax(1)]
+        return self.classes[
+            self.model.decision.classes(self.model.scores(as_origin(inputs, "input"), anyway))
+        ]
 
     def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""

@@ -44,10 +44,13 @@ class Request:
         }
         named = {**options, **origins}
         own = OwnSettings.of(named | {name: named[option] for name, option in PLAIN_NAMES.items()})
-        goal = _goal(options["objective"], options["classes"], options["shares"])
         plain = {name: named[name] for name in ("seed", "target_labels", "current", "private")}
         return cls(
-            own, goal, **plain, settings=options["settings"] or (), config_dir=options.get("config_dir")
+            own,
+            _goal(options),
+            **plain,
+            settings=options["settings"] or (),
+            config_dir=options.get("config_dir"),
         )
 
     def config(self) -> Config:
@@ -68,7 +71,7 @@ class Request:
             str(out),
             *settings,
         ]
-        values |= {"classes": self.goal.classes, "shares": self.goal.shares, "seed": self.seed}
+        values |= asdict(self.goal) | {"seed": self.seed}
         values |= {"objective": self.goal.objective != "accuracy" and self.goal.objective}
         values |= {"target_labels": self.target_labels != "auto" and self.target_labels}
         values |= {"current": self.current, "private": self.private}
@@ -80,7 +83,8 @@ class Request:
         return shlex.join(words)
 
 
-def _goal(objective: str, classes: Any, shares: Any) -> GoalSpec:
+def _goal(options: Mapping[str, Any]) -> GoalSpec:
+    classes, shares = options["classes"], options["shares"]
     classes = None if classes is None else list(as_names(classes))
     if isinstance(shares, Mapping | pd.Series):
         named, shares = list(as_names(shares.keys())), dict(shares).values()
@@ -88,7 +92,7 @@ def _goal(objective: str, classes: Any, shares: Any) -> GoalSpec:
             raise ValueError("The shares and the classes name different classes; the shares alone are enough")
         classes = named
     shares = None if shares is None else list(map(float, shares))
-    return GoalSpec.parse({"objective": objective, "classes": classes, "shares": shares})
+    return GoalSpec.parse({**options, "classes": classes, "shares": shares})
 
 
 def _spelt(value: Any) -> str:

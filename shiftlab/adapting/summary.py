@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from shiftlab.assessing.record import Assessment
 from shiftlab.assessing.statements import as_lines, shortlist, statements
 from shiftlab.datamodules.errors import setting
-from shiftlab.training.committee.views import AS_GIVEN
+from shiftlab.training.committee.departure import AS_GIVEN
 
 UNSHOWN = "Some warnings may quote your data, so they stand only in result.json."
 

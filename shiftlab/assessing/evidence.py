@@ -5,14 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftlab.assessing.intervals import exact_interval, gain
-from shiftlab.assessing.record import NO_LABELS, RANDOM_LABELS, TRAINING_LABELS, Assessment, Change, Range
+from shiftlab.assessing.events import expected_event, measured_event
+from shiftlab.assessing.intervals import exact_interval, gain, updated
+from shiftlab.assessing.predictions import Predictions
+from shiftlab.assessing.record import (
+    NO_LABELS,
+    RANDOM_LABELS,
+    TRAINING_LABELS,
+    Assessment,
+    Change,
+    Commonest,
+    Event,
+    Range,
+)
 from shiftlab.assessing.simple_models import Reference
 from shiftlab.assessing.without_labels import Signs, kind_of_shift
-from shiftlab.models.shares import class_shares, row_weights
+from shiftlab.models.decision import Decision
+from shiftlab.models.shares import class_shares, is_sample, row_weights
 
-ROWS_OF_A_GUESS = 12
-"""The estimate without labels errs about as much as one from so many labelled rows."""
 SHOWN_CHANGES = 8
 
 
@@ -21,8 +31,7 @@ class Checked:
     """Labelled rows, each predicted by a model that had not learnt its label."""
 
     labels: np.ndarray
-    predicted: np.ndarray
-    confidence: np.ndarray
+    found: Predictions
     unadapted: np.ndarray
     positions: np.ndarray | None
     """In the target's file, if they lie there."""
@@ -31,22 +40,17 @@ class Checked:
 
     @property
     def right(self) -> np.ndarray:
-        return self.predicted == self.labels
+        return self.found.classes == self.labels
 
 
 def blended(guess: Range, checked: Checked | None, shares: np.ndarray) -> Range:
-    """The estimate without labels, moved towards what some labels show.
-
-    Labels that are no random sample count as the predicted classes do, and the range shrinks only so far.
-    """
+    """The likeliest classes' accuracy. Labels that are no random sample count as the `shares` say."""
     if checked is None:
         return guess
-    weights = np.ones(len(checked.labels)) if checked.random else row_weights(checked.labels, shares + 0.01)
-    rows = weights.sum() ** 2 / np.square(weights).sum()
-    say = rows / (rows + ROWS_OF_A_GUESS)
-    accuracy = (1 - say) * guess.accuracy + say * np.average(checked.right, weights=weights)
-    margin = 0.03 + 1.64 * np.sqrt(max(accuracy * (1 - accuracy), 0.05) / (rows + ROWS_OF_A_GUESS))
-    return Range(float(accuracy), float(max(0, accuracy - margin)), float(min(1, accuracy + margin)))
+    sampled = checked.random or is_sample(checked.labels, checked.found.shares, shares)
+    weights = np.ones(len(checked.labels)) if sampled else row_weights(checked.labels, shares + 0.01)
+    right = float(np.average(checked.found.likeliest == checked.labels, weights=weights))
+    return updated(guess, right, weights.sum() ** 2 / np.square(weights).sum())
 
 
 @dataclass(frozen=True)
@@ -55,24 +59,26 @@ class Evidence:
 
     reference: Reference
     signs: Signs
-    predicted: np.ndarray
-    confidence: np.ndarray
+    found: Predictions
+    decision: Decision
     has_probabilities: bool
     unadapted: np.ndarray
     checked: Checked | None
     told_to_change: bool
-    """Labels or the user's goal are a reason for changing predictions, of which the signs know nothing."""
+    """Labels or given shares are a reason for changing predictions, of which the signs know nothing."""
 
     @property
     def estimate(self) -> Range:
         if self.checked is not None and self.checked.random:
             return exact_interval(self.checked.right)
-        return blended(self.signs.estimate(), self.checked, self._shares(self.predicted))
+        return self._under_rule(blended(self.signs.estimate(), self.checked, self.found.shares))
 
     @property
     def gain(self) -> Range | None:
-        checked = self.checked
-        return None if checked is None else gain(checked.right, checked.unadapted == checked.labels)
+        """Of the likeliest classes, since a rule may give up accuracy on purpose."""
+        if (checked := self.checked) is None:
+            return None
+        return gain(checked.found.likeliest == checked.labels, checked.unadapted == checked.labels)
 
     @property
     def harm(self) -> bool:
@@ -85,29 +91,50 @@ class Evidence:
     def assessment(
         self, class_names: list[str], source_shares: np.ndarray, balanced_accuracy: float | None
     ) -> Assessment:
-        checked, changed = self.checked, self.predicted != self.unadapted
-        moves = Counter(zip(self.unadapted[changed].tolist(), self.predicted[changed].tolist(), strict=True))
+        checked, predicted = self.checked, self.found.classes
+        changed = predicted != self.unadapted
+        moves = Counter(zip(self.unadapted[changed].tolist(), predicted[changed].tolist(), strict=True))
         commonest = sorted(moves, key=lambda move: (-moves[move], move))[:SHOWN_CHANGES]
         return Assessment(
             class_names=class_names,
-            rows=len(self.predicted),
+            rows=len(predicted),
             estimate=self.estimate,
-            without_labels=self.signs.estimate(),
+            without_labels=self._under_rule(self.signs.estimate()),
             gain=self.gain,
             changes=[Change(class_names[old], class_names[new], moves[old, new]) for old, new in commonest],
             source_shares=source_shares.tolist(),
-            predicted_shares=self._shares(self.predicted).tolist(),
+            predicted_shares=self._shares(predicted).tolist(),
             balanced_accuracy=balanced_accuracy,
             basis=NO_LABELS if checked is None else RANDOM_LABELS if checked.random else TRAINING_LABELS,
             labels=0 if checked is None else len(checked.labels),
             beyond_knowing=checked is None and self.signs.beyond_knowing,
             source_accuracy=self.reference.source_accuracy,
             harm=self.harm,
-            shift=kind_of_shift(self.reference, self.predicted[self.reference.rows]),
+            shift=kind_of_shift(self.reference, self.found.likeliest[self.reference.rows]),
             changed=int(changed.sum()),
             unadapted_shares=self._shares(self.unadapted).tolist(),
             probabilities=self.has_probabilities,
+            commonest=self._commonest(class_names),
+            rule=self.decision.reason,
+            event=self._event(class_names),
         )
+
+    def _commonest(self, class_names: list[str]) -> Commonest:
+        if self.checked is not None and self.checked.random:
+            shares = self._shares(self.checked.labels)
+        else:
+            shares = self.found.shares if self.has_probabilities else self._shares(self.found.classes)
+        return Commonest(class_names[shares.argmax()], float(shares.max()))
+
+    def _event(self, class_names: list[str]) -> Event | None:
+        if (positive := self.decision.positive) is None:
+            return None
+        checked = self.checked
+        measured = None if checked is None else measured_event(positive, checked.found, checked.labels)
+        return expected_event(self.decision, class_names[positive], self.found, measured)
+
+    def _under_rule(self, likeliest: Range) -> Range:
+        return Range(*(max(0.0, each - self.found.cost_of_rule) for each in likeliest))
 
     def _shares(self, predicted: np.ndarray) -> np.ndarray:
         return class_shares(predicted, self.signs.class_count)

@@ -29,3 +29,17 @@ def paired_interval(
 def gain(right: np.ndarray, reference_right: np.ndarray) -> Range:
     low, high = paired_interval(right, reference_right, LEVEL)
     return Range(float(right.mean() - reference_right.mean()), float(low), float(high))
+
+
+def updated(guess: Range, accuracy: float, rows: float) -> Range:
+    """A guess, after this accuracy was seen on so many rows.
+
+    The guess is now and then far off, so it has the heavy tails of Student's t with 2 degrees of freedom.
+    Labels that bear it out then narrow it, and labels that contradict it overrule it.
+    """
+    grid = (np.arange(1000) + 0.5) / 1000
+    scale = (guess.high - guess.low) / 4
+    logs = rows * (accuracy * np.log(grid) + (1 - accuracy) * np.log1p(-grid))
+    logs -= 1.5 * np.log1p(((grid - guess.accuracy) / scale) ** 2 / 2)
+    mass = np.exp(logs - logs.max()).cumsum()
+    return Range(*grid[np.searchsorted(mass / mass[-1], [0.5, 0.5 - LEVEL / 2, 0.5 + LEVEL / 2])].tolist())

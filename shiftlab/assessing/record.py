@@ -1,7 +1,7 @@
 """All that a run says of its model's worth. The summary, the page and result.json are views of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 from shiftlab.datamodules.errors import Finding
@@ -21,6 +21,38 @@ class Change(NamedTuple):
     before: str
     after: str
     rows: int
+
+
+class Commonest(NamedTuple):
+    """The target's commonest class, and the accuracy of always naming it."""
+
+    name: str
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Measured:
+    """An event on the labelled rows. A figure is None if those rows cannot give it."""
+
+    events: int
+    precision: float | None
+    recall: float | None
+    auc: float | None
+    average_precision: float | None
+    log_loss: float
+
+
+@dataclass(frozen=True)
+class Event:
+    """The positive class, and what the model's own probabilities lead one to expect."""
+
+    name: str
+    threshold: float
+    flagged: int
+    expected: float
+    precision: float | None
+    recall: float | None
+    measured: Measured | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +77,10 @@ class Assessment:
     changed: int
     unadapted_shares: list[float]
     probabilities: bool
+    commonest: Commonest | None
+    rule: str | None
+    """Why the predictions are not always the likeliest classes."""
+    event: Event | None
     current: dict[str, Any] | None = None
     """Against the model in use: the share of rows `differing`, the `verdict`, and its `tables`."""
     findings: Sequence[Finding] = ()
@@ -59,6 +95,8 @@ class Assessment:
             | {
                 "without_labels": self.without_labels._asdict(),
                 "gain": self.gain and self.gain._asdict(),
+                "commonest": self.commonest and self.commonest._asdict(),
+                "event": self.event and asdict(self.event),
                 "changes": [
                     {"from": before, "to": after, "rows": rows} for before, after, rows in self.changes
                 ],
@@ -68,6 +106,7 @@ class Assessment:
     @classmethod
     def from_result(cls, result: dict[str, Any]) -> Self:
         found, shares = result["assessment"], result["class_shares"]
+        commonest, event = found.get("commonest"), found.get("event")
         return cls(
             class_names=result["class_names"],
             rows=result["rows"]["target"],
@@ -78,6 +117,9 @@ class Assessment:
             source_shares=shares["source"],
             predicted_shares=shares["predicted"],
             balanced_accuracy=result["metrics"].get("target_test_macro_accuracy"),
+            commonest=commonest and Commonest(**commonest),
+            event=event
+            and Event(**event | {"measured": event["measured"] and Measured(**event["measured"])}),
             findings=list(map(Finding, result["warnings"])),
             **{name: found.get(name) for name in PLAIN},
         )
@@ -85,5 +127,5 @@ class Assessment:
 
 PLAIN = (
     *("basis", "labels", "beyond_knowing", "source_accuracy", "harm", "shift", "changed"),
-    *("unadapted_shares", "probabilities", "current"),
+    *("unadapted_shares", "probabilities", "rule", "current"),
 )

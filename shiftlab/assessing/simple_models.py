@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from shiftlab.datamodules.rows import Inputs, Rows, deal_folds, dense, for_scikit_learn, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import nearest
-from shiftlab.models.shares import TINY
+from shiftlab.models.shares import TINY, normalized
 
 SOURCE_ROWS, TARGET_ROWS, UNADAPTED_ROWS, PIECE_ROWS = 3000, 2000, 20_000, 2000
 WIDEST, REDUCED_WIDTH, PIXEL_SIDE = 400, 128, 16
@@ -84,6 +84,12 @@ class Reference:
             _domain_scores(first, second),
             kind,
             is_fresh,
+        )
+
+    def among(self, allowed: np.ndarray | None) -> "Reference":
+        """With no probability for the classes that cannot occur."""
+        return (
+            self if allowed is None else replace(self, probabilities=normalized(self.probabilities * allowed))
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from shiftlab.assessing.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Range
+from shiftlab.assessing.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Event, Range
 
 SHOWN_CLASSES, SHOWN_CHANGES, SHOWN_WARNINGS = 6, 2, 3
 NOTABLE_CHANGE = 0.02
@@ -15,14 +15,20 @@ SHIFTS = {
 
 def statements(found: Assessment) -> dict[str, str]:
     """By their headings."""
-    said = {
+    said = {} if found.event is None else _event(found, found.event)
+    said |= {
         "Shift": SHIFTS[found.shift],
         "Predicted": predicted_classes(found.class_names, found.predicted_shares, found.source_shares),
+        **(
+            {"Rule": f"some rows do not get their likeliest class, {found.rule}."}
+            if found.rule and not found.event
+            else {}
+        ),
         "Changed": _changed(found),
-        "Accuracy": _accuracy(found),
+        "Accuracy": _accuracy(found) + _commonest(found),
     }
     if found.gain is not None:
-        said["Against not adapting"] = _gain(found.gain)
+        said["Against not adapting"] = _gain(found.gain, bool(found.rule or found.event))
     if current := found.current:
         said["Against the model in use"] = (
             f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
@@ -44,10 +50,15 @@ def shortlist(warnings: Sequence[str], where_else: str) -> list[str]:
 def headline(found: Assessment) -> str:
     if found.harm:
         return "Adapting may have done harm: check this model before you use it"
+    if (event := found.event) is not None:
+        return f"{event.flagged:,} of {found.rows:,} rows are flagged as '{event.name}'"
     if found.beyond_knowing:
         return "The data differs too much to tell how good this model is without labels"
     surely = "" if found.basis == RANDOM_LABELS else "probably "
-    return f"The model is {surely}right on about {found.estimate.accuracy:.0%} of the target"
+    beside = (
+        found.commonest and f", against {found.commonest.accuracy:.0%} for always naming its commonest class"
+    )
+    return f"The model is {surely}right on about {found.estimate.accuracy:.0%} of the target{beside or ''}"
 
 
 def predicted_classes(names: list[str], predicted: list[float], source: list[float] | None) -> str:
@@ -55,6 +66,45 @@ def predicted_classes(names: list[str], predicted: list[float], source: list[flo
     beside = [f" (source {each:.0%})" for each in source] if source else [""] * len(names)
     parts = [f"{names[each]} {predicted[each]:.0%}{beside[each]}" for each in largest]
     return f"{', '.join(parts)}{', ...' * (len(names) > len(largest))}"
+
+
+def _event(found: Assessment, event: Event) -> dict[str, str]:
+    name, reason = f"'{event.name}'", f", {found.rule}" if found.rule else ""
+    said = {
+        "Flagged": f"{event.flagged:,} of {found.rows:,} rows ({event.flagged / found.rows:.1%}). "
+        f"A row is flagged as {name} from a probability of {100 * event.threshold:.3g}%{reason}.",
+        "Expected": f"by the model's own probabilities, about {event.expected:,.0f} rows "
+        f"({event.expected / found.rows:.1%}) are {name}. {_hits(event.precision, event.recall, 'about ')}",
+    }
+    if (measured := event.measured) is not None:
+        ranking = (
+            ""
+            if measured.auc is None
+            else f"The AUC is {measured.auc:.2f} and the average precision {measured.average_precision:.2f}. "
+        )
+        said["Measured"] = (
+            f"{measured.events:,} of {found.labels:,} labelled rows are {name}. "
+            f"{_hits(measured.precision, measured.recall, '')} "
+            f"{ranking}The log loss is {measured.log_loss:.3f}."
+        )
+        if found.basis == TRAINING_LABELS:
+            said["Measured"] += " These figures hold for the target only if those rows are a random sample."
+    return said
+
+
+def _hits(precision: float | None, recall: float | None, about: str) -> str:
+    if precision is None:
+        return "No row is flagged, so none is found."
+    found = "" if recall is None else f", and the flags find {about}{recall:.0%} of them (the recall)"
+    return f"So are {about}{precision:.0%} of the flagged rows (the precision){found}."
+
+
+def _commonest(found: Assessment) -> str:
+    if found.commonest is None:
+        return ""
+    name, accuracy = found.commonest
+    figure = f"gets {accuracy:.1%}" if found.basis == RANDOM_LABELS else f"would get about {accuracy:.0%}"
+    return f" Always naming '{name}' {figure}."
 
 
 def _changed(found: Assessment) -> str:
@@ -90,11 +140,12 @@ def _accuracy(found: Assessment) -> str:
         )
     return (
         f"probably about {estimate.accuracy:.0%} ({span}). No label backs this: it rests on "
-        "simple models of the source and on the target's clusters, and fails if the classes changed meaning."
+        "what holds in the source, and fails if the classes changed meaning."
     )
 
 
-def _gain(gain: Range) -> str:
+def _gain(gain: Range, has_rule: bool) -> str:
     verdict = "a real gain" if gain.low > 0 else "a real loss" if gain.high < 0 else "no clear difference"
     points, low, high = (f"{100 * each:+.1f}" for each in gain)
-    return f"{points} points on those rows ({low} to {high}), which is {verdict}."
+    rows = "those rows, if each gets its likeliest class" if has_rule else "those rows"
+    return f"{points} points on {rows} ({low} to {high}), which is {verdict}."

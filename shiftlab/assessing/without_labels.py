@@ -25,6 +25,7 @@ class Weights:
     distance: float = 0.16
     width: float = 0.1
     harm: float = 0.22
+    calibrated_width: float = 0.2
 
 
 FITTED = Weights()
@@ -48,9 +49,14 @@ class Signs:
     class_count: int
     source_rows: int
     from_pixels: bool
+    source_accuracy: float
+    confidence: float | None
+    """The model's own mean confidence, if its learner has calibrated it."""
 
     @classmethod
-    def of(cls, reference: Reference, predicted: np.ndarray, unadapted: np.ndarray) -> Self:
+    def of(
+        cls, reference: Reference, predicted: np.ndarray, unadapted: np.ndarray, confidence: float | None
+    ) -> Self:
         """Both are for the reference's rows."""
         every = np.arange(len(predicted))
         (views, cohesion), (views_before, cohesion_before) = (
@@ -78,6 +84,8 @@ class Signs:
             count,
             len(reference.source),
             reference.kind == "pixels",
+            reference.source_accuracy,
+            confidence if reference.is_fresh else None,
         )
 
     @property
@@ -86,6 +94,21 @@ class Signs:
         return guess and self.separation > 0.5
 
     def estimate(self, weights: Weights = FITTED) -> Range:
+        return (
+            self._from_clusters(weights)
+            if self.confidence is None
+            else self._around(self.confidence, weights)
+        )
+
+    def _around(self, accuracy: float, weights: Weights) -> Range:
+        """The range grows as the domains become easier to tell apart, and as the model loses certainty."""
+        doubt = 0.5 + self.separation / 2 + 3 * abs(self.source_accuracy - accuracy)
+        margin = np.sqrt(accuracy * (1 - accuracy) + 0.01) * (
+            weights.calibrated_width * doubt + self.source_rows**-0.5
+        )
+        return Range(accuracy, max(0.0, float(accuracy - margin)), min(1.0, float(accuracy + margin)))
+
+    def _from_clusters(self, weights: Weights) -> Range:
         """With no shift this is the support. Under one, clusters raise it and distance lowers it."""
         chance = 1 / self.class_count
         lift = (self.cohesion - self.support) * (1 - chance) * self.separation

@@ -65,6 +65,12 @@ def _parser() -> argparse.ArgumentParser:
         help="auto: some labels are trained on, and a full set only scores the model",
     )
 
+    add = parser.add_argument_group("flagging an event").add_argument
+    add("--positive", metavar="CLASS", help="the class to flag, by at most one of the next three")
+    add("--threshold", type=float, metavar="P", help="flag a row from this probability on (0.5)")
+    add("--recall", type=float, metavar="R", help="flag enough rows to find this fraction of the class")
+    add("--cost-ratio", type=float, metavar="N", help="a miss costs as much as N false alarms")
+
     add = parser.add_argument_group("checking the model").add_argument
     add(
         "--labels",

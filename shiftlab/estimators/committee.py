@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import torch
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -21,6 +20,7 @@ from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.estimators.base import Adapter, as_raw, warn
+from shiftlab.models.decision import softmax
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.values import Config
 from shiftlab.training.fitting import train
@@ -107,10 +107,16 @@ class CommitteeClassifier(Adapter):
 
     def predict_proba(self, X: Any, sample_domain: Any = None) -> np.ndarray:
         """`sample_domain` is taken for skada's sake: one model predicts the rows of every domain."""
+        return softmax(self._scores(X))[:, self.order_]
+
+    def predict(self, X: Any, sample_domain: Any = None) -> np.ndarray:
+        scores = self._scores(X)
+        return self.classes_[np.argsort(self.order_)[self.model_.decision.classes(scores)]]
+
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         raw = self._raw(self._checked(X, reset=False))
-        scores = self.model_.raw_scores(raw, self.predict_anyway, "set predict_anyway=True")
-        return torch.from_numpy(scores[:, self.order_]).softmax(1).numpy()
+        return self.model_.raw_scores(raw, self.predict_anyway, "set predict_anyway=True")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,14 +7,15 @@ from shiftlab.datamodules.tables.reading import as_names
 from shiftlab.specs.values import Config, retargeted, stable_name
 
 OLD_PHOTO_MODEL = "timm/resnet50.a1_in1k"
-NO_GOAL = {"objective": "accuracy", "classes": None, "shares": None}
+NO_GOAL = {"objective": "accuracy"} | dict.fromkeys(
+    ("classes", "shares", "positive", "threshold", "recall", "cost_ratio")
+)
 
 
 def migrated_record(old: Config) -> Config:
     """Of cell.json or result.json. Its hash stays, so its settings say only what the old ones did."""
-    settings = {"goal": NO_GOAL, "calibrate": False} | retargeted(
-        _without_embed(old["settings"]), stable_name
-    )
+    settings = {"calibrate": False} | retargeted(_without_embed(old["settings"]), stable_name)
+    settings["goal"] = NO_GOAL | settings.get("goal", {})
     scenario = settings.get("scenario", {})
     if scenario.get("_target_") == "CustomScenario":
         if not scenario.pop("whole_texts", False) and scenario["text_model"] != "tfidf":
@@ -34,7 +35,7 @@ def migrated_config(old: Config, folder: Path, record: Config) -> Config:
     from shiftlab.datamodules.own.label_cleaning import need_exact_labels  # a report need not wait for these
     from shiftlab.specs.run import USES, drawn_on
 
-    config = _without_embed(old) | {"evidence": bool(old["evidence"])}
+    config = _without_embed(old) | {"evidence": bool(old["evidence"]), "goal": NO_GOAL | old.get("goal", {})}
     scenario, method = config["scenario"], config["method"]
     # What a method used was partly guessed.
     uses = {*method.get("uses", ()), *drawn_on(method)}

@@ -18,6 +18,7 @@ def migrated_model(old: Json, has_checksums: bool) -> Json:
     return old | {
         "classes": old["class_names"],
         "preprocessing": steps,
+        "decision": {},
         "id_column": old.get("id_column"),
         "reading": old.get("reading", {}) | ({} if has_checksums else {"class_numbers": True}),
         "seen": old.get("seen") or list(map(_implied_summaries, steps)),

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
 from scipy import sparse
 from torch import nn
 
@@ -27,6 +26,7 @@ from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.datamodules.rows import piece_rows
 from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.models import inference
+from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.devices import reading_device
 
 PIECE_CELLS = 1_000_000
@@ -51,6 +51,8 @@ class SavedModel:
     """The steps that turn a raw input into such a row."""
     outputs: str
     """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
+    decision: Decision = field(default_factory=Decision)
+    """The rule that names a row's class."""
     id_column: str | None = None
     """A column that predictions carry along, if the inputs have it."""
     reading: dict[str, Any] = field(default_factory=dict)
@@ -59,14 +61,14 @@ class SavedModel:
     """A summary of each column, for each domain that it was trained on."""
 
     def predict(self, inputs: Any, anyway: bool = False) -> list[Any]:
-        """The class of each row."""
-        return [self.classes[index] for index in self.scores(inputs, anyway).argmax(1)]
+        """The class of each row, under the model's rule."""
+        return [self.classes[index] for index in self.decision.classes(self.scores(inputs, anyway))]
 
     def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """(rows, classes)."""
         if self.outputs != "logits":
             raise ValueError("This model's scores are not probabilities; use predict")
-        return torch.from_numpy(self.scores(inputs, anyway)).softmax(1).numpy()
+        return softmax(self.scores(inputs, anyway))
 
     def scores(self, inputs: Any, anyway: bool = False) -> np.ndarray:
         """(rows, classes)."""

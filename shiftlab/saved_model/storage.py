@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import torch
 
 from shiftlab.datamodules.store import file_checksum
 from shiftlab.files import read_json, write_atomically, write_json
+from shiftlab.models.decision import Decision
 from shiftlab.models.description import describe, rebuild
 from shiftlab.saved_model.migration import migrated_model
 from shiftlab.saved_model.model import SavedModel
@@ -25,7 +26,12 @@ def save_model(model: SavedModel, folder: Path) -> None:
     }
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
     values = {each.name: getattr(model, each.name) for each in fields(model)[1:]}
-    description = {"format": MODEL_FORMAT, **values, "network": describe(model.network)}
+    description = {
+        "format": MODEL_FORMAT,
+        **values,
+        "decision": asdict(model.decision),
+        "network": describe(model.network),
+    }
     write_json(folder / "model.json", description | {"checksums": _checksums(description, folder)})
 
 
@@ -52,6 +58,7 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
         network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+        description["decision"] = Decision(**description["decision"])
         return SavedModel(network.eval(), *(description[each.name] for each in fields(SavedModel)[1:]))
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error

@@ -32,7 +32,7 @@ def compare(
     composer: Composer, config: DictConfig, overrides: Sequence[Override], launcher: Launcher
 ) -> Comparison | None:
     """None if a fold failed; the launcher then says why."""
-    from shiftlab.datamodules.formats.scores import read_scores
+    from shiftlab.datamodules.formats.scores import read_choices
     from shiftlab.datamodules.tables.labels import encode_labels
     from shiftlab.serving.prediction_table import read_csv
 
@@ -46,8 +46,8 @@ def compare(
     labeled = fold_rows(labels, seed, options.folds, None)
     predictions = {}
     if options.current is not None:
-        scores = read_scores(absolute(options.current), scenario.class_names, split.target_file)
-        predictions["current"] = scores.argmax(1)[split.target_positions[labeled]]
+        choices = read_choices(absolute(options.current), scenario.class_names, split.target_file)
+        predictions["current"] = choices[split.target_positions[labeled]]
 
     folds = {name: _folds(cell, options.folds) for name, cell in finals.items()}
     launcher.run(*what_is_left([cell for cells in folds.values() for cell in cells], config.force))

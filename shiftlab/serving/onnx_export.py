@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
@@ -22,7 +23,7 @@ def is_export(path: Path) -> bool:
 
 
 def to_onnx(model: SavedModel) -> Any:
-    """An image backbone and the class names go inside. What stays outside is described in the metadata."""
+    """An image backbone, the rule and the class names go inside. The metadata describes the rest."""
     with importing("Export", "onnx"):
         import onnx
         import onnxscript  # noqa: F401 - torch's exporter needs it
@@ -49,7 +50,8 @@ def to_onnx(model: SavedModel) -> Any:
     for node in graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths
     graph.initializer.append(helper.make_tensor("class_names", text, [len(classes)], classes))
-    graph.node.append(helper.make_node("ArgMax", [output], ["class_index"], axis=1, keepdims=0))
+    ranked = output if model.decision.is_plain else _add_rule(graph, model)
+    graph.node.append(helper.make_node("ArgMax", [ranked], ["class_index"], axis=1, keepdims=0))
     graph.node.append(helper.make_node("Gather", ["class_names", "class_index"], ["prediction"]))
     graph.output.insert(0, helper.make_tensor_value_info("prediction", text, ["rows"]))
     helper.set_model_props(
@@ -57,3 +59,21 @@ def to_onnx(model: SavedModel) -> Any:
     )
     onnx.checker.check_model(exported)
     return exported
+
+
+def _add_rule(graph: Any, model: SavedModel) -> str:
+    """`Decision.classes` up to its last step. Returns the name of what that step ranks."""
+    from onnx import helper, numpy_helper
+
+    arrays = (*model.decision.arrays(len(model.classes)), np.array([np.inf], np.float32))
+    graph.initializer.extend(
+        map(numpy_helper.from_array, arrays, ("rule_weights", "rule_thresholds", "rule_win"))
+    )
+    graph.node.extend(
+        [
+            helper.make_node("Mul", ["probabilities", "rule_weights"], ["rule_weighted"]),
+            helper.make_node("GreaterOrEqual", ["probabilities", "rule_thresholds"], ["rule_reached"]),
+            helper.make_node("Where", ["rule_reached", "rule_win", "rule_weighted"], ["rule_ranked"]),
+        ]
+    )
+    return "rule_ranked"

@@ -9,18 +9,24 @@ import pandas as pd
 
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.tables.spreadsheet_text import as_written, table_as_text
+from shiftlab.models.decision import Decision, softmax
 from shiftlab.saved_model import SavedModel
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
 
 
 def prediction_table(
-    scores: np.ndarray, outputs: str, class_names: list[str], names: np.ndarray, ids: pd.Series | None = None
+    scores: np.ndarray,
+    outputs: str,
+    decision: Decision,
+    class_names: list[str],
+    names: np.ndarray,
+    ids: pd.Series | None = None,
 ) -> pd.DataFrame:
     """An SVM's outputs are not calibrated, so they are called scores."""
-    prefix, values = ("probability", _softmax(scores)) if outputs == "logits" else ("score", scores)
+    prefix, values = ("probability", softmax(scores)) if outputs == "logits" else ("score", scores)
     table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in class_names])
-    table.insert(0, "prediction", np.array(class_names, dtype=object)[scores.argmax(1)])
+    table.insert(0, "prediction", np.array(class_names, dtype=object)[decision.classes(scores)])
     if ids is not None:
         taken = str(ids.name).casefold() == "row" or ids.name in table
         table.insert(0, f"id_{ids.name}" if taken else ids.name, ids.to_numpy(object))
@@ -34,13 +40,9 @@ def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, np.ndarray]
         ids = None
         if raw.table is not None and name is not None and (column := raw.table.column(name)) is not None:
             ids = raw.table.text(column).rename(name)
-        yield prediction_table(scores, model.outputs, model.class_names, model.step.row_names(raw), ids)
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    """Importing SciPy's takes longer than a small prediction does."""
-    odds = np.exp(logits - logits.max(1, keepdims=True))
-    return odds / odds.sum(1, keepdims=True)
+        yield prediction_table(
+            scores, model.outputs, model.decision, model.class_names, model.step.row_names(raw), ids
+        )
 
 
 def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:

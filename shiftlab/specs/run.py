@@ -8,13 +8,14 @@ from typing import Any, Literal, Self
 from platformdirs import user_cache_path
 
 from shiftlab.datamodules.own.settings import OwnSettings
-from shiftlab.datamodules.ranges import require_choice, require_count, require_number
+from shiftlab.datamodules.ranges import require_choice, require_count, require_number, require_positive
 from shiftlab.datamodules.store import Store
 from shiftlab.specs.values import Config, absolute, read_conf
 
 USES = ("source", "target", "target_labels", "teachers")
 DEFAULT_METHOD = "committee"
 """For a user's own data."""
+RULES = {"threshold": "threshold", "recall": "recall", "cost_ratio": "cost ratio"}
 ORACLES = (None, "target_labels", "test_labels")
 LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
 
@@ -90,6 +91,10 @@ class GoalSpec:
     objective: str = "accuracy"
     classes: list[str] | None = None
     shares: list[float] | None = None
+    positive: str | None = None
+    threshold: float | None = None
+    recall: float | None = None
+    cost_ratio: float | None = None
 
     @classmethod
     def parse(cls, node: Config) -> Self:
@@ -102,7 +107,25 @@ class GoalSpec:
             require_number("A share", share)
         if shares is not None and not sum(shares):
             raise ValueError("Every share is 0; at least one class must occur")
-        return cls(node["objective"], classes and list(map(str, classes)), shares)
+        positive, rules = node["positive"], {name: node[name] for name in RULES if node[name] is not None}
+        _require_one_rule(positive, rules, node["objective"])
+        positive = None if positive is None else str(positive)
+        rules = {name: float(value) for name, value in rules.items()}
+        return cls(node["objective"], classes and list(map(str, classes)), shares, positive, **rules)
+
+
+def _require_one_rule(positive: Any, rules: Config, objective: str) -> None:
+    for name, value in rules.items():
+        require_positive(f"The {RULES[name]}", value)
+        if name != "cost_ratio" and value >= 1:
+            raise ValueError(f"The {name} is {value:g}; choose a fraction between 0 and 1, such as 0.8")
+    named = [f"a {RULES[name]}" for name in rules] + ["the balanced objective"] * (objective == "balanced")
+    if len(named) > 1 and rules:
+        raise ValueError(f"Give {named[0]} or {named[1]}, since each decides which rows are flagged")
+    if rules and positive is None:
+        raise ValueError(f"For {named[0]}, name the positive class too: the one whose rows are flagged")
+    if positive is not None and objective == "balanced":
+        raise ValueError("Give a positive class or the balanced objective, since each sets the model's rule")
 
 
 @dataclass(frozen=True)

@@ -99,12 +99,15 @@ def _train(
     if not fitted.curves:
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
     journal.on_curves(curves)
-    scored = score_predictor(trained.predictor, trained.uncalibrated, scenario.class_names, split, folder)
+    scored = score_predictor(
+        trained.predictor, trained.decision, trained.uncalibrated, scenario.class_names, split, folder
+    )
     if (model := trained.model(scenario)) is not None:
         save_model(model, folder.model)
 
-    predicted = scored.target_scores.argmax(1)[split.target_positions]
-    evidence = None if assessor is None else assessor.assess(scored, trained.predictor.outputs, uses_labels)
+    predicted = scored.target_classes[split.target_positions]
+    outputs = trained.predictor.outputs
+    evidence = None if assessor is None else assessor.assess(scored, outputs, trained.decision, uses_labels)
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
     if teachers and data.teacher_scores is not None and uses_labels:
         remarks += student_warnings(predicted, data.teacher_scores, data.target.labels)
@@ -138,7 +141,7 @@ def _train(
     }
     if evidence is None:
         return Finished(folder, result, split, None, None)
-    source = class_shares((data.source or evidence.reference).labels, task.class_count)
+    source = class_shares((split.training.source or evidence.reference).labels, task.class_count)
     assessment = evidence.assessment(
         scenario.class_names, source, scored.metrics.get("target_test_macro_accuracy")
     )

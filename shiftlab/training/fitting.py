@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
+from shiftlab.models.decision import Decision
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.saved_model import SavedModel
 from shiftlab.specs.run import RunSpec
 from shiftlab.training import finetuning
+from shiftlab.training.goal import moved
 from shiftlab.training.learner import Fitted, Task, build_learner
 from shiftlab.training.teachers import Teacher, stack_scores
 
@@ -27,6 +29,7 @@ class Trained:
     fitted: Fitted
     uncalibrated: Predictor
     predictor: Predictor
+    decision: Decision
     assessor: "Assessor | None"
 
     def model(self, scenario: Scenario) -> SavedModel | None:
@@ -39,7 +42,9 @@ class Trained:
             self.data.input_shape,
             scenario.target.preprocessing(),
         )
-        return SavedModel(self.predictor.network, *described, self.predictor.outputs, **scenario.remembered())
+        return SavedModel(
+            self.predictor.network, *described, self.predictor.outputs, self.decision, **scenario.remembered()
+        )
 
 
 def train(
@@ -51,14 +56,17 @@ def train(
         teacher_scores=stack_scores(teachers, split.target_positions),
         oracle=split.oracle_rows(method.oracle) if method.oracle else None,
     )
-    data = task.goal.narrow(data, scenario.class_names)
-    learner = build_learner(method)
+    goal, learner = task.goal, build_learner(method)
+    data = goal.narrow(data, scenario.class_names)
     if method.backbone and data.source is not None:
         data = _before_finetuning(spec, data, task)
     fitted = learner.fit(data, task)
-    predictor, assessor = task.goal.aim(fitted.predictor, data), _assessor(spec, scenario, split, data, task)
+    predictor = moved(fitted.predictor, offset := goal.offset(fitted.predictor, data))
+    if fitted.held_out is not None and offset is not None:
+        fitted = replace(fitted, held_out=(fitted.held_out[0], fitted.held_out[1] + offset))
+    assessor = _assessor(spec, scenario, split, data, task, fitted)
     final = assessor.calibrated(predictor) if assessor is not None and spec.calibrate else predictor
-    return Trained(data, fitted, predictor, final, assessor)
+    return Trained(data, fitted, predictor, final, goal.decision(final, data), assessor)
 
 
 def _before_finetuning(spec: RunSpec, data: TrainingData, task: Task) -> TrainingData:
@@ -80,25 +88,27 @@ def _before_finetuning(spec: RunSpec, data: TrainingData, task: Task) -> Trainin
 
 
 def _assessor(
-    spec: RunSpec, scenario: Scenario, split: Split, data: TrainingData, task: Task
+    spec: RunSpec, scenario: Scenario, split: Split, data: TrainingData, task: Task, fitted: Fitted
 ) -> "Assessor | None":
     """It needs source rows to go by."""
     if not spec.assessed or (data.source is None and not (spec.opens_source and spec.calibrate)):
         return None
-    source = data.source or concatenate([scenario.source_rows(each, spec.store) for each in scenario.sources])
+    source = split.training.source or concatenate(
+        [scenario.source_rows(each, spec.store) for each in scenario.sources]
+    )
     from shiftlab.training.assessor import Assessor  # most runs need not wait for scikit-learn
 
     def refit(rows: TrainingData) -> Predictor:
-        rows = replace(rows, source=data.source and rows.source)
-        return task.goal.aim(
-            build_learner(spec.method).fit(rows, replace(task, journal=None)).predictor, rows
-        )
+        rows = task.goal.narrow(replace(rows, source=data.source and rows.source), scenario.class_names)
+        predictor = build_learner(spec.method).fit(rows, replace(task, journal=None)).predictor
+        return moved(predictor, task.goal.offset(predictor, rows))
 
     # A network of pixels takes too long to train several times.
     affordable = spec.calibrate and len(data.input_shape) == 1
-    test = split.truth.test.inputs
+    test, whole = split.truth.test.inputs, replace(data, source=source)
     if data.frozen is not None:
-        test = finetuning.frozen_features(str(spec.method.backbone), task)(test)
-    return Assessor(
-        split, replace(data, source=source), test, task.goal, task.class_count, refit if affordable else None
-    )
+        features = finetuning.frozen_features(str(spec.method.backbone), task)
+        test = features(test)
+        if task.goal.allowed is not None:
+            whole = replace(whole, frozen=finetuning.frozen_view(whole, features))
+    return Assessor(split, whole, test, task.goal, task.class_count, fitted, refit if affordable else None)

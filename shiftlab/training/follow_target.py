@@ -8,15 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import ExtraTreesClassifier
-from torch import nn
 
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.shares import class_shares, normalized, row_weights
 from shiftlab.training.committee.embeddings import MOST_SOURCE_ROWS, Space
 from shiftlab.training.committee.learner import sample_of
-from shiftlab.training.committee.members import forest, logistic, probabilities, trained, voting
+from shiftlab.training.committee.panel import Panel
 from shiftlab.training.committee.views import Numbers, View, find_views
 from shiftlab.training.learner import Task
 
@@ -65,13 +63,8 @@ def _redrawn(source: Rows, target: Rows, task: Task) -> Rows:
 def _moved(source: Rows, target: Rows, numbers: Numbers, task: Task) -> Rows:
     """The source on the target's scale, as far as the committee's views would go."""
     sample = source.take(spread(len(source), MOST_SOURCE_ROWS))
-    estimators = [logistic(), forest(ExtraTreesClassifier, TREES, len(sample), task.class_count, task.seed)]
-    members = trained(estimators, sample.inputs, sample.labels, None, task.class_count)
-    probe = nn.Sequential(*voting(members, np.full(2, 0.5), task.class_count))
-    views = find_views(
-        numbers, sample, target.inputs, lambda rows: probabilities(probe, rows), task.goal.shares
+    views, found = find_views(numbers, sample, target.inputs, Panel.of(sample, TREES, task))
+    scale, shift = np.tensordot(
+        found.view_weights(), [(each.scale, each.shift) for each in views.values()], 1
     )
-    scale = sum(weight * view.scale for view, weight in views.values())
-    shift = sum(weight * view.shift for view, weight in views.values())
-    back = View(np.reciprocal(scale), -np.divide(shift, scale))
-    return replace(source, inputs=numbers.seen_through(back, source.inputs))
+    return replace(source, inputs=numbers.seen_through(View(1 / scale, -shift / scale), source.inputs))

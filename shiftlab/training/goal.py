@@ -1,10 +1,9 @@
-"""What the user knows of the target's classes, or wants of them, applied to any method's model."""
+"""What the user knows of the target's classes moves a model's probabilities; what they want sets its rule."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 from torch import nn
 
 from shiftlab.datamodules.errors import InputError
@@ -12,6 +11,7 @@ from shiftlab.datamodules.rows import spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.datamodules.tables.table import folded, listed
+from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.models.shares import TINY, class_shares, share_factors
 from shiftlab.models.voting import Offset, holding
@@ -19,17 +19,19 @@ from shiftlab.specs.run import GoalSpec
 
 SAMPLE_ROWS = 20_000
 RULED_OUT = -1000.0
-GUESSED_SHARE_POWER = 0.6
-"""Dividing by guessed shares in full overshoots, since the probabilities are not calibrated."""
+SOURCE_PART = 0.2
+"""Of the shares that the balanced rule divides by, so that a class that the target lacks is not blown up."""
+LEAST_NAMED, RAISING_ROUNDS, RAISING_STEP = 0.5, 400, 1.02
+"""A class whose share was given is named for at least this part of that share."""
 
 
 @dataclass(frozen=True)
 class Goal:
-    balanced: bool = False
-    """Each class counts equally, however rare it is."""
+    spec: GoalSpec = field(default_factory=GoalSpec)
     allowed: np.ndarray | None = None
     """Whether each class can occur in the target."""
     shares: np.ndarray | None = None
+    positive: int | None = None
 
     @classmethod
     def of(cls, spec: GoalSpec, class_names: list[str]) -> Self:
@@ -46,7 +48,10 @@ class Goal:
             shares = np.zeros(len(class_names))
             shares[list(named)] = np.array(spec.shares) / sum(spec.shares)
             allowed = shares > 0
-        return cls(spec.objective == "balanced", None if allowed.all() else allowed, shares)
+        positive = None if spec.positive is None else _position(spec.positive, class_names)
+        if positive is not None and (not allowed[positive] or allowed.sum() < 2):
+            raise ValueError(f"To flag '{spec.positive}', both it and another class must be able to occur")
+        return cls(spec, None if allowed.all() else allowed, shares, positive)
 
     def narrow(self, data: TrainingData, class_names: list[str]) -> TrainingData:
         """Without the source's rows of classes that cannot occur."""
@@ -62,35 +67,73 @@ class Goal:
             return data
         return replace(data, source=data.source.take(np.flatnonzero(self.allowed[data.source.labels])))
 
-    def aim(self, predictor: Predictor, data: TrainingData) -> Predictor:
-        """The predictor with an offset for each class."""
-        if not self.balanced and self.allowed is None and self.shares is None:
-            return predictor
-        weighs = self.balanced or self.shares is not None
-        if not isinstance(predictor, NetworkPredictor) or (weighs and predictor.outputs != "logits"):
-            raise ValueError(
-                "Classes can be weighed only for a model that can be saved and gives probabilities"
+    def offset(self, predictor: Predictor, data: TrainingData) -> np.ndarray | None:
+        """For each class's score: it rules classes out, and makes the mean probabilities the given shares."""
+        offset = None if self.allowed is None else np.where(self.allowed, 0, RULED_OUT)
+        if self.shares is None:
+            return offset
+        found = _probabilities(predictor, data, 0 if offset is None else offset)
+        return np.log(share_factors(found, self.shares, 200) + TINY) + (0 if offset is None else offset)
+
+    def decision(self, predictor: Predictor, data: TrainingData) -> Decision:
+        """It is fitted to the target's probabilities, and sees no label."""
+        spec = self.spec
+        if self.positive is None and spec.objective != "balanced" and self.shares is None:
+            return Decision()
+        found = _probabilities(predictor, data, 0)
+        if self.positive is not None:
+            return Decision(None, self.positive, *_threshold(spec, found[:, self.positive]))
+        if spec.objective != "balanced":
+            assert self.shares is not None
+            weights = _raised(found, self.shares)
+            return Decision(
+                weights, reason="so that each class gets at least half of its share" * bool(weights)
             )
-        scores = predictor.scores(data.target.inputs[spread(len(data.target), SAMPLE_ROWS)]).astype(
-            np.float64
-        )
-        offset = np.zeros(scores.shape[1]) if self.allowed is None else np.where(self.allowed, 0, RULED_OUT)
-        probabilities = softmax(scores + offset, 1)
-        if self.shares is not None:
-            offset += np.log(share_factors(probabilities, self.shares, 200) + TINY)
-        if self.balanced:
-            # Bayes' rule for balanced accuracy divides each probability by the share that it assumes.
-            known = self.shares is not None
-            assumed = self.shares if self.shares is not None else _assumed_shares(probabilities, data)
-            offset -= (1 if known else GUESSED_SHARE_POWER) * np.log(np.where(assumed > TINY, assumed, 1))
-        layer: Any = holding(Offset(len(offset)), offset=offset)
-        return replace(predictor, network=nn.Sequential(predictor.network, layer))
+        shares = found.mean(0)
+        if self.shares is None and data.source is not None:
+            shares += SOURCE_PART * (class_shares(data.source.labels, len(shares)) - shares)
+        # Bayes' rule for balanced accuracy divides each probability by its class's share.
+        weights = (1 / np.where(shares > TINY, shares, 1)).tolist()
+        return Decision(weights, reason="so that each class counts equally, however rare it is")
 
 
-def _assumed_shares(probabilities: np.ndarray, data: TrainingData) -> np.ndarray:
-    """The source's shares are mixed in, so that a class that the target lacks is not blown up."""
-    found = probabilities.mean(0)
-    return found if data.source is None else 0.8 * found + 0.2 * class_shares(data.source.labels, len(found))
+def moved(predictor: Predictor, offset: np.ndarray | None) -> Predictor:
+    if offset is None:
+        return predictor
+    if not isinstance(predictor, NetworkPredictor):
+        raise ValueError("Classes and shares can be set only for a model that can be saved")
+    return replace(
+        predictor, network=nn.Sequential(predictor.network, holding(Offset(len(offset)), offset=offset))
+    )
+
+
+def _probabilities(predictor: Predictor, data: TrainingData, offset: np.ndarray | float) -> np.ndarray:
+    if predictor.outputs != "logits":
+        raise ValueError("Classes can be weighed or flagged only by a model that gives probabilities")
+    scores = predictor.scores(data.target.inputs[spread(len(data.target), SAMPLE_ROWS)])
+    return softmax(scores.astype(np.float64) + offset)
+
+
+def _threshold(spec: GoalSpec, chances: np.ndarray) -> tuple[float, str]:
+    if spec.cost_ratio is not None:
+        return 1 / (1 + spec.cost_ratio), f"since a miss costs as much as {spec.cost_ratio:g} false alarms"
+    if spec.recall is None:
+        return 0.5 if spec.threshold is None else spec.threshold, ""
+    ranked = np.sort(chances)[::-1]
+    last = ranked[min(np.searchsorted(ranked.cumsum(), spec.recall * ranked.sum()), len(ranked) - 1)]
+    # Midway to the next row, so that rounding moves none across.
+    return float(last + ranked[ranked < last].max(initial=0)) / 2, f"to find {spec.recall:.0%} of them"
+
+
+def _raised(probabilities: np.ndarray, shares: np.ndarray) -> list[float] | None:
+    """A rare class is seldom any row's likeliest. Its weight grows until it is named often enough."""
+    weights, least = np.ones(len(shares)), np.floor(LEAST_NAMED * shares * len(probabilities))
+    for _ in range(RAISING_ROUNDS):
+        short = np.bincount((probabilities * weights).argmax(1), minlength=len(shares)) < least
+        if not short.any():
+            break
+        weights[short] *= RAISING_STEP
+    return weights.tolist() if weights.max() > 1 else None
 
 
 def _position(name: str, class_names: list[str]) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
 from torch import nn
 
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -56,6 +57,10 @@ class Fitted:
     """Spent before the fit was resumed."""
     system: Any = None
     """The LightningModule, if there is one."""
+    is_calibrated: bool = False
+    """Its probabilities are already the learner's best belief about the target's rows."""
+    held_out: tuple[np.ndarray, np.ndarray] | None = None
+    """The positions of labelled target rows, and their scores from models that had not learnt them."""
 
 
 class Learner(Protocol):

@@ -10,6 +10,7 @@ import pandas as pd
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.files import replacing
+from shiftlab.models.decision import Decision
 from shiftlab.models.metrics import accuracy, classification_report
 from shiftlab.models.predictor import Predictor
 from shiftlab.runs.folder import RunFolder
@@ -23,14 +24,20 @@ STORED_ROWS = 2000
 @dataclass(frozen=True)
 class Scored:
     target_scores: np.ndarray
-    """For every row of the target's file."""
+    target_classes: np.ndarray
+    """Both are for every row of the target's file."""
     test_scores: np.ndarray | None
     metrics: dict[str, float]
     confusion_matrix: list[list[int]] | None
 
 
 def score_predictor(
-    predictor: Predictor, uncalibrated: Predictor, class_names: list[str], split: Split, folder: RunFolder
+    predictor: Predictor,
+    decision: Decision,
+    uncalibrated: Predictor,
+    class_names: list[str],
+    split: Split,
+    folder: RunFolder,
 ) -> Scored:
     """Writes the predictions too, and the outputs that the validators read.
 
@@ -48,7 +55,9 @@ def score_predictor(
 
         def table(piece: slice) -> pd.DataFrame:
             own = None if ids is None else ids.iloc[positions[piece]]
-            return prediction_table(scores[piece], predictor.outputs, class_names, names[piece], own)
+            return prediction_table(
+                scores[piece], predictor.outputs, decision, class_names, names[piece], own
+            )
 
         with replacing(folder.path / name) as file:
             write_csv((table(slice(at, at + size)) for at in range(0, len(rows), size)), file)
@@ -70,7 +79,9 @@ def score_predictor(
             scores,
             split.ids if split.test_in_target_file else None,
         )
-        overall, macro, confusion = classification_report(scores, test.labels)
+        overall, macro, confusion = classification_report(
+            decision.classes(scores), test.labels, len(class_names)
+        )
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
     some = split.target_positions[spread(len(split.target_positions), STORED_ROWS)]
     stored: dict[str, Any] = {
@@ -79,7 +90,8 @@ def score_predictor(
         else uncalibrated.scores(target.inputs[some])
     }
     for name, rows in split.validation_sets().items():
-        metrics[f"{name}_accuracy"] = accuracy(found := predictor.scores(rows.inputs), rows.labels)
+        found = predictor.scores(rows.inputs)
+        metrics[f"{name}_accuracy"] = float(np.mean(decision.classes(found) == rows.labels))
         if name == "source_validation":
             sample = spread(len(rows), STORED_ROWS)
             found = found if uncalibrated is predictor else uncalibrated.scores(rows.inputs)
@@ -87,7 +99,7 @@ def score_predictor(
     if predictor.outputs == "logits":
         with replacing(folder.outputs) as file:
             np.savez(file, **stored)
-    return Scored(target_scores, scores, metrics, confusion)
+    return Scored(target_scores, decision.classes(target_scores), scores, metrics, confusion)
 
 
 def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float]:

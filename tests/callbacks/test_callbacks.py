@@ -118,7 +118,7 @@ def test_a_non_finite_loss_fails_the_run_and_writes_no_result(shiftlab, method):
 
 def test_macro_accuracy_averages_the_classes_that_occur():
     scores = torch.eye(3)[[0, 0, 2, 1]]
-    overall, macro, confusion = classification_report(scores, np.array([0, 0, 0, 1]))
+    overall, macro, confusion = classification_report(np.asarray(scores).argmax(1), np.array([0, 0, 0, 1]), 3)
     assert (overall, macro) == pytest.approx((0.75, (2 / 3 + 1) / 2))
     assert confusion == [[2, 0, 1], [0, 1, 0], [0, 0, 0]]
 

@@ -175,6 +175,7 @@ def test_a_later_run_is_reported_and_repeated(shiftlab, work, tmp_path, capsys, 
 def test_an_old_to_label_file_goes_on_in_its_folder(work, tmp_path):
     unpack("features", tmp_path / "old", work, LATER)
     sheet = pd.read_csv(tmp_path / "old/to_label.csv", dtype=str)
+    sheet = sheet[:25]
     sheet.assign(label=(sheet["row"].astype(int) - 1) % 2).to_csv(tmp_path / "old/to_label.csv", index=False)
     arguments = ("old_plant.svmlight", "new_plant.svmlight", tmp_path / "old")
     with pytest.raises(ValueError, match="holds a run with other settings"):
@@ -183,7 +184,6 @@ def test_an_old_to_label_file_goes_on_in_its_folder(work, tmp_path):
         outcome = package.adapt(
             *arguments,
             labels=tmp_path / "old/to_label.csv",
-            target_labels="ignore",
             settings={"method.learner.trees": 2},
         )
     assert outcome.result["rows"]["target_labeled"] == (sheet["purpose"] == "teach").sum()

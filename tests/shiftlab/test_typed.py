@@ -190,5 +190,7 @@ def test_a_method_declares_all_that_it_uses(name):
 
 
 def test_a_method_that_declares_nothing_is_taken_to_use_the_labels_that_it_can_see(outside):
-    outside.write("method/mine.yaml", "name: mine\nrevision: 1\nkinds: [images]\nlearner: {_target_: builtins.dict}\n")
+    outside.write(
+        "method/mine.yaml", "name: mine\nrevision: 1\nkinds: [images]\nlearner: {_target_: builtins.dict}\n"
+    )
     assert outside.method("method=mine")["uses"] == ["source", "target", "target_labels"]

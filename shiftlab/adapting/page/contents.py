@@ -7,7 +7,7 @@ import numpy as np
 from shiftlab.adapting.page.differences import column_shifts, map_points, telling_words
 from shiftlab.adapting.page.exhibits import Bin, Example, Exhibits, Gallery
 from shiftlab.adapting.readable_rows import cells, thumbnails
-from shiftlab.assessing.evidence import Evidence
+from shiftlab.assessing.evidence import Checked, Evidence
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.preprocessing.text import texts
 from shiftlab.datamodules.rows import spread
@@ -26,31 +26,34 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
     found = Exhibits(private, columns[:SHOWN_COLUMNS], len(columns))
     if (checked := evidence.checked) is not None:
         count = len(scenario.class_names)
-        pairs = np.bincount(checked.labels * count + checked.predicted, minlength=count**2)
-        bins = _calibration(checked.confidence, checked.right) if evidence.has_probabilities else []
+        pairs = np.bincount(checked.labels * count + checked.found.classes, minlength=count**2)
+        bins = _calibration(checked, evidence.decision.positive) if evidence.has_probabilities else []
         found = replace(found, confusion=pairs.reshape(count, count).tolist(), calibration=bins)
     if private:
         return found
     own = np.arange(len(scenario.target_raw))
-    changed = np.flatnonzero((evidence.predicted != evidence.unadapted)[own])
+    changed = np.flatnonzero((evidence.found.classes != evidence.unadapted)[own])
     ranks = {each.name: rank for rank, each in enumerate(columns)}
-    points = map_points(reference, evidence.unadapted[reference.rows], evidence.predicted[reference.rows])
+    points = map_points(reference, evidence.unadapted[reference.rows], evidence.found.classes[reference.rows])
     return replace(
         found,
         command=command,
         source_points=points[0],
         target_points=points[1],
         words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
-        galleries=_galleries(scenario, evidence.predicted[own]) if scenario.data.has_images else [],
+        galleries=_galleries(scenario, evidence.found.classes[own]) if scenario.data.has_images else [],
         changed=_examples(scenario, evidence, changed[spread(len(changed), SHOWN_ROWS)], ranks),
         least_sure=_examples(
-            scenario, evidence, np.argsort(evidence.confidence[own], kind="stable")[:SHOWN_ROWS], ranks
+            scenario, evidence, np.argsort(evidence.found.highest[own], kind="stable")[:SHOWN_ROWS], ranks
         ),
     )
 
 
-def _calibration(confidence: np.ndarray, right: np.ndarray) -> list[Bin]:
-    """Bins with as many rows each."""
+def _calibration(checked: Checked, positive: int | None) -> list[Bin]:
+    """Bins with as many rows each: of the event's probability, or else of the likeliest class's."""
+    found = checked.found
+    confidence, named = (found.highest, found.likeliest) if positive is None else (found.chances, positive)
+    right = checked.labels == named
     count = np.clip(len(right) // FEWEST_BIN_ROWS, 1, CALIBRATION_BINS)
     bins = np.array_split(np.argsort(confidence, kind="stable"), count)
     return [Bin(float(confidence[each].mean()), float(right[each].mean()), len(each)) for each in bins]
@@ -101,8 +104,8 @@ def _examples(
     return [
         Example(
             str(rows[index]),
-            names[evidence.predicted[position]],
-            float(evidence.confidence[position]),
+            names[evidence.found.classes[position]],
+            float(evidence.found.confidence[position]),
             names[evidence.unadapted[position]],
             [(name, _shortened(values[index])) for name, values in columns.items() if name in kept],
             images[index] if images else None,

@@ -103,9 +103,7 @@ class Space:
         """Each round refits on the source and on a growing share of each class's surest propagated labels."""
         even = row_weights(self.labels, np.ones(self.class_count))
         given = np.ones(len(granted))
-        given[granted >= 0] = few.label_weights(
-            granted[granted >= 0], np.ones(self.class_count), len(granted)
-        )
+        given[granted >= 0] = few.evened_weights(granted[granted >= 0], self.class_count, len(granted))
         for share in KEPT_SHARES:
             smoothed = propagated(self.graph, found, REACH, granted)
             labels = smoothed.argmax(1)

@@ -24,16 +24,17 @@ def reweighted(weights: np.ndarray, votes: np.ndarray, labels: np.ndarray, share
 
 
 def likely_shares(guess: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """About as many labels in each class are a quota, not a sample, and say nothing of the shares."""
-    counts = np.bincount(labels, minlength=len(guess))
-    if not len(labels) or (counts > 0).sum() < 2 or counts.max() - np.median(counts[counts > 0]) <= 1:
-        return guess
-    return normalized(ROWS_OF_A_GUESS * guess + counts)
+    """After a random sample of labels."""
+    return normalized(ROWS_OF_A_GUESS * guess + np.bincount(labels, minlength=len(guess)))
 
 
-def label_weights(labels: np.ndarray, shares: np.ndarray, source_rows: int) -> np.ndarray:
-    """Within limits they weigh a set part of the source, and their classes lean towards the shares."""
-    leaning = np.sqrt(shares * class_shares(labels, len(shares)))
-    return row_weights(labels, leaning) * np.clip(
-        SHARE_OF_SOURCE * source_rows / max(1, len(labels)), 1, HEAVIEST_ROW
+def label_weight(count: int, source_rows: int) -> float:
+    """Within limits, the labelled rows together weigh a set part of the source."""
+    return float(np.clip(SHARE_OF_SOURCE * source_rows / max(1, count), 1, HEAVIEST_ROW))
+
+
+def evened_weights(labels: np.ndarray, class_count: int, source_rows: int) -> np.ndarray:
+    """Their classes lean towards equal shares."""
+    return row_weights(labels, np.sqrt(class_shares(labels, class_count))) * label_weight(
+        len(labels), source_rows
     )

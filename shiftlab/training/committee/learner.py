@@ -13,12 +13,14 @@ from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
 from shiftlab.models.layers import LogCounts
 from shiftlab.models.predictor import NetworkPredictor
+from shiftlab.models.progress import ProgressBar
 from shiftlab.specs.run import MethodSpec
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.embeddings import fit_embeddings
 from shiftlab.training.committee.members import AGREEMENT_ROWS, Verdict, agreement, logistic, trained, voting
-from shiftlab.training.committee.tables import fit_tables
+from shiftlab.training.committee.tables import TableCommittee
+from shiftlab.training.committee.taught_tables import taught
 from shiftlab.training.committee.views import Numbers
 from shiftlab.training.learner import Fitted, Learner, Task, build_learner
 
@@ -40,22 +42,34 @@ class CommitteeLearner:
         if len(data.input_shape) > 1:
             fitted = self._network().fit(data, task)
             return replace(fitted, details={"members": {"atda_plus": 1.0}})
-        target = sample_of(data.target, self.target_rows)
-        if kinds == ["counts"]:
+        positions = sampled_rows(data.target, self.target_rows)
+        target, is_table = data.target.take(positions), kinds not in (["counts"], ["embedding"])
+        if is_table:
+            verdict = self._fit_table(data, target, task)
+        elif kinds == ["counts"]:
             verdict = self._fit_counts(data, target, task)
-        elif kinds == ["embedding"]:
-            verdict = fit_embeddings(data.source, target, task)
         else:
-            table = condensed(data.source, target, data.blocks, task)
-            verdict = fit_tables(table.source, table.target, Numbers.of(table.blocks), self.trees, task)
-            verdict = replace(verdict, network=nn.Sequential(*table.front, *verdict.network.children()))
+            verdict = fit_embeddings(data.source, target, task)
         predictor = NetworkPredictor(verdict.network.cpu())
         details: dict[str, Any] = {
             name: {key: round(weight, 4) for key, weight in weights.items()}
             for name, weights in (("members", verdict.members), ("views", verdict.views))
             if weights
         }
-        return Fitted(predictor, details | {"agreement": round(verdict.agreement, 4)})
+        held_out = None if verdict.held_out is None else (positions[target.labels >= 0], verdict.held_out)
+        details["agreement"] = round(verdict.agreement, 4)
+        return Fitted(predictor, details, is_calibrated=is_table, held_out=held_out)
+
+    def _fit_table(self, data: TrainingData, target: Rows, task: Task) -> Verdict:
+        assert data.source is not None
+        table, has_labels = condensed(data.source, target, data.blocks, task), (target.labels >= 0).any()
+        source, target = table.source, table.target
+        with ProgressBar("Training the committee", 2 + int(has_labels)) as progress:
+            committee = TableCommittee.of(source, target.inputs, Numbers.of(table.blocks), self.trees, task)
+            progress.reach(1)
+            verdict = committee.pruned().verdict(source, target.inputs)
+            verdict = taught(committee, verdict, source, target) if has_labels else verdict
+        return replace(verdict, network=nn.Sequential(*table.front, *verdict.network.children()))
 
     def _network(self) -> Learner:
         return build_learner(MethodSpec.parse(self.member))
@@ -66,8 +80,9 @@ class CommitteeLearner:
         member = self._network().fit(data, replace(task, journal=None)).predictor
         assert isinstance(member, NetworkPredictor)
         source, known = data.source, target.take(np.flatnonzero(target.labels >= 0))
-        shares = np.ones(task.class_count)
-        weights = np.concatenate([np.ones(len(source)), few.label_weights(known.labels, shares, len(source))])
+        weights = np.append(
+            np.ones(len(source)), few.evened_weights(known.labels, task.class_count, len(source))
+        )
         rows = sparse.vstack(
             [sparse.csr_array(each.inputs) for each in (source, known)], format="csr"
         ).log1p()
@@ -81,8 +96,12 @@ class CommitteeLearner:
         return Verdict(nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says))
 
 
-def sample_of(target: Rows, most: int) -> Rows:
+def sampled_rows(target: Rows, most: int) -> np.ndarray:
     """In a shuffled order: up to `most` labelled rows, and as many unlabelled ones."""
     order = spread(len(target), len(target))
     labeled = target.labels[order] >= 0
-    return target.take(order[np.where(labeled, labeled.cumsum(), (~labeled).cumsum()) <= most])
+    return order[np.where(labeled, labeled.cumsum(), (~labeled).cumsum()) <= most]
+
+
+def sample_of(target: Rows, most: int) -> Rows:
+    return target.take(sampled_rows(target, most))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from torch import nn
 
 from shiftlab.datamodules.rows import Inputs
@@ -32,6 +32,8 @@ class Verdict:
     """Each one's share of the vote."""
     agreement: float
     views: dict[str, float] = field(default_factory=dict)
+    held_out: np.ndarray | None = None
+    """The labelled target rows' scores, from models that had not learnt them."""
 
 
 def agreement(votes: np.ndarray, weights: np.ndarray) -> float:
@@ -41,8 +43,8 @@ def agreement(votes: np.ndarray, weights: np.ndarray) -> float:
     return float(np.mean(backing.max(1) >= AGREED_SHARE))
 
 
-def logistic(cost: float = 1.0, balanced: bool = False) -> Any:
-    return LogisticRegression(C=cost, max_iter=300, class_weight="balanced" if balanced else None)
+def logistic(cost: float = 1.0) -> Any:
+    return LogisticRegression(C=cost, max_iter=300)
 
 
 def forest(kind: Any, trees: int, rows: int, class_count: int, seed: int) -> Any:
@@ -57,17 +59,18 @@ def trained(
     estimators: list[Any], inputs: Inputs, labels: np.ndarray, weights: np.ndarray | None, class_count: int
 ) -> list[nn.Module]:
     """Side by side, on the run's threads: scikit-learn's trees release the interpreter's lock."""
-    seen = np.unique(labels).tolist()
+    seen, pools = np.unique(labels).tolist(), ThreadpoolController()
 
     def train(estimator: Any) -> nn.Module:
         layers: Any = [linear(np.zeros((1, inputs.shape[1])), 0)]
         if len(seen) > 1:
-            layers = as_layers(estimator.fit(inputs, labels, sample_weight=weights))
+            with pools.limit(limits=1, user_api="openmp"):  # its limit holds for one thread alone
+                layers = as_layers(estimator.fit(inputs, labels, sample_weight=weights))
         return nn.Sequential(*layers, AllClasses(seen, class_count))
 
     with (
         ThreadPoolExecutor(torch.get_num_threads()) as pool,
-        threadpool_limits(1, "blas"),
+        pools.limit(limits=1, user_api="blas"),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -1,7 +1,7 @@
 """Views of a target table: guesses at what moved, and how far the rows bear each one out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
@@ -11,16 +11,18 @@ from scipy.optimize import nnls
 from shiftlab.datamodules.rows import Block, Rows, spread
 from shiftlab.models.graph import nearest
 from shiftlab.models.shares import class_shares, normalized, row_weights
+from shiftlab.training.committee.departure import AS_GIVEN, Shift
+from shiftlab.training.committee.members import probabilities
+from shiftlab.training.committee.panel import Panel
 
-AS_GIVEN, OWN_SCALE, MATCHED = "as given", "on the target's own scale", "matched under its class shares"
+OWN_SCALE, MATCHED = "on the target's own scale", "matched under its class shares"
 FEWEST_ROWS = 20
 """Fewer values than this give a column no usable mean or spread."""
+FEWEST_VALUES = 10
+"""A column with fewer different values is a code or a rating, which has no scale to match."""
 SMALLEST_SPREAD = 1e-3
 SHARE_ROUNDS = 3
-NEIGHBORS, MEASURED_ROWS, REFERENCE_ROWS = 4, 1500, 5000
-INSIDE, OUTSIDE = 0.03, 0.13
-"""Between these excess distances from the source, the rescaled views go from no say to their full one."""
-USUAL_SAY, FULL_SAY = 0.55, 0.7
+NEIGHBORS, MEASURED_ROWS, REFERENCE_ROWS, MOST_SOURCE_ROWS = 4, 1500, 5000, 50_000
 
 
 @dataclass(frozen=True)
@@ -79,49 +81,47 @@ class Numbers:
 
 
 def find_views(
-    numbers: Numbers,
-    source: Rows,
-    target: np.ndarray,
-    predict: Callable[[np.ndarray], np.ndarray],
-    shares: np.ndarray | None,
-) -> dict[str, tuple[View, float]]:
-    """Each view with its weight. `predict` gives probabilities, and `shares` are the target's, if known."""
+    numbers: Numbers, source: Rows, target: np.ndarray, panel: Panel
+) -> tuple[dict[str, View], Shift]:
+    """The views, and what the rows show of them."""
     as_given = View(np.ones(numbers.width), np.zeros(numbers.width))
-    if not numbers.columns or min(len(source), len(target)) < FEWEST_ROWS:
-        return {AS_GIVEN: (as_given, 1.0)}
-    matched, sample = as_given, target[:MEASURED_ROWS]
-    for _ in range(SHARE_ROUNDS if shares is None else 1):
-        found = predict(numbers.seen_through(matched, sample))
+    source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
+    scales = replace(
+        numbers,
+        columns=[each for each in numbers.columns if len(np.unique(source.inputs[:, each])) >= FEWEST_VALUES],
+    )
+    if not scales.columns or min(len(source), len(target)) < FEWEST_ROWS:
+        return {AS_GIVEN: as_given}, Shift(panel.skill, {AS_GIVEN: 0}, 0, 0)
+    network, shares, sample = panel.network(), panel.task.goal.shares, target[:MEASURED_ROWS]
+    found = probabilities(network, sample)
+    lost_confidence = panel.confidence - found.max(1).mean()
+    for left in reversed(range(SHARE_ROUNDS if shares is None else 1)):
         guess = (found.mean(0) + class_shares(found.argmax(1), found.shape[1])) / 2
-        matched = numbers.matching(
+        matched = scales.matching(
             source.inputs, row_weights(source.labels, guess if shares is None else shares), target
         )
-    rescaled = {MATCHED: matched}
+        found = probabilities(network, numbers.seen_through(matched, sample)) if left else found
+    views = {AS_GIVEN: as_given, MATCHED: matched}
     if shares is None:
-        rescaled[OWN_SCALE] = numbers.matching(source.inputs, np.ones(len(source)), target)
+        views[OWN_SCALE] = scales.matching(source.inputs, np.ones(len(source)), target)
 
     deviations = source.inputs[:, numbers.columns].std(0)
     units = np.where(deviations > 0.05, deviations, 1)
     source = Rows(source.inputs[:, numbers.columns] / units, source.labels)
     excess = _excess_distance(source.inputs)
-    before = excess(sample[:, numbers.columns] / units)
-    # A target that lies among the source's rows needs no rescaling, however its means differ.
-    need = np.clip((before - INSIDE) / (OUTSIDE - INSIDE), 0, 1)
-    usual = USUAL_SAY * (_beyond_shares(source, target[:, numbers.columns] / units) if shares is None else 1)
-    views = {}
-    for name, view in rescaled.items():
-        after = excess(numbers.seen_through(view, sample)[:, numbers.columns] / units)
-        mended = np.clip(1 - after / max(before, INSIDE), 0, 1)
-        views[name] = (view, float(need * (usual + (FULL_SAY - usual) * mended**2) / len(rescaled)))
-    return {AS_GIVEN: (as_given, 1 - sum(weight for _, weight in views.values())), **views}
+    distances = {
+        name: excess(numbers.seen_through(view, sample)[:, numbers.columns] / units)
+        for name, view in views.items()
+    }
+    beyond = _beyond_shares(source, target[:, numbers.columns] / units) if shares is None else 1
+    return views, Shift(panel.skill, distances, float(lost_confidence), beyond)
 
 
 def _excess_distance(source: np.ndarray) -> Callable[[np.ndarray], float]:
     """How much farther rows lie from their nearest source rows than those do from each other, as a log."""
     reference = source[spread(len(source), REFERENCE_ROWS)]
-    own = nearest(reference[:MEASURED_ROWS], reference, NEIGHBORS + 1)[0][:, 1:].mean(
-        1
-    )  # the first is itself
+    # A row's nearest neighbour is itself.
+    own = nearest(reference[:MEASURED_ROWS], reference, NEIGHBORS + 1)[0][:, 1:].mean(1)
     floor = 0.1 * own.mean() + SMALLEST_SPREAD
 
     def excess(rows: np.ndarray) -> float:

@@ -14,8 +14,9 @@ from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import neighbor_graph, propagated
 from shiftlab.models.shares import balanced
+from shiftlab.training.committee.departure import AS_GIVEN
 from shiftlab.training.committee.labels import likely_shares, reweighted
-from shiftlab.training.committee.views import AS_GIVEN, Numbers, View
+from shiftlab.training.committee.views import Numbers, View
 from shiftlab.training.learner import Task, build_learner
 
 # The target's class shares, the shift of its columns, and the accuracy that a method must reach.

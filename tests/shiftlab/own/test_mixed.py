@@ -65,7 +65,7 @@ def test_many_categories_stay_sparse_and_the_model_exports(tmp_path):
     (names,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
         ["prediction"], {"inputs": rows.toarray()}
     )
-    assert names.tolist() == outcome.model.predict(rows)
+    assert names.tolist() == list(map(str, outcome.model.predict(rows)))
 
 
 def test_a_list_of_another_length_is_named():
