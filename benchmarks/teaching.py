@@ -12,8 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import yaml
-from adapt_tasks import files
-from trust import find_tasks, split_of
+from _tasks import files, find_tasks, read_task
 
 import shiftlab
 from shiftlab.adapting.label_sheet import CHECK_ROWS, TEACH_ROWS
@@ -27,7 +26,7 @@ DRAWS = 5
 
 def draws(task: Path, out: Path) -> list[dict[str, float]]:
     outcome = shiftlab.adapt(*files(task), out)
-    split, names = split_of(out), outcome.result["class_names"]
+    split, names = read_task(*files(task))
     data, truth, found = split.training, split.truth.target_labels, []
     learner = build_learner(RunSpec.parse(yaml.safe_load((out / "config.yaml").read_bytes())).method)
     reference = Reference.of(data, len(names))

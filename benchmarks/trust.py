@@ -13,8 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
-from adapt_tasks import files, remembered
+from _tasks import files, find_tasks, read_task, remembered
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -25,16 +24,10 @@ from shiftlab.assessing.without_labels import FITTED, Signs, Weights
 from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.datamodules.tables.labels import encode_labels
-from shiftlab.specs.run import RunSpec
-from shiftlab.specs.scenarios import build_scenario
 from shiftlab.training.committee.embeddings import Space
 from shiftlab.training.committee.views import Numbers
 
 DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
-
-
-def find_tasks(paths: list[Path]) -> list[Path]:
-    return [task for path in paths for task in (path, *sorted(path.glob("*/"))) if any(task.glob("source*"))]
 
 
 def data_set(task: Path) -> str:
@@ -42,11 +35,6 @@ def data_set(task: Path) -> str:
     if "image" in pd.read_csv(files(task)[0], nrows=0):
         return "photos"
     return "tweets" if "tweets" in task.name else task.name.split("_")[0]
-
-
-def split_of(folder: Path) -> Split:
-    spec = RunSpec.parse(yaml.safe_load((folder / "config.yaml").read_bytes()))
-    return build_scenario(spec).split(spec.store, spec.seed, with_source=True)
 
 
 def single_members(split: Split, kind: str, class_count: int) -> list[np.ndarray]:
@@ -67,16 +55,19 @@ def single_members(split: Split, kind: str, class_count: int) -> list[np.ndarray
 
 def measure(task: Path, out: Path) -> dict:
     outcome = shiftlab.adapt(*files(task), out)
-    split, names = split_of(out), outcome.result["class_names"]
+    split, names = read_task(*files(task))
     data, truth = split.training, split.truth.target_labels
     reference, (unadapted,) = (
         Reference.of(data, len(names)),
         unadapted_predictions(data, len(names), data.target.inputs),
     )
     predicted = encode_labels(outcome.predictions["prediction"].to_numpy(object), names, str)
+    sure = outcome.predictions.filter(like="probability_").max(axis=1).to_numpy()
+    # Only the tables' committee calibrates itself.
+    own = float(sure[reference.rows].mean()) if reference.kind == "table" else None
     models = [
         {
-            "signs": asdict(Signs.of(reference, each[reference.rows], unadapted[reference.rows])),
+            "signs": asdict(Signs.of(reference, each[reference.rows], unadapted[reference.rows], own)),
             "accuracy": np.mean(each == truth),
             "loss": np.mean(unadapted == truth) - np.mean(each == truth),
         }
@@ -90,7 +81,7 @@ def measure(task: Path, out: Path) -> dict:
         "kind": reference.kind,
         "models": models,
         "source_accuracy": reference.source_accuracy,
-        "confidence": float(outcome.predictions.filter(like="probability_").max(axis=1).mean()),
+        "confidence": float(sure.mean()),
         "interval_holds": np.mean([each.low <= right.mean() <= each.high for each in draws]),
         "report_bytes": (out / "report.html").stat().st_size,
         "shift": outcome.result["assessment"]["shift"],
@@ -107,14 +98,18 @@ def fit(runs: list[dict]) -> Weights:
     def ranges(weights: Weights) -> np.ndarray:
         return np.array([each.estimate(weights) for each in signs]).T
 
-    def coverage(weights: Weights) -> float:
+    def coverage(weights: Weights, among: np.ndarray) -> float:
         _, low, high = ranges(weights)
-        return np.average((low <= truth) & (truth <= high), weights=says)
+        return np.average((low <= truth) & (truth <= high), weights=says * among)
 
     grid = (Weights(*each) for each in product(np.arange(0, 1.3, 0.1), np.arange(0, 0.3, 0.04)))
     best = min(grid, key=lambda each: np.average(abs(ranges(each)[0] - truth), weights=says))
-    widths = (replace(best, width=each) for each in np.arange(0.02, 1, 0.005))
-    best = next(each for each in widths if coverage(each) >= AIMED_COVERAGE)
+    calibrated = np.array([each.confidence is not None for each in signs])
+    for name, among in (("width", ~calibrated), ("calibrated_width", calibrated)):
+        widths = (replace(best, **{name: float(each)}) for each in np.arange(0.02, 1, 0.005).round(3))
+        best = (
+            next(each for each in widths if coverage(each, among) >= AIMED_COVERAGE) if among.any() else best
+        )
     # A little above the most suspicious of adapt's own models that did no harm.
     harmless = [
         each.unexplained for each, run in zip(signs, runs, strict=True) if run["models"][0]["loss"] <= 0

@@ -34,13 +34,12 @@ def row_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return weights / weights.mean() if len(labels) else weights
 
 
-def is_quota(labels: np.ndarray) -> bool:
-    """About as many labels in each class were not drawn at random, and say nothing of the shares."""
-    counts = np.unique(labels, return_counts=True)[1]
-    return len(counts) < 2 or bool(counts.max() - np.median(counts) <= 1)
-
-
 def is_sample(labels: np.ndarray, own: np.ndarray, everyones: np.ndarray) -> bool:
-    """Whether labelled rows could be random ones, given a model's mean probabilities for them and for all."""
-    chance = 3 * np.sqrt(everyones * (1 - everyones).clip(0) / len(labels)) + 1 / len(labels)
-    return not is_quota(labels) and bool((np.abs(own - everyones) <= chance).all())
+    """Whether labelled rows could be random ones, given a model's probabilities for them and for all rows.
+
+    About as many labels in each class are a quota. Rows that were picked stand out by their probabilities.
+    """
+    counts = np.unique(labels, return_counts=True)[1]
+    chance = 3.5 * everyones.std(0) / len(labels) ** 0.5 + 0.5 / len(labels)
+    is_typical = (np.abs(own.mean(0) - everyones.mean(0)) <= chance).all()
+    return bool(counts.max() - np.median(counts) > 1 and is_typical)

@@ -21,7 +21,7 @@ LABELS = "labels"
 DIFFERENCES = {
     "data": "input files",
     "scenario": "column or feature options",
-    "goal": "classes, shares or objective",
+    "goal": "classes, shares or a rule for deciding",
 }
 
 log = logging.getLogger(__name__)
@@ -119,6 +119,11 @@ def _difference(recorded: dict[str, Any], cell: Cell) -> str | None:
     keys, same_seed = differing_settings(recorded, cell), recorded["seed"] == cell.spec.seed
     if not keys:
         return None if same_seed else "random numbers (another seed)"
+    # Labels that were typed for an older version of the method still lead on in their folder.
+    is_revised = "method.revision" in keys and "method.name" not in keys
+    keys = [key for key in keys if not (is_revised and top_key(key) == "method")]
+    if not keys:
+        return "settings (an older version of the method)"
     if keys == ["data.sheet"] and same_seed:
         return LABELS
     return next((words for name, words in DIFFERENCES.items() if name in map(top_key, keys)), "settings")

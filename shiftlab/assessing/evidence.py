@@ -21,7 +21,7 @@ from shiftlab.assessing.record import (
 from shiftlab.assessing.simple_models import Reference
 from shiftlab.assessing.without_labels import Signs, kind_of_shift
 from shiftlab.models.decision import Decision
-from shiftlab.models.shares import class_shares, is_sample, row_weights
+from shiftlab.models.shares import class_shares, row_weights
 
 SHOWN_CHANGES = 8
 
@@ -35,8 +35,10 @@ class Checked:
     unadapted: np.ndarray
     positions: np.ndarray | None
     """In the target's file, if they lie there."""
-    random: bool
+    random: bool = True
     """Labels that were given for training may have been picked in any way."""
+    is_sample: bool = True
+    """They at least look random."""
 
     @property
     def right(self) -> np.ndarray:
@@ -47,8 +49,9 @@ def blended(guess: Range, checked: Checked | None, shares: np.ndarray) -> Range:
     """The likeliest classes' accuracy. Labels that are no random sample count as the `shares` say."""
     if checked is None:
         return guess
-    sampled = checked.random or is_sample(checked.labels, checked.found.shares, shares)
-    weights = np.ones(len(checked.labels)) if sampled else row_weights(checked.labels, shares + 0.01)
+    weights = (
+        np.ones(len(checked.labels)) if checked.is_sample else row_weights(checked.labels, shares + 0.01)
+    )
     right = float(np.average(checked.found.likeliest == checked.labels, weights=weights))
     return updated(guess, right, weights.sum() ** 2 / np.square(weights).sum())
 

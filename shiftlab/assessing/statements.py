@@ -95,8 +95,8 @@ def _event(found: Assessment, event: Event) -> dict[str, str]:
 def _hits(precision: float | None, recall: float | None, about: str) -> str:
     if precision is None:
         return "No row is flagged, so none is found."
-    found = "" if recall is None else f", and the flags find {about}{recall:.0%} of them (the recall)"
-    return f"So are {about}{precision:.0%} of the flagged rows (the precision){found}."
+    found = "" if recall is None else f", and they find {about}{recall:.0%} of those rows (the recall)"
+    return f"The flags are right in {about}{precision:.0%} of the cases (the precision){found}."
 
 
 def _commonest(found: Assessment) -> str:

@@ -14,11 +14,12 @@ from shiftlab.assessing.without_labels import Signs
 from shiftlab.datamodules.rows import UNLABELED, Inputs, deal_folds, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models.calibration import factor_for_confidence
-from shiftlab.models.decision import Decision
+from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.predictor import NetworkPredictor, Predictor
+from shiftlab.models.shares import is_sample
 from shiftlab.models.voting import Sharpen, holding
 from shiftlab.training.goal import Goal, moved
-from shiftlab.training.learner import Fitted
+from shiftlab.training.learner import Fitted, HeldOut
 from shiftlab.training.scoring import Scored
 
 FOLDS, FEWEST_LABELS, MOST_SOURCE_ROWS = 3, 6, 20_000
@@ -49,13 +50,15 @@ class Assessor:
         )
         self.is_calibrated = fitted.is_calibrated
         given = np.setdiff1d(np.flatnonzero(split.fresh_labels != UNLABELED), split.chosen)
-        self.folded: tuple[np.ndarray, np.ndarray] | None = None
+        self.held_out: HeldOut | None = None
         if len(given) >= FEWEST_LABELS and not len(split.truth.validation):
-            if fitted.held_out is not None:
-                positions, scores = fitted.held_out
-                self.folded = positions[np.isin(positions, given)], scores[np.isin(positions, given)]
+            if (own := fitted.held_out) is not None:
+                fresh = np.isin(own.positions, given)
+                self.held_out = (
+                    HeldOut(own.positions[fresh], own.scores[fresh], own.is_sample) if fresh.any() else None
+                )
             elif refit is not None:
-                self.folded = given, self._cross_validated(given, refit)
+                self.held_out = self._cross_validated(given, refit)
         self.factor = 1.0
 
     def calibrated(self, predictor: Predictor) -> Predictor:
@@ -92,7 +95,7 @@ class Assessor:
         if scored.test_scores is not None:
             positions = split.test_positions if split.test_in_target_file else None
             tested = Predictions.of(scored.test_scores, decision)
-            checked = Checked(truth.test.labels, tested, self.unadapted_test, positions, True)
+            checked = Checked(truth.test.labels, tested, self.unadapted_test, positions)
         found = Predictions.of(scores, decision)
         taught = uses_labels and bool((self.data.target.labels != UNLABELED).any())
         return Evidence(
@@ -113,16 +116,17 @@ class Assessor:
             self.reference, found.likeliest[rows], self.unadapted[self.reference.rows], confidence
         )
 
-    def _checked(
-        self, positions: np.ndarray, scores: np.ndarray, decision: Decision, random: bool = True
-    ) -> Checked:
+    def _checked(self, positions: np.ndarray, scores: np.ndarray, decision: Decision) -> Checked:
         labels = self.split.truth.target_labels[positions]
-        return Checked(labels, Predictions.of(scores, decision), self.unadapted[positions], positions, random)
+        return Checked(labels, Predictions.of(scores, decision), self.unadapted[positions], positions)
 
     def _folds(self, decision: Decision) -> Checked | None:
-        return self.folded and self._checked(self.folded[0], self.factor * self.folded[1], decision, False)
+        if (held := self.held_out) is None:
+            return None
+        checked = self._checked(held.positions, self.factor * held.scores, decision)
+        return replace(checked, random=False, is_sample=held.is_sample)
 
-    def _cross_validated(self, given: np.ndarray, refit: Callable[[TrainingData], Predictor]) -> np.ndarray:
+    def _cross_validated(self, given: np.ndarray, refit: Callable[[TrainingData], Predictor]) -> HeldOut:
         source, target = self.data.source, self.data.target
         assert source is not None
         source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
@@ -133,4 +137,5 @@ class Assessor:
             labels[given[folds == fold]] = UNLABELED
             predictor = refit(replace(self.data, source=source, target=replace(target, labels=labels)))
             scores[folds == fold] = predictor.scores(target.inputs[given[folds == fold]])
-        return scores
+        everyones = softmax(predictor.scores(target.inputs[self.reference.rows]))
+        return HeldOut(given, scores, is_sample(target.labels[given], softmax(scores), everyones))

@@ -63,7 +63,7 @@ def train(
     fitted = learner.fit(data, task)
     predictor = moved(fitted.predictor, offset := goal.offset(fitted.predictor, data))
     if fitted.held_out is not None and offset is not None:
-        fitted = replace(fitted, held_out=(fitted.held_out[0], fitted.held_out[1] + offset))
+        fitted = replace(fitted, held_out=fitted.held_out._replace(scores=fitted.held_out.scores + offset))
     assessor = _assessor(spec, scenario, split, data, task, fitted)
     final = assessor.calibrated(predictor) if assessor is not None and spec.calibrate else predictor
     return Trained(data, fitted, predictor, final, goal.decision(final, data), assessor)

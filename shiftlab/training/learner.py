@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from torch import nn
@@ -46,6 +46,15 @@ class Task:
         return len(self.class_names)
 
 
+class HeldOut(NamedTuple):
+    """Labelled target rows, with their scores from models that had not learnt them."""
+
+    positions: np.ndarray
+    scores: np.ndarray
+    is_sample: bool
+    """Whether they look like random rows."""
+
+
 @dataclass(frozen=True)
 class Fitted:
     predictor: Predictor
@@ -59,8 +68,7 @@ class Fitted:
     """The LightningModule, if there is one."""
     is_calibrated: bool = False
     """Its probabilities are already the learner's best belief about the target's rows."""
-    held_out: tuple[np.ndarray, np.ndarray] | None = None
-    """The positions of labelled target rows, and their scores from models that had not learnt them."""
+    held_out: HeldOut | None = None
 
 
 class Learner(Protocol):

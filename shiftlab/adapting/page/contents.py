@@ -1,6 +1,8 @@
 """Gathers what the report shows from a finished run's data."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.preprocessing.text import texts
 from shiftlab.datamodules.rows import spread
 from shiftlab.datamodules.tables.labels import encode_labels
+from shiftlab.datamodules.tables.table import rounded
 
 SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CELLS, LONGEST_CELL = 9, 8, 12, 300
 GALLERY_CLASSES, GALLERY_IMAGES = 8, 3
@@ -23,7 +26,7 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
     """`private` leaves out whatever shows a single row, a value or a path."""
     reference, (source, target) = evidence.reference, scenario.profiles
     columns = column_shifts(source, target, private)
-    found = Exhibits(private, columns[:SHOWN_COLUMNS], len(columns))
+    found = Exhibits(_task(scenario, private), private, columns[:SHOWN_COLUMNS], len(columns))
     if (checked := evidence.checked) is not None:
         count = len(scenario.class_names)
         pairs = np.bincount(checked.labels * count + checked.found.classes, minlength=count**2)
@@ -50,12 +53,14 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
 
 
 def _calibration(checked: Checked, positive: int | None) -> list[Bin]:
-    """Bins with as many rows each: of the event's probability, or else of the likeliest class's."""
+    """Of the event's probability, or else of the likeliest class's. Each bin has about as much of it."""
     found = checked.found
     confidence, named = (found.highest, found.likeliest) if positive is None else (found.chances, positive)
     right = checked.labels == named
     count = np.clip(len(right) // FEWEST_BIN_ROWS, 1, CALIBRATION_BINS)
-    bins = np.array_split(np.argsort(confidence, kind="stable"), count)
+    order = np.argsort(confidence, kind="stable")
+    edges = np.searchsorted(confidence[order].cumsum(), np.arange(1, count) / count * confidence.sum())
+    bins = filter(len, np.split(order, edges))
     return [Bin(float(confidence[each].mean()), float(right[each].mean()), len(each)) for each in bins]
 
 
@@ -107,7 +112,11 @@ def _examples(
             names[evidence.found.classes[position]],
             float(evidence.found.confidence[position]),
             names[evidence.unadapted[position]],
-            [(name, _shortened(values[index])) for name, values in columns.items() if name in kept],
+            [
+                (name, values[index] if name == scenario.data.reading.id else _shortened(values[index]))
+                for name, values in columns.items()
+                if name in kept
+            ],
             images[index] if images else None,
         )
         for index, position in enumerate(positions)
@@ -115,4 +124,17 @@ def _examples(
 
 
 def _shortened(cell: str) -> str:
+    if re.fullmatch(r"-?\d+\.\d{4,}([eE][+-]?\d+)?", cell):
+        return rounded(float(cell))
     return cell if len(cell) <= LONGEST_CELL else f"{cell[:LONGEST_CELL]}…"
+
+
+def _task(scenario: OwnScenario, private: bool) -> str:
+    name = scenario.data.label_name
+    task = f"Predicting '{name}'" if name else "Predicting the class"
+    source, target = scenario.data.sources[0], scenario.files.target
+    if private or not (isinstance(source, Path) and isinstance(target, Path)):
+        return task
+    # Files are often named just source and target, and their folder then says more.
+    folder = f" ({target.parent.name})" if target.name.startswith("target") else ""
+    return f"{task} in {target.name}{folder}, from {source.name}"

@@ -63,6 +63,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Exhibits:
+    task: str
     private: bool
     columns: list[ColumnShift]
     column_count: int

@@ -26,7 +26,9 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
     commonest = sorted(
         range(len(names)), key=lambda at: -found.predicted_shares[at] - found.source_shares[at]
     )
-    colors = dict(zip(sorted(commonest[: len(COLORS)]), COLORS, strict=False))
+    # By the source alone, so that no option changes a class's colour.
+    colored = sorted(range(len(names)), key=lambda at: -found.source_shares[at])[: len(COLORS)]
+    colors = dict(zip(sorted(colored), COLORS, strict=False))
     mistakes = [
         (count, names[true], names[taken])
         for true, row in enumerate(confusion or ())
@@ -40,7 +42,7 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["percent"] = "{:.0%}".format
+    environment.filters["percent"] = percent
     return environment.get_template("adapt.html").render(
         headline=headline(found),
         found=found,
@@ -54,3 +56,8 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
         has_matrix=len(names) <= LARGEST_MATRIX,
         mistakes=sorted(mistakes, reverse=True)[:SHOWN_MISTAKES],
     )
+
+
+def percent(share: float) -> str:
+    """A rare class keeps a decimal, or it would seem absent."""
+    return f"{share:.1%}" if 0.0005 <= min(share, 1 - share) < 0.01 else f"{share:.0%}"

@@ -56,7 +56,9 @@ class CommitteeLearner:
             for name, weights in (("members", verdict.members), ("views", verdict.views))
             if weights
         }
-        held_out = None if verdict.held_out is None else (positions[target.labels >= 0], verdict.held_out)
+        held_out = verdict.held_out and verdict.held_out._replace(
+            positions=positions[verdict.held_out.positions]
+        )
         details["agreement"] = round(verdict.agreement, 4)
         return Fitted(predictor, details, is_calibrated=is_table, held_out=held_out)
 

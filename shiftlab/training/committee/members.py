@@ -17,6 +17,7 @@ from shiftlab.models import inference
 from shiftlab.models.from_scikit_learn import as_layers, linear
 from shiftlab.models.tabular import AllClasses
 from shiftlab.models.voting import Members, Vote, holding
+from shiftlab.training.learner import HeldOut
 
 MOST_TREE_ROWS = 20_000
 MOST_LEAF_NUMBERS = 5_000_000
@@ -32,8 +33,7 @@ class Verdict:
     """Each one's share of the vote."""
     agreement: float
     views: dict[str, float] = field(default_factory=dict)
-    held_out: np.ndarray | None = None
-    """The labelled target rows' scores, from models that had not learnt them."""
+    held_out: HeldOut | None = None
 
 
 def agreement(votes: np.ndarray, weights: np.ndarray) -> float:

@@ -20,6 +20,7 @@ from shiftlab.training.committee.panel import unseen
 from shiftlab.training.committee.student import Freedom, Lesson
 from shiftlab.training.committee.tables import TableCommittee
 from shiftlab.training.committee.views import MEASURED_ROWS
+from shiftlab.training.learner import HeldOut
 
 ODDS = {
     "the committee without labels": 0.5,
@@ -42,8 +43,8 @@ def taught(committee: TableCommittee, untaught: Verdict, source: Rows, target: R
     floor = float(np.log(DOUBT / task.class_count))
     teacher = nn.Sequential(untaught.network, nn.LogSoftmax(1), nn.Threshold(floor, floor))
     logs = inference.scores(teacher, known.inputs).double().numpy()
-    shares = probabilities(teacher, target.inputs[:MEASURED_ROWS]).mean(0)
-    sampled = is_sample(known.labels, softmax(logs).mean(0), shares)
+    everyones = probabilities(teacher, target.inputs[:MEASURED_ROWS])
+    shares, sampled = everyones.mean(0), is_sample(known.labels, softmax(logs), everyones)
     if task.goal.shares is not None:
         shares = task.goal.shares
     elif sampled:
@@ -75,7 +76,7 @@ def taught(committee: TableCommittee, untaught: Verdict, source: Rows, target: R
         untaught,
         network=nn.Sequential(*vote),
         members=dict(zip(ODDS, says.tolist(), strict=True)),
-        held_out=np.log(says @ held + 1e-7),
+        held_out=HeldOut(np.flatnonzero(target.labels >= 0), np.log(says @ held + 1e-7), sampled),
     )
 
 

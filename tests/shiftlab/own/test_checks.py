@@ -10,7 +10,7 @@ import shiftlab as package
 from shiftlab.commands import predict
 from shiftlab.datamodules.formats import records
 from shiftlab.datamodules.storage import memory
-from tests.release.test_0_2_0 import RELEASE
+from tests.release.test_releases import RELEASE
 
 QUICK = {"method.learner.trees": 5}
 

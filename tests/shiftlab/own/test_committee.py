@@ -13,7 +13,7 @@ from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import neighbor_graph, propagated
-from shiftlab.models.shares import balanced
+from shiftlab.models.shares import balanced, is_sample
 from shiftlab.training.committee.departure import AS_GIVEN
 from shiftlab.training.committee.labels import likely_shares, reweighted
 from shiftlab.training.committee.views import Numbers, View
@@ -159,7 +159,10 @@ def test_balancing_gives_the_shares():
 
 def test_a_quota_of_labels_is_no_sample():
     guess, quota = np.array([0.9, 0.1]), np.array([0, 0, 0, 1, 1, 1])
-    assert likely_shares(guess, quota).tolist() == [0.9, 0.1]
+    everyones = np.repeat([[0.95, 0.05], [0.45, 0.55]], [90, 10], 0)
+    assert not is_sample(quota, everyones[::17], everyones)
+    assert is_sample(np.repeat([0, 1], [44, 6]), everyones[::2], everyones)
+    assert not is_sample(np.repeat([0, 1], [4, 16]), everyones[-20:], everyones)
     assert likely_shares(guess, np.repeat([0, 1], [10, 70]))[1] == pytest.approx(0.72)
     # Each voter is right on half of the rows, but the first on the class that fills the target.
     votes = np.tile(np.eye(2), (6, 1, 1))

@@ -134,7 +134,7 @@ def test_the_model_is_the_clean_one_and_the_column_is_named():
     pd.testing.assert_frame_equal(leaky.predictions, clean.predictions)
     assert leaky.estimate == clean.estimate
     assert "Columns left out: refund (filled in only after the outcome)" in leaky.result["summary"]
-    assert "name it in --keep" in leaky.result["warnings"][0]
+    assert "name it in `keep`" in leaky.result["warnings"][0]
     kept = adapted(source.assign(refund=AMOUNTS * CAT), target.assign(refund=0), keep="refund")
     assert "refund" in kept.model.step.needed_columns()
 

@@ -52,9 +52,9 @@ def test_the_page_shows_the_data_as_text_and_pictures(run, mixed, program, tmp_p
         expect(page.get_by_role("row", name="howdy 0% 100%")).to_be_visible()
         expect(page.locator(".example").last).to_contain_text(f"howdy </p>{HOSTILE} secret")
         assert page.get_by_alt_text("plain in the target").first.evaluate("image => image.naturalWidth") > 50
-        expect(page.get_by_role("img", name="After adapting").locator("circle")).to_have_count(120)
+        expect(page.get_by_role("img", name="Adapted", exact=True).locator("circle")).to_have_count(120)
         expect(page.get_by_role("columnheader", name="as plain")).to_be_visible()
-        expect(page.get_by_role("img", name="Accuracy against the stated probability")).to_be_visible()
+        expect(page.get_by_role("img", name="What happened against the stated probability")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
 

@@ -1,0 +1,67 @@
+"""Folders of tasks. A task is a sub-folder with a `source` and a `target`, both labelled."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from shiftlab.adapting.plan import plan_run
+from shiftlab.datamodules.splitting.split import Split
+from shiftlab.specs.run import RunSpec
+
+
+def files(task: Path) -> list[Path]:
+    return [next(task.glob(f"{role}*")) for role in ("source", "target")]
+
+
+def is_table(task: Path) -> bool:
+    """Of numbers and categories, in CSV files."""
+    source = files(task)[0]
+    return ".csv" in source.suffixes and not {"text", "image"} & set(pd.read_csv(source, nrows=0))
+
+
+def find_tasks(paths: list[Path], tables_only: bool = False) -> list[Path]:
+    found = [task for path in paths for task in (path, *sorted(path.glob("*/"))) if any(task.glob("source*"))]
+    return [task for task in found if not tables_only or is_table(task)]
+
+
+def read_task(source: Path, target: Path, test: Path | str = "target") -> tuple[Split, list[str]]:
+    """The rows as `adapt` reads them, and the classes."""
+    paths = {"source": str(source.absolute()), "target": str(target.absolute()), "test": str(test)}
+    plan = plan_run({"scenario": paths}, (), {})
+    return plan.scenario.split(RunSpec.parse(plan.config).store, 0, True), plan.scenario.class_names
+
+
+def plain_average(source: pd.DataFrame, seed: int) -> Pipeline:
+    """Logistic regression and a forest, as scikit-learn alone gives them. Nothing is adapted."""
+    inputs = source.drop(columns="label")
+    numbers = inputs.select_dtypes("number").columns
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (MissingIndicator(error_on_new=False), numbers),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), inputs.columns.difference(numbers)),
+    )
+    forest = RandomForestClassifier(200, min_samples_leaf=3, random_state=seed)
+    both = VotingClassifier([("line", LogisticRegression(max_iter=1000)), ("forest", forest)], voting="soft")
+    return make_pipeline(columns, both).fit(inputs, source["label"])
+
+
+def log_loss(probabilities: np.ndarray, right: np.ndarray) -> float:
+    """`right` marks each row's class. A class that the model lacks counts as a chance of one in a million."""
+    return float(-np.log((probabilities * right).sum(1).clip(1e-6)).mean())
+
+
+def remembered(path: Path, measure: Callable[[], dict]) -> dict:
+    if not path.is_file():
+        found = measure()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(found))
+    return json.loads(path.read_text())
