@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+import shiftlab
+from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.plan import plan_run
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.specs.run import RunSpec
@@ -33,10 +36,18 @@ def find_tasks(paths: list[Path], tables_only: bool = False) -> list[Path]:
     return [task for task in found if not tables_only or is_table(task)]
 
 
+def label_of(source: Path) -> str | None:
+    return "label" if ".csv" in source.suffixes else None
+
+
+def adapt(source: Path, *arguments: Any, **options: Any) -> Outcome:
+    return shiftlab.adapt(source, *arguments, label=label_of(source), **options)
+
+
 def read_task(source: Path, target: Path, test: Path | str = "target") -> tuple[Split, list[str]]:
     """The rows as `adapt` reads them, and the classes."""
     paths = {"source": str(source.absolute()), "target": str(target.absolute()), "test": str(test)}
-    plan = plan_run({"scenario": paths}, (), {})
+    plan = plan_run({"scenario": paths | {"label": label_of(source)}}, (), {})
     return plan.scenario.split(RunSpec.parse(plan.config).store, 0, True), plan.scenario.class_names
 
 

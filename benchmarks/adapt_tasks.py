@@ -13,10 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from _tasks import files, find_tasks, log_loss, plain_average, read_task, remembered
+from _tasks import adapt, files, find_tasks, log_loss, plain_average, read_task, remembered
 from sklearn.linear_model import LogisticRegression
 
-import shiftlab
 from shiftlab.datamodules.rows import dense
 
 SKADA = {"skada_subspace": "SubspaceAlignment", "skada_coral": "CORAL"}
@@ -52,14 +51,14 @@ def trial(task: Path, options: argparse.Namespace, seed: int, out: Path) -> Tria
 def by_shiftlab(method: str, run: Trial) -> dict[str, float]:
     settings = {} if method == "adapt" else {"method": method}
     settings |= {} if run.test == run.target else {"scenario.test": run.test}
-    outcome = shiftlab.adapt(run.source, run.target, run.out / method, seed=run.seed, settings=settings)
+    outcome = adapt(run.source, run.target, run.out / method, seed=run.seed, settings=settings)
     metrics, names = outcome.result["metrics"], outcome.result["class_names"]
     accuracy, guess = metrics["target_test_accuracy"], outcome.result["assessment"]["without_labels"]
     found = {"accuracy": accuracy, "balanced": metrics["target_test_macro_accuracy"]}
     found |= {"teacher": metrics["teacher_test_accuracy"]} if "teacher_test_accuracy" in metrics else {}
     if run.test != run.target and method == "adapt":
         # The test's labels would become the estimate, so this run has only those that a user would have.
-        guess = shiftlab.adapt(run.source, run.target, seed=run.seed).estimate
+        guess = adapt(run.source, run.target, seed=run.seed).estimate
     if method == "adapt":
         found["estimate's error"] = abs(guess["accuracy"] - accuracy)
         found |= {
@@ -115,7 +114,7 @@ def on_unseen_rows(method: str, run: Trial) -> dict[str, float]:
     for half, path in zip(halves, paths, strict=True):
         half.to_csv(path, index=False)
     for half, seen, unseen in zip(halves, paths, paths[::-1], strict=True):
-        outcome = shiftlab.adapt(
+        outcome = adapt(
             run.source, seen, seed=run.seed, target_labels="ignore", settings={"scenario.test": unseen}
         )
         found["seen"] += np.mean(outcome.predictions["prediction"].to_numpy() == half["label"]) / 2

@@ -12,9 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import yaml
-from _tasks import files, find_tasks, read_task
+from _tasks import adapt, files, find_tasks, read_task
 
-import shiftlab
 from shiftlab.adapting.label_sheet import CHECK_ROWS, TEACH_ROWS
 from shiftlab.assessing.rows_to_label import most_instructive
 from shiftlab.assessing.simple_models import Reference
@@ -25,7 +24,7 @@ DRAWS = 5
 
 
 def draws(task: Path, out: Path) -> list[dict[str, float]]:
-    outcome = shiftlab.adapt(*files(task), out)
+    outcome = adapt(*files(task), out)
     split, names = read_task(*files(task))
     data, truth, found = split.training, split.truth.target_labels, []
     learner = build_learner(RunSpec.parse(yaml.safe_load((out / "config.yaml").read_bytes())).method)

@@ -13,11 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _tasks import files, find_tasks, read_task, remembered
+from _tasks import adapt, files, find_tasks, read_task, remembered
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
-import shiftlab
 from shiftlab.assessing.intervals import exact_interval
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
 from shiftlab.assessing.without_labels import FITTED, Signs, Weights
@@ -27,7 +26,7 @@ from shiftlab.datamodules.tables.labels import encode_labels
 from shiftlab.training.committee.embeddings import Space
 from shiftlab.training.committee.views import Numbers
 
-DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
+DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.9, 0.1
 
 
 def data_set(task: Path) -> str:
@@ -54,7 +53,7 @@ def single_members(split: Split, kind: str, class_count: int) -> list[np.ndarray
 
 
 def measure(task: Path, out: Path) -> dict:
-    outcome = shiftlab.adapt(*files(task), out)
+    outcome = adapt(*files(task), out)
     split, names = read_task(*files(task))
     data, truth = split.training, split.truth.target_labels
     reference, (unadapted,) = (
@@ -67,7 +66,14 @@ def measure(task: Path, out: Path) -> dict:
     own = float(sure[reference.rows].mean()) if reference.kind == "table" else None
     models = [
         {
-            "signs": asdict(Signs.of(reference, each[reference.rows], unadapted[reference.rows], own)),
+            "signs": asdict(
+                Signs.of(
+                    reference,
+                    each[reference.rows],
+                    unadapted[reference.rows],
+                    own if each is predicted else None,
+                )
+            ),
             "accuracy": np.mean(each == truth),
             "loss": np.mean(unadapted == truth) - np.mean(each == truth),
         }
@@ -112,9 +118,11 @@ def fit(runs: list[dict]) -> Weights:
         )
     # A little above the most suspicious of adapt's own models that did no harm.
     harmless = [
-        each.unexplained for each, run in zip(signs, runs, strict=True) if run["models"][0]["loss"] <= 0
+        each.unexplained
+        for each, run in zip(signs, runs, strict=True)
+        if run["models"][0]["loss"] <= 0 and each.confidence is None
     ]
-    return replace(best, harm=max(harmless) + 0.02)
+    return replace(best, harm=max(harmless, default=FITTED.harm - 0.02) + 0.02)
 
 
 def scored(run: dict, weights: Weights) -> dict:

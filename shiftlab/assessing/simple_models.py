@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from shiftlab.datamodules.rows import Inputs, Rows, deal_folds, dense, for_scikit_learn, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import nearest
-from shiftlab.models.shares import TINY, normalized
+from shiftlab.models.shares import TINY, balanced, normalized
 
 SOURCE_ROWS, TARGET_ROWS, UNADAPTED_ROWS, PIECE_ROWS = 3000, 2000, 20_000, 2000
 WIDEST, REDUCED_WIDTH, PIXEL_SIDE = 400, 128, 16
@@ -86,11 +86,11 @@ class Reference:
             is_fresh,
         )
 
-    def among(self, allowed: np.ndarray | None) -> "Reference":
-        """With no probability for the classes that cannot occur."""
-        return (
-            self if allowed is None else replace(self, probabilities=normalized(self.probabilities * allowed))
-        )
+    def knowing(self, allowed: np.ndarray | None, shares: np.ndarray | None) -> "Reference":
+        """The simple models too are told which classes can occur, and their shares."""
+        found = self.probabilities if allowed is None else normalized(self.probabilities * allowed)
+        found = found if shares is None else np.stack([balanced(view, shares) for view in found])
+        return replace(self, probabilities=found)
 
 
 def unadapted_predictions(data: TrainingData, class_count: int, *inputs: Inputs) -> list[np.ndarray]:

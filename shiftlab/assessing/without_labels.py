@@ -25,7 +25,7 @@ class Weights:
     distance: float = 0.16
     width: float = 0.1
     harm: float = 0.22
-    calibrated_width: float = 0.2
+    calibrated_width: float = 0.22
 
 
 FITTED = Weights()
@@ -55,7 +55,11 @@ class Signs:
 
     @classmethod
     def of(
-        cls, reference: Reference, predicted: np.ndarray, unadapted: np.ndarray, confidence: float | None
+        cls,
+        reference: Reference,
+        predicted: np.ndarray,
+        unadapted: np.ndarray,
+        confidence: float | None = None,
     ) -> Self:
         """Both are for the reference's rows."""
         every = np.arange(len(predicted))
@@ -94,11 +98,10 @@ class Signs:
         return guess and self.separation > 0.5
 
     def estimate(self, weights: Weights = FITTED) -> Range:
-        return (
-            self._from_clusters(weights)
-            if self.confidence is None
-            else self._around(self.confidence, weights)
-        )
+        """A calibrated model's own confidence, and the simple models' support as a second opinion."""
+        if self.confidence is None:
+            return self._from_clusters(weights)
+        return self._around((self.confidence + self.support) / 2, weights)
 
     def _around(self, accuracy: float, weights: Weights) -> Range:
         """The range grows as the domains become easier to tell apart, and as the model loses certainty."""
@@ -124,7 +127,8 @@ class Signs:
         return Range(float(accuracy), float(low), float(high))
 
     def suggests_harm(self, weights: Weights = FITTED) -> bool:
-        return self.unexplained > weights.harm
+        """A calibrated committee departs only as far as the evidence goes, and this sign adds nothing to that."""
+        return self.confidence is None and self.unexplained > weights.harm
 
 
 def kind_of_shift(reference: Reference, predicted: np.ndarray) -> str:

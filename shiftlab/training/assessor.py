@@ -44,7 +44,7 @@ class Assessor:
     ) -> None:
         self.split, self.data, self.goal, self.class_count = split, data, goal, class_count
         seen = data.frozen or data  # `test` is in the same form
-        self.reference = Reference.of(seen, class_count, split.fresh).among(goal.allowed)
+        self.reference = Reference.of(seen, class_count, split.fresh).knowing(goal.allowed, goal.shares)
         self.unadapted, self.unadapted_test = unadapted_predictions(
             seen, class_count, seen.target.inputs, test
         )
@@ -112,9 +112,11 @@ class Assessor:
     def _signs(self, found: Predictions, rows: np.ndarray | slice) -> Signs:
         """`rows` picks the reference's among those that were predicted."""
         confidence = float(found.highest[rows].mean()) if self.is_calibrated else None
-        return Signs.of(
+        signs = Signs.of(
             self.reference, found.likeliest[rows], self.unadapted[self.reference.rows], confidence
         )
+        # The simple models learn too little from labels to second-guess a model that has.
+        return signs if confidence is None or self.held_out is None else replace(signs, support=confidence)
 
     def _checked(self, positions: np.ndarray, scores: np.ndarray, decision: Decision) -> Checked:
         labels = self.split.truth.target_labels[positions]

@@ -184,7 +184,6 @@ def test_an_old_to_label_file_goes_on_in_its_folder(work, tmp_path):
         outcome = package.adapt(
             *arguments,
             labels=tmp_path / "old/to_label.csv",
-            settings={"method.learner.trees": 2},
         )
     assert outcome.result["rows"]["target_labeled"] == (sheet["purpose"] == "teach").sum()
     assert (tmp_path / "old/to_label_filled_1.csv").is_file()

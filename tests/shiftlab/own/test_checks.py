@@ -107,10 +107,9 @@ def test_at_most_three_warnings_are_printed_and_the_gravest_first():
     target = weather(1).assign(**changes[0] | changes[1] | changes[2], height=[1e9, *np.arange(199) % 7])
     result = adapted(weather(0).assign(height=np.arange(200) % 7), target).result
     printed = [line for line in result["summary"] if line.startswith("Warning")]
-    assert (len(result["warnings"]), len(printed)) == (5, 3)
+    assert (len(result["warnings"]), len(printed)) == (4, 3)
     assert "'warmth' (empty in the target)" in printed[0]
-    assert "10 times smaller" in printed[2]
-    assert "model" in printed[1]
+    assert "10 times smaller" in printed[1]
 
 
 def test_other_units_are_refused_and_nothing_is_written_even_in_pieces(model, tmp_path, capsys, monkeypatch):

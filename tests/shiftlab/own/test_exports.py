@@ -15,6 +15,7 @@ from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.formats.tables import read_table
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.saved_model import migration
 from tests.shiftlab.own.test_checks import adapted
 
 LOGISTIC = {"settings": {"method": "logistic"}}
@@ -227,13 +228,12 @@ def test_a_huge_cell_is_refused_unless_its_column_is_ignored():
 def test_a_step_of_release_0_3_still_blanks_its_outliers_and_reads_times_in_utc(tmp_path):
     (tmp_path / "t.csv").write_text("x,at\n3,2024-01-01 16:00+10:00\n5000,2024-01-01 06:00\n")
     numeric = [{"name": "x", "mean": 1, "scale": 2, "flag_missing": True, "limits": [-20, 30]}]
-    step = read_step(
-        {
-            "step": "columns",
-            "numeric": numeric,
-            "categorical": [],
-            "dates": [{"name": "at", "parts": ["hour"]}],
-        }
-    )
-    rows = step.apply(Raw(tmp_path, read_table(tmp_path / "t.csv", ["x"], Reading())), None)
+    stored = {
+        "step": "columns",
+        "numeric": numeric,
+        "categorical": [],
+        "dates": [{"name": "at", "parts": ["hour"]}],
+    }
+    step = read_step(migration._step(stored, own_framing=False))
+    rows = step.apply(Raw(tmp_path, read_table(tmp_path / "t.csv", ["x"], Reading())))
     np.testing.assert_allclose(rows, [[1, 0, 1, 0], [0, 1, 1, 0]], atol=1e-6)
