@@ -21,7 +21,7 @@ from shiftlab.training.learner import Task
 
 NO_DEPARTURE = Constants(sharp_odds=0, mending_odds=0, lean=0)
 GRID = [
-    Constants(*each) for each in product((0.3, 0.5, 0.7), (0, 0.35, 0.7, 1.4), (0, 1.5, 3, 6), (0, 0.35, 0.7))
+    Constants(*each) for each in product((0.3, 0.5, 0.7), (0, 0.7, 1.4, 2.8), (0, 1.5, 3, 6), (0, 0.35, 0.7))
 ]
 
 

@@ -127,7 +127,7 @@ class Signs:
         return Range(float(accuracy), float(low), float(high))
 
     def suggests_harm(self, weights: Weights = FITTED) -> bool:
-        """A calibrated committee departs only as far as the evidence goes, and this sign adds nothing to that."""
+        """Never of the tables' committee, which departs only as far as the evidence goes."""
         return self.confidence is None and self.unexplained > weights.harm
 
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from shiftlab.models.shares import normalized
 
-AS_GIVEN = "as given"
+AS_GIVEN, OWN_SCALE, MATCHED = "as given", "on the target's own scale", "matched under its class shares"
 INSIDE, RAMP = 0.03, 0.1
 """Up to the first distance a target has not moved; with the second added, it surely has."""
-SKILL_RAMP = 0.3
+SKILL_RAMP, CONFIDENCE_RAMP = 0.3, 0.04
+LANDING_POWER = 12
+"""Only a view that mends nearly all of the distance is left with any of it under this power."""
 SPARE_ROWS = 20
 
 
@@ -20,8 +22,8 @@ SPARE_ROWS = 20
 class Constants:
     sharp_skill: float = 0.5
     """From this skill on, the classes begin to count as sharply apart."""
-    sharp_odds: float = 0.7
-    """The rescaled views' odds against the rows as given, if the classes are sharply apart."""
+    sharp_odds: float = 1.4
+    """The rescaled views' odds against the rows as given, if they make sharp classes surer."""
     mending_odds: float = 3.0
     """Their further odds, if they bring a distant target right among the source's rows."""
     lean: float = 0.35
@@ -37,8 +39,8 @@ class Shift:
     """The members' on the source."""
     distances: dict[str, float]
     """Under each view: how much farther the target's rows lie from the source's than those do, as a log."""
-    lost_confidence: float
-    """How much less sure the members are of the target's rows than of the source's."""
+    confidences: list[float]
+    """Under each view: how much surer the members are of the target's rows than of the source's."""
     beyond_shares: float
     """From 0 to 1: how much of the move of the means no change of class shares could explain."""
 
@@ -47,11 +49,21 @@ class Shift:
 
     def view_weights(self, constants: Constants = FITTED) -> np.ndarray:
         """A target that lies among the source's rows needs no rescaling, however its means differ."""
-        before, *after = self.distances.values()
-        moved = np.clip((max(before, self.lost_confidence) - INSIDE) / RAMP, 0, 1) * self.beyond_shares
-        mended = np.clip(1 - np.array(after) / max(before, INSIDE), 0, 1) * np.clip(before, 0, 1)
-        odds = moved * (constants.sharp_odds * self.sharpness(constants) + constants.mending_odds * mended)
-        return normalized(np.append(1, odds / max(1, len(odds))))
+        (before, *after), (sure, *surer) = self.distances.values(), self.confidences
+        sharp, beyond = self.sharpness(constants), self.beyond_shares
+        moved = np.clip((max(before, -sure) - INSIDE) / RAMP, 0, 1)
+        gained = np.clip((np.array(surer) - sure) / CONFIDENCE_RAMP, 0, 1)
+        mended = np.clip(1 - np.array(after) / max(before, INSIDE), 0, 1)
+        # A move that other shares could explain counts only if the view lands sharp classes on the source's,
+        # and then mostly for the view that allows for such shares.
+        landed = (
+            sharp
+            * mended**LANDING_POWER
+            * [beyond if name == OWN_SCALE else 1 for name in self.distances][1:]
+        )
+        odds = constants.sharp_odds * sharp * beyond * gained
+        odds += constants.mending_odds * np.maximum(mended**2 * beyond * np.clip(before, 0, 1), landed)
+        return normalized(np.append(1, moved * odds / max(1, len(odds))))
 
     def share_factors(
         self, votes: np.ndarray, source_shares: np.ndarray, constants: Constants = FITTED

@@ -31,7 +31,9 @@ class Panel:
     models: dict[str, list[nn.Module]]
     """Each member's, by the fold that they did not see."""
     powers: dict[str, float]
-    """A member's probabilities are raised to its power, which calibrates them on the source."""
+    """A member's probabilities are raised to its power, which is halfway to calibrating them on the source.
+
+    On unfamiliar rows, a member that was sharpened in full outvotes the others where it errs."""
     trees: int
     task: Task
     skill: float = 0.0
@@ -45,7 +47,9 @@ class Panel:
         models = _trained(source, folds, None, trees, task)
         sample = spread(len(source), MEASURED_ROWS)
         inputs, labels, folds = source.inputs[sample], source.labels[sample], folds[sample]
-        powers = {name: fitting_power(unseen(each, inputs, folds), labels) for name, each in models.items()}
+        powers = {
+            name: fitting_power(unseen(each, inputs, folds), labels) ** 0.5 for name, each in models.items()
+        }
         panel = cls(models, powers, trees, task)
         found = unseen([panel.network(fold) for fold in range(panel.fold_count)], inputs, folds)
         constant = -np.log(class_shares(labels, task.class_count)[labels]).mean()

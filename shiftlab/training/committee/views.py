@@ -11,11 +11,10 @@ from scipy.optimize import nnls
 from shiftlab.datamodules.rows import Block, Rows, spread
 from shiftlab.models.graph import nearest
 from shiftlab.models.shares import class_shares, normalized, row_weights
-from shiftlab.training.committee.departure import AS_GIVEN, Shift
+from shiftlab.training.committee.departure import AS_GIVEN, MATCHED, OWN_SCALE, Shift
 from shiftlab.training.committee.members import probabilities
 from shiftlab.training.committee.panel import Panel
 
-OWN_SCALE, MATCHED = "on the target's own scale", "matched under its class shares"
 FEWEST_ROWS = 20
 """Fewer values than this give a column no usable mean or spread."""
 FEWEST_VALUES = 10
@@ -91,19 +90,23 @@ def find_views(
         columns=[each for each in numbers.columns if len(np.unique(source.inputs[:, each])) >= FEWEST_VALUES],
     )
     if not scales.columns or min(len(source), len(target)) < FEWEST_ROWS:
-        return {AS_GIVEN: as_given}, Shift(panel.skill, {AS_GIVEN: 0}, 0, 0)
+        return {AS_GIVEN: as_given}, Shift(panel.skill, {AS_GIVEN: 0}, [0], 0)
     network, shares, sample = panel.network(), panel.task.goal.shares, target[:MEASURED_ROWS]
     found = probabilities(network, sample)
-    lost_confidence = panel.confidence - found.max(1).mean()
-    for left in reversed(range(SHARE_ROUNDS if shares is None else 1)):
+    confidences = [found.max(1).mean()]
+    for _ in range(SHARE_ROUNDS if shares is None else 1):
         guess = (found.mean(0) + class_shares(found.argmax(1), found.shape[1])) / 2
         matched = scales.matching(
             source.inputs, row_weights(source.labels, guess if shares is None else shares), target
         )
-        found = probabilities(network, numbers.seen_through(matched, sample)) if left else found
+        found = probabilities(network, numbers.seen_through(matched, sample))
     views = {AS_GIVEN: as_given, MATCHED: matched}
+    confidences.append(found.max(1).mean())
     if shares is None:
         views[OWN_SCALE] = scales.matching(source.inputs, np.ones(len(source)), target)
+        confidences.append(
+            probabilities(network, numbers.seen_through(views[OWN_SCALE], sample)).max(1).mean()
+        )
 
     deviations = source.inputs[:, numbers.columns].std(0)
     units = np.where(deviations > 0.05, deviations, 1)
@@ -114,7 +117,9 @@ def find_views(
         for name, view in views.items()
     }
     beyond = _beyond_shares(source, target[:, numbers.columns] / units) if shares is None else 1
-    return views, Shift(panel.skill, distances, float(lost_confidence), beyond)
+    return views, Shift(
+        panel.skill, distances, [float(each - panel.confidence) for each in confidences], beyond
+    )
 
 
 def _excess_distance(source: np.ndarray) -> Callable[[np.ndarray], float]:

@@ -14,7 +14,7 @@ from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import neighbor_graph, propagated
 from shiftlab.models.shares import balanced, is_sample
-from shiftlab.training.committee.departure import AS_GIVEN
+from shiftlab.training.committee.departure import AS_GIVEN, MATCHED, Shift
 from shiftlab.training.committee.labels import likely_shares, reweighted
 from shiftlab.training.committee.views import Numbers, View
 from shiftlab.training.learner import Task, build_learner
@@ -167,3 +167,23 @@ def test_a_quota_of_labels_is_no_sample():
     # Each voter is right on half of the rows, but the first on the class that fills the target.
     votes = np.tile(np.eye(2), (6, 1, 1))
     assert reweighted(np.full(2, 0.5), votes, quota, guess)[0] > 0.8
+
+
+def test_a_shift_along_the_classes_own_direction_is_mended():
+    def rows(seed, shift):
+        labels = np.arange(400) % 2
+        values = 1.5 * labels[:, None] + np.random.default_rng(seed).normal(size=(400, 6)) + shift
+        return pd.DataFrame(values).add_prefix("x").assign(label=labels)
+
+    assert package.adapt(rows(0, 0), rows(1, 1.2)).result["metrics"]["target_test_accuracy"] > 0.88
+
+
+def test_rescaling_gets_no_say_without_evidence():
+    def weights(distances, confidences):
+        return Shift(
+            0.95, dict(zip((AS_GIVEN, MATCHED), distances, strict=True)), confidences, 1
+        ).view_weights()
+
+    assert weights([0.3, 0.3], [-0.2, -0.21])[0] == pytest.approx(1)
+    assert weights([0.3, 0.3], [-0.2, -0.1])[1] > 0.5
+    assert weights([0.0, -0.1], [0, 0.1])[0] == pytest.approx(1)
