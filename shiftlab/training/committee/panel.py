@@ -43,25 +43,23 @@ class Panel:
 
     @classmethod
     def of(cls, source: Rows, trees: int, task: Task) -> Self:
-        folds = deal_folds(source.labels, FOLDS)
-        models = _trained(source, folds, None, trees, task)
-        sample = spread(len(source), MEASURED_ROWS)
+        folds = source_folds(source.labels)
+        models, measured = _trained(source, folds, None, trees, task), np.flatnonzero(folds >= 0)
+        if not len(measured):
+            return cls(models, dict.fromkeys(models, 1.0), trees, task)
+        sample = measured[spread(len(measured), MEASURED_ROWS)]
         inputs, labels, folds = source.inputs[sample], source.labels[sample], folds[sample]
         powers = {
             name: fitting_power(unseen(each, inputs, folds), labels) ** 0.5 for name, each in models.items()
         }
         panel = cls(models, powers, trees, task)
-        found = unseen([panel.network(fold) for fold in range(panel.fold_count)], inputs, folds)
+        found = unseen([panel.network(fold) for fold in range(FOLDS)], inputs, folds)
         constant = -np.log(class_shares(labels, task.class_count)[labels]).mean()
         return replace(
             panel,
             skill=float(1 - log_loss(found, labels) / max(constant, TINY)),
             confidence=float(found.max(1).mean()),
         )
-
-    @property
-    def fold_count(self) -> int:
-        return max(map(len, self.models.values()))
 
     @property
     def says(self) -> np.ndarray:
@@ -83,6 +81,11 @@ class Panel:
         return nn.Sequential(*voting(self.members(fold), self.says, self.task.class_count))
 
 
+def source_folds(labels: np.ndarray) -> np.ndarray:
+    """A class with fewer rows than there are folds cannot spare any, so its rows get -1."""
+    return np.where(np.bincount(labels)[labels] < FOLDS, -1, deal_folds(labels, FOLDS))
+
+
 def unseen(networks: Sequence[nn.Module], inputs: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Each row's probabilities, from the network of its fold."""
     parts = [probabilities(networks[fold], inputs[folds == fold]) for fold in np.unique(folds)]
@@ -93,9 +96,9 @@ def _trained(
     rows: Rows, folds: np.ndarray, weights: np.ndarray | None, trees: int, task: Task
 ) -> dict[str, list[nn.Module]]:
     found: dict[str, list[nn.Module]] = {}
-    for fold in np.unique(folds):
+    for fold in range(FOLDS):
         kept = folds != fold
-        seed = (FOLDS * task.seed + int(fold)) % 2**32
+        seed = (FOLDS * task.seed + fold) % 2**32
         estimators = _estimators(
             int(kept.sum()), rows.inputs.shape[1], -(-trees // FOLDS), task.class_count, seed
         )

@@ -16,7 +16,7 @@ from shiftlab.models.voting import SideBySide
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.departure import FITTED
 from shiftlab.training.committee.members import Verdict, probabilities, voting
-from shiftlab.training.committee.panel import unseen
+from shiftlab.training.committee.panel import FOLDS, source_folds, unseen
 from shiftlab.training.committee.student import Freedom, Lesson
 from shiftlab.training.committee.tables import TableCommittee
 from shiftlab.training.committee.views import MEASURED_ROWS
@@ -57,7 +57,7 @@ def taught(committee: TableCommittee, untaught: Verdict, source: Rows, target: R
     lesson = Lesson(logs, known.inputs, known.labels, target.inputs.mean(0), spreads * length, sampled)
     students, left_out = zip(*map(lesson.student, FREEDOMS), strict=True)
     retrained, folds = _retrained(committee, source, known, shares)
-    networks = [retrained.network(fold) for fold in range(retrained.panel.fold_count)]
+    networks = [retrained.network(fold) for fold in range(FOLDS)]
     held = np.stack([softmax(logs), *left_out, unseen(networks, known.inputs, folds)], 1)
 
     counts = np.ones(len(known)) if sampled else row_weights(known.labels, shares)
@@ -87,7 +87,7 @@ def _retrained(
     panel, view_count = committee.panel, len(committee.views)
     start = np.outer(normalized(committee.weights.sum(1) + VIEW_FLOOR), panel.says)
     weights = few.reweighted(start.ravel(), committee.votes(known.inputs), known.labels, shares)
-    weights, folds = weights.reshape(start.shape), deal_folds(known.labels, panel.fold_count)
+    weights, folds = weights.reshape(start.shape), deal_folds(known.labels, FOLDS)
     # Each labelled row is learnt as every view shows it.
     viewed = inference.scores(committee.viewing(), known.inputs).numpy()
     heft = row_weights(known.labels, shares) * few.label_weight(len(known), len(source))
@@ -95,7 +95,7 @@ def _retrained(
         Rows(
             np.concatenate([source.inputs, viewed]), np.append(source.labels, known.labels.repeat(view_count))
         ),
-        np.append(deal_folds(source.labels, panel.fold_count), folds.repeat(view_count)),
+        np.append(source_folds(source.labels), folds.repeat(view_count)),
         np.append(np.ones(len(source)), np.outer(heft, weights.sum(1))),
     )
     return replace(committee, panel=panel, weights=weights).pruned(), folds

@@ -187,3 +187,9 @@ def test_rescaling_gets_no_say_without_evidence():
     assert weights([0.3, 0.3], [-0.2, -0.21])[0] == pytest.approx(1)
     assert weights([0.3, 0.3], [-0.2, -0.1])[1] > 0.5
     assert weights([0.0, -0.1], [0, 0.1])[0] == pytest.approx(1)
+
+
+def test_one_row_a_class_is_enough_to_learn_from():
+    source, target = np.float32([[-2], [2]]), np.float32([[-1.5], [1.5]])
+    predictor = committee(Rows(source, np.arange(2)), Rows(target, np.full(2, -1)), classes=2).predictor
+    assert predictor.scores(target).argmax(1).tolist() == [0, 1]

@@ -217,3 +217,13 @@ def test_a_students_left_out_row_is_predicted_as_if_it_had_never_been_labelled()
 
     expected = probabilities(student(slice(1, None))[0], np.hstack([taught, inputs]).astype(np.float32))[0]
     np.testing.assert_allclose(student(slice(None))[1][0], expected, atol=1e-3)
+
+
+def test_a_model_that_learnt_labels_exports(tmp_path):
+    target = TARGET[:300].assign(label=TARGET["label"].where(TARGET.index < 30))
+    outcome = package.adapt(SOURCE[:300], target, objective="balanced", settings={"method.learner.trees": 3})
+    export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
+    rows = np.random.default_rng(0).normal(size=(40, 2)).astype(np.float32)
+    names, found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": rows})
+    np.testing.assert_allclose(found, outcome.model.predict_proba(rows), atol=1e-5)
+    assert names.tolist() == outcome.model.predict(rows)

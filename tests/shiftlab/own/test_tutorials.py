@@ -11,7 +11,8 @@ import pytest
 from tests.support import ROOT, read
 
 PAGES = "".join(
-    (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("adapt.md", "python.md", "own-data.md")
+    (ROOT / "docs" / name).read_text(encoding="utf-8")
+    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md")
 )
 
 
@@ -54,6 +55,7 @@ def folder(data, tmp_path):
     [
         ("Images", 1197, "Method: atda_plus"),
         ("Tables", 600, "60 of 600 rows have one"),
+        ("Flagging an event", 600, "to find 95% of them"),
         ("Text", 600, "they only score the model"),
         (r"Should I ship this\?", 600, "Should I ship this?"),
     ],
