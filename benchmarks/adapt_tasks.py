@@ -94,7 +94,9 @@ def by_skada(method: str, run: Trial) -> dict[str, float]:
 
     split, _ = read_task(run.source, run.target, "target" if run.test == run.target else run.test)
     source, target, test = split.training.source, split.training.target, split.truth.test
-    model = getattr(skada, SKADA[method])(LogisticRegression(max_iter=1000))
+    # Its default, one component for each column, fails where there are fewer rows.
+    sizes = {"n_components": min(len(source), *target.inputs.shape)} if method == "skada_subspace" else {}
+    model = getattr(skada, SKADA[method])(LogisticRegression(max_iter=1000), **sizes)
     model.fit(
         np.concatenate([dense(source.inputs), dense(target.inputs)]).astype(float),
         np.concatenate([source.labels, np.full(len(target), -1)]),
