@@ -26,7 +26,7 @@ from shiftlab.datamodules.tables.labels import encode_labels
 from shiftlab.training.committee.embeddings import Space
 from shiftlab.training.committee.views import Numbers
 
-DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.9, 0.1
+DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
 
 
 def data_set(task: Path) -> str:

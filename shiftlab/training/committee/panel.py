@@ -21,7 +21,9 @@ from shiftlab.training.committee.members import forest, logistic, probabilities,
 from shiftlab.training.learner import Task
 
 FOLDS, MEASURED_ROWS = 3, 5000
-SAYS = {"logistic regression": 2, "extra trees": 2, "neural network": 1, "boosted trees": 1}
+SAYS = {"logistic regression": 3, "extra trees": 2, "neural network": 2, "boosted trees": 1}
+EARNED, MIXING_ROUNDS = 0.4, 100
+"""This part of the vote goes by merit on the source. More would favour members that fit only the source."""
 MOST_BOOSTED_CLASSES, MOST_BOOSTED_COLUMNS = 12, 120
 """Beyond these, boosting takes longer than all the others, and adds nothing."""
 
@@ -45,14 +47,18 @@ class Panel:
     def of(cls, source: Rows, trees: int, task: Task) -> Self:
         folds = source_folds(source.labels)
         models, measured = _trained(source, folds, None, trees, task), np.flatnonzero(folds >= 0)
+        says = normalized(np.array([SAYS[name] for name in models]))
         if not len(measured):
-            return cls(models, dict.fromkeys(models, 1.0), trees, task)
+            return cls(models, dict.fromkeys(models, 1.0), says, trees, task)
         sample = measured[spread(len(measured), MEASURED_ROWS)]
         inputs, labels, folds = source.inputs[sample], source.labels[sample], folds[sample]
-        powers = {
-            name: fitting_power(unseen(each, inputs, folds), labels) ** 0.5 for name, each in models.items()
-        }
-        panel = cls(models, powers, trees, task)
+        powers, chances = {}, []
+        for name, each in models.items():
+            power = fitting_power(found := unseen(each, inputs, folds), labels)
+            powers[name] = power**0.5
+            chances.append(normalized(found**power)[np.arange(len(labels)), labels])
+        says += EARNED * (_best_mixture(np.stack(chances, 1), says) - says)
+        panel = cls(models, powers, says, trees, task)
         found = unseen([panel.network(fold) for fold in range(FOLDS)], inputs, folds)
         constant = -np.log(class_shares(labels, task.class_count)[labels]).mean()
         return replace(
@@ -90,6 +96,13 @@ def unseen(networks: Sequence[nn.Module], inputs: np.ndarray, folds: np.ndarray)
     """Each row's probabilities, from the network of its fold."""
     parts = [probabilities(networks[fold], inputs[folds == fold]) for fold in np.unique(folds)]
     return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]
+
+
+def _best_mixture(chances: np.ndarray, says: np.ndarray) -> np.ndarray:
+    """Stacking, by EM. `chances` (rows, members) holds the probabilities that the rows' true classes got."""
+    for _ in range(MIXING_ROUNDS):
+        says = normalized((chances + 1e-3) * says).mean(0)
+    return says
 
 
 def _trained(
