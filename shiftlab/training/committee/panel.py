@@ -36,6 +36,7 @@ class Panel:
     """A member's probabilities are raised to its power, which is halfway to calibrating them on the source.
 
     On unfamiliar rows, a member that was sharpened in full outvotes the others where it errs."""
+    says: np.ndarray
     trees: int
     task: Task
     skill: float = 0.0
@@ -66,10 +67,6 @@ class Panel:
             skill=float(1 - log_loss(found, labels) / max(constant, TINY)),
             confidence=float(found.max(1).mean()),
         )
-
-    @property
-    def says(self) -> np.ndarray:
-        return normalized(np.array([SAYS[name] for name in self.models]))
 
     def retrained(self, rows: Rows, folds: np.ndarray, weights: np.ndarray) -> Self:
         return replace(self, models=_trained(rows, folds, weights, self.trees, self.task))
