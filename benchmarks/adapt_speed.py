@@ -12,15 +12,22 @@ BARE = """
 import sys
 import torch
 import pandas as pd
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 source, target = (pd.read_csv(path) for path in sys.argv[1:])
 rows = pd.get_dummies(pd.concat([source, target]).drop(columns="label")).astype(float)
 rows = ((rows - rows.mean()) / rows.std()).fillna(0).to_numpy()
-forests = [kind(60, min_samples_leaf=2) for kind in (RandomForestClassifier, ExtraTreesClassifier)]
-for member in (LogisticRegression(), LogisticRegression(class_weight="balanced"), *forests):
-    member.fit(rows[: len(source)], source["label"]).predict_proba(rows[len(source) :])
+for fold in range(3):
+    kept = source.index[source.index % 3 != fold]
+    for member in (
+        LogisticRegression(max_iter=300),
+        ExtraTreesClassifier(30, min_samples_leaf=2, max_features=0.3),
+        MLPClassifier((64,), batch_size=128, max_iter=min(100, 40_000 // len(kept)), tol=0),
+        HistGradientBoostingClassifier(max_iter=60, max_leaf_nodes=8, max_bins=63),
+    ):
+        member.fit(rows[kept], source["label"][kept]).predict_proba(rows[len(source) :])
 """
 
 
