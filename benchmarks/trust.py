@@ -1,4 +1,4 @@
-"""How far `adapt`'s statements about itself hold: its estimate, its probabilities and its warning of harm.
+"""How far `adapt`'s statements about itself hold: its estimate, its probabilities and its verdicts.
 
 Name folders of tasks, as for adapt_tasks.py. The constants are refitted with each data set left out in turn;
 tasks after --held-out are scored with the shipped constants. Runs are kept under --out, so a repeat resumes.
@@ -20,28 +20,23 @@ from sklearn.linear_model import LogisticRegression
 from shiftlab.assessing.intervals import exact_interval
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
 from shiftlab.assessing.without_labels import FITTED, Signs, Weights
-from shiftlab.datamodules.rows import dense
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.datamodules.tables.labels import encode_labels
-from shiftlab.training.committee.embeddings import Space
 from shiftlab.training.committee.views import Numbers
 
 DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
 
 
-def data_set(task: Path) -> str:
+def data_set(task: Path, sort: str) -> str:
     """Tasks that share their data are left out together."""
-    if "image" in pd.read_csv(files(task)[0], nrows=0):
-        return "photos"
+    if sort == "photos" and files(task)[0].is_file():
+        return "pairs of photo styles"
     return "tweets" if "tweets" in task.name else task.name.split("_")[0]
 
 
-def single_members(split: Split, kind: str, class_count: int) -> list[np.ndarray]:
+def single_members(split: Split, kind: str) -> list[np.ndarray]:
     """The predictions of models that each rest on one guess, and so are often harmed."""
     source, target = split.training.source, split.training.target
-    if kind == "embedding":
-        source, target = (replace(each, inputs=dense(each.inputs)) for each in (source, target))
-        return list(Space(source, target, class_count, None).votes(target.labels).argmax(2).T)
     if kind != "table":
         return []
     numbers = Numbers.of(split.training.blocks)
@@ -77,14 +72,19 @@ def measure(task: Path, out: Path) -> dict:
             "accuracy": np.mean(each == truth),
             "loss": np.mean(unadapted == truth) - np.mean(each == truth),
         }
-        for each in (predicted, *single_members(split, reference.kind, len(names)))
+        for each in (predicted, *single_members(split, reference.kind))
     ]
     random, right = np.random.default_rng(0), predicted == truth
     draws = (
         exact_interval(random.choice(right, min(DRAWN_ROWS, len(right)), replace=False)) for _ in range(DRAWS)
     )
     return {
-        "kind": reference.kind,
+        "sort": "tables"
+        if reference.kind == "table"
+        else "texts"
+        if "text" in outcome.to_label
+        else "photos",
+        "announces": bool(outcome.result["assessment"]["unfamiliar"]),
         "models": models,
         "source_accuracy": reference.source_accuracy,
         "confidence": float(sure.mean()),
@@ -108,7 +108,8 @@ def fit(runs: list[dict]) -> Weights:
         _, low, high = ranges(weights)
         return np.average((low <= truth) & (truth <= high), weights=says * among)
 
-    grid = (Weights(*each) for each in product(np.arange(0, 1.3, 0.1), np.arange(0, 0.3, 0.04)))
+    choices = product(np.arange(0, 1.3, 0.2), np.arange(0, 6, 0.5))
+    grid = (replace(FITTED, cohesion=float(first), collapse=float(second)) for first, second in choices)
     best = min(grid, key=lambda each: np.average(abs(ranges(each)[0] - truth), weights=says))
     calibrated = np.array([each.confidence is not None for each in signs])
     for name, among in (("width", ~calibrated), ("calibrated_width", calibrated)):
@@ -116,13 +117,7 @@ def fit(runs: list[dict]) -> Weights:
         best = (
             next(each for each in widths if coverage(each, among) >= AIMED_COVERAGE) if among.any() else best
         )
-    # A little above the most suspicious of adapt's own models that did no harm.
-    harmless = [
-        each.unexplained
-        for each, run in zip(signs, runs, strict=True)
-        if run["models"][0]["loss"] <= 0 and each.confidence is None
-    ]
-    return replace(best, harm=max(harmless, default=FITTED.harm - 0.02) + 0.02)
+    return best
 
 
 def scored(run: dict, weights: Weights) -> dict:
@@ -142,7 +137,11 @@ def scored(run: dict, weights: Weights) -> dict:
         "confidence gap": abs(run["confidence"] - accuracy),
         "interval holds": run["interval_holds"],
         "beyond knowing": signs.beyond_knowing,
-        "false alarms": signs.suggests_harm(weights) and own["loss"] <= 0.02,
+        "and far off": signs.beyond_knowing and abs(run["source_accuracy"] - accuracy) > HARM,
+        "new class": run["announces"],
+        "false alarms": sum(
+            Signs(**each["signs"]).suggests_harm() for each in members if each["loss"] <= 0.02
+        ),
         "harmed": len(harmed),
         "flagged": sum(harmed),
     }
@@ -162,12 +161,10 @@ def main() -> None:
     def run(task: Path) -> dict:
         folder = options.out / task.resolve().parent.name / task.name
         found = remembered(folder / "trust.json", lambda: measure(task, folder / "run"))
-        group = folder.parent.name + (
-            ", texts" if found["kind"] == "embedding" and data_set(task) != "photos" else ""
-        )
-        return found | {"task": task.name, "group": group}
+        group = f"{folder.parent.name}, {found['sort']}"
+        return found | {"task": task.name, "group": group, "data set": data_set(task, found["sort"])}
 
-    runs = [run(task) | {"data set": data_set(task)} for task in find_tasks(options.tasks)]
+    runs = list(map(run, find_tasks(options.tasks)))
     held_out = list(map(run, find_tasks(options.held_out)))
     fits = {
         name: fit([each for each in runs if each["data set"] != name])
@@ -179,7 +176,7 @@ def main() -> None:
             *(scored(each, FITTED) for each in held_out),
         ]
     )
-    counts = ["beyond knowing", "false alarms", "harmed", "flagged"]
+    counts = ["beyond knowing", "and far off", "new class", "false alarms", "harmed", "flagged"]
     groups = table.drop(columns="task").groupby("group", sort=False)
     print(table.set_index("task").drop(columns="group").astype(float).round(2).to_string())
     print(

@@ -21,7 +21,7 @@ class PseudoLabeler(Callback):
 
     A `selector` decides in the system's place, from the labellers' scores of all the candidates together.
     A row whose label the scenario grants then keeps that label. A teacher, if there is one, gives the
-    first labels, and its class shares stand for the source's.
+    first labels, and the later ones together with the labellers. No class shares are then assumed.
     """
 
     def __init__(
@@ -69,18 +69,24 @@ class PseudoLabeler(Callback):
             heads = system.heads(inputs)
             return torch.stack([heads["f1"], heads["f2"]], 1)
 
-        features = None
-        told = None if pool.teacher_scores is None else pool.teacher_scores[:, 0].cpu()
-        if told is not None and not trainer.current_epoch:
-            scores = told[rows, None].expand(-1, 2, -1)
-        elif getattr(self.selector, "reach", 0):
-            features = over_target(trainer, system.encode, rows)
-            scores = torch.stack([head(features.to(system.device)) for head in system.labelers], 1).cpu()
+        if pool.teacher_scores is not None:
+            told = pool.teacher_scores[:, 0].cpu()[rows]
+            own = (
+                over_target(trainer, labelers, rows).float().log_softmax(2).mean(1)
+                if trainer.current_epoch
+                else 0
+            )
+            labels = (told + own).argmax(1)
         else:
-            scores = over_target(trainer, labelers, rows)
-        first, second = scores.unbind(1)
-        shares = pool.source_shares(first.shape[1]) if told is None else told.double().softmax(1).mean(0)
-        labels = self.selector(first, second, shares, progress(trainer, 0), features)
+            features = (
+                over_target(trainer, system.encode, rows) if getattr(self.selector, "reach", 0) else None
+            )
+            if features is None:
+                scores = over_target(trainer, labelers, rows)
+            else:
+                scores = torch.stack([head(features.to(system.device)) for head in system.labelers], 1).cpu()
+            shares = pool.source_shares(scores.shape[2])
+            labels = self.selector(*scores.unbind(1), shares, progress(trainer, 0), features)
         granted = pool.granted_labels[rows]
         return torch.where(granted == UNLABELED, labels, granted)
 

@@ -1,7 +1,7 @@
 """Rows in their compact form: uint8 images (N, H, W, C), CSR counts, or float32 features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -23,6 +23,13 @@ class Block:
     width: int
     flags_for: tuple[int, ...] = ()
     """For `gaps`: where in the row each flag's number stands."""
+    parts: tuple[int, ...] = ()
+    """For `embedding`: the width of each model's share of it, if that is known."""
+    classes: np.ndarray | None = field(default=None, compare=False)
+    """For `embedding`: each class's name as such a stretch, with zeros for a model that reads no words."""
+
+    def columns_by_model(self) -> list[np.ndarray]:
+        return np.split(np.arange(self.width), np.cumsum(self.parts[:-1], dtype=int))
 
 
 @dataclass(frozen=True)

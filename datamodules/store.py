@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import logging
+import os
 import tarfile
 import time
 import zipfile
@@ -13,10 +14,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.files import remove_partial_files, replacing
@@ -56,6 +58,13 @@ class Store:
 
     data_dir: Path
     cache_dir: Path
+
+    @classmethod
+    def of(cls, data_dir: str | None, cache_dir: str | None) -> Self:
+        """None stands for the folder that the environment names, or else the usual one."""
+        cache = Path(cache_dir or os.environ.get("SHIFTLAB_CACHE_DIR") or user_cache_path("shiftlab"))
+        data = Path(data_dir or os.environ.get("SHIFTLAB_DATA_DIR") or cache / "data")
+        return cls(*(each.expanduser().absolute() for each in (data, cache)))
 
     def has(self, file: DataFile) -> bool:
         return (self.data_dir / file.path).exists()

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from safetensors import SafetensorError
 
-from shiftlab.models.libraries import LibraryError, importing
+from shiftlab.models.hub import JOINED_LENGTH, WEIGHTS, cached_revision, loading, model_names
+from shiftlab.models.libraries import importing
 from shiftlab.models.progress import ProgressBar
 
 BATCH_ROWS = 8
+SIGLIP = "google/siglip"
 # timm has the same weights.
 HUGGING_FACE_NAMES = {
     f"facebook/dinov2-{size}": f"timm/vit_{size}_patch14_dinov2.lvd142m"
@@ -70,20 +71,61 @@ def _sides(size: int | tuple[int, int]) -> tuple[int, int]:
 
 
 class Backbone:
-    """`timm/<model>`, `facebook/dinov2-<size>` or `alexnet` (torchvision's, up to FC7).
+    """`timm/<model>`, `facebook/dinov2-<size>`, `google/siglip-<size>` or `alexnet` (torchvision's, to FC7).
 
-    Weights load at the first call. A backbone with a `size` in pixels also runs in bfloat16 where that is
-    faster; one without is the model at its own size, in float32.
+    Several are joined by `+`, and see each image as the first one frames it. Weights load at the first call.
+    A backbone with a `size` in pixels also runs in bfloat16 where that is faster; one without is the model at
+    its own size, in float32.
     """
 
-    def __init__(self, name: str, size: int | None = None, central_square: bool = False) -> None:
-        if name not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not str(name).startswith("timm/"):
-            raise ValueError(
-                f"Unknown backbone '{name}'; choose from timm/<model>, alexnet, decaf, facebook/dinov2-small"
-            )
-        self.name = name
-        self.size = size
-        self.central_square = central_square
+    def __init__(
+        self,
+        name: str,
+        size: int | None = None,
+        central_square: bool = False,
+        revisions: Sequence[str | None] = (),
+    ) -> None:
+        for each in model_names(str(name)):
+            if each not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not each.startswith(
+                ("timm/", SIGLIP)
+            ):
+                raise ValueError(
+                    f"Unknown backbone '{each}'; choose from timm/<model>, alexnet, decaf, "
+                    "facebook/dinov2-small, google/siglip-base-patch16-224"
+                )
+        self.name, self.size, self.central_square = name, size, central_square
+        self.revisions = tuple(revisions)
+
+    @property
+    def is_narrow(self) -> bool:
+        from shiftlab.models.precision import reads_in_bfloat16
+
+        return self.size is not None and reads_in_bfloat16()
+
+    def loaded(self, narrow: bool) -> tuple[Any, Framing]:
+        """A module from framed uint8 images (N, H, W, 3) to features."""
+        from torch import nn
+
+        from shiftlab.models.layers import Pixels, UnitLength
+        from shiftlab.models.voting import Sharpen, SideBySide, holding
+
+        networks, (framing, *_) = zip(*self._members(narrow), strict=True)
+        scaling = UnitLength(), holding(Sharpen(), factor=[JOINED_LENGTH])
+        joined = SideBySide(nn.Sequential(each, *scaling) for each in networks)
+        network = nn.Sequential(Pixels(), joined if len(networks) > 1 else networks[0]).eval()
+        return network, framing.central_square() if self.central_square else framing
+
+    def facts(self) -> list[tuple[str | None, int]]:
+        """Each model's revision, and the number of its features."""
+        import torch
+
+        from shiftlab.models.devices import reading_device
+
+        members, device = self._members(self.is_narrow), reading_device()
+        image = torch.zeros(1, 3, *members[0][1].shape[:2], device=device)
+        with self._reading(device):
+            widths = [network.to(device)(image).shape[1] for network, _ in members]
+        return list(zip(map(_revision, model_names(self.name)), widths, strict=True))
 
     def __call__(self, images: Iterable[Image.Image], count: int) -> np.ndarray:
         return np.concatenate(list(self.batches(images, count)))
@@ -92,48 +134,68 @@ class Backbone:
         import torch
 
         from shiftlab.models.devices import reading_device
-        from shiftlab.models.precision import computes_in_bfloat16
 
-        network, framing = load_backbone(self.name, self.size)
-        framing, device = framing.central_square() if self.central_square else framing, reading_device()
+        (network, framing), device = self.loaded(self.is_narrow), reading_device()
         network.to(device)
-        narrow = self.size is not None and computes_in_bfloat16(device)
         remaining, done = iter(images), 0
         with ProgressBar(f"Reading {count:,} images", count) as progress:
             while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
                 # Batches of one size round alike, so that an image's features do not depend on its company.
                 pixels = np.stack(batch + batch[:1] * (BATCH_ROWS - len(batch)) * (self.size is not None))
-                autocast = torch.autocast(torch.device(device).type, torch.bfloat16, enabled=narrow)
-                with torch.no_grad(), autocast:
+                with self._reading(device):
                     features = network(torch.as_tensor(pixels, device=device))[: len(batch)]
                 progress.reach(done := done + len(batch))
                 yield features.float().cpu().numpy()
 
+    def _members(self, narrow: bool) -> list[tuple[Any, Framing]]:
+        names = model_names(self.name)
+        # What is at hand needs no pinning, and is then loaded only once.
+        revisions = (
+            None if revision is None or revision == _revision(name) else revision
+            for name, revision in zip_longest(names, self.revisions)
+        )
+        return [
+            load_backbone(name, self.size, each, narrow) for name, each in zip(names, revisions, strict=True)
+        ]
 
-@lru_cache(maxsize=1)
-def load_backbone(name: str, size: int | None = None) -> tuple[Any, Framing]:
-    """A module from framed uint8 images (N, H, W, 3) to features."""
+    @contextmanager
+    def _reading(self, device: str) -> Iterator[None]:
+        import torch
+
+        with torch.no_grad(), torch.autocast(torch.device(device).type, torch.bfloat16, self.is_narrow):
+            yield
+
+
+@lru_cache(maxsize=2)
+def load_backbone(name: str, size: int | None, revision: str | None, narrow: bool) -> tuple[Any, Framing]:
+    """One model, from images (N, 3, H, W) between 0 and 1 to features."""
     import torch
 
-    from shiftlab.models.layers import Pixels, StandardChannels
+    from shiftlab.models.layers import StandardChannels
+    from shiftlab.models.precision import narrowed
+    from shiftlab.models.siglip import ImageTower
 
+    network: Any
     # Building a network draws initial weights, which must not shift the run's random stream.
     with torch.random.fork_rng(devices=[]):
-        if name == "alexnet":
-            with _loading(name):
+        if name.startswith(SIGLIP):
+            network = ImageTower(name, revision)
+            framing = Framing(size or network.side, size or network.side, "bicubic", "squash")
+        elif name == "alexnet":
+            with _loading(name, None):
                 from torchvision.models import AlexNet_Weights, alexnet
 
                 network = alexnet(weights=AlexNet_Weights.IMAGENET1K_V1)
             network.classifier = network.classifier[:-1]
             preset = AlexNet_Weights.IMAGENET1K_V1.transforms()
             framing = Framing(preset.resize_size[0], preset.crop_size[0], preset.interpolation.value)
-            channels = StandardChannels(preset.mean, preset.std)
+            network = torch.nn.Sequential(StandardChannels(preset.mean, preset.std), network)
         else:
-            network = timm_model(name, None if size is None else [size, size])
+            network = timm_model(name, None if size is None else [size, size], revision=revision)
             config = timm_config(network)
             framing = _timm_framing(config, size)
-            channels = StandardChannels(config["mean"], config["std"])
-    return torch.nn.Sequential(Pixels(), channels, network).eval(), framing
+            network = torch.nn.Sequential(StandardChannels(config["mean"], config["std"]), network)
+    return (narrowed(network) if narrow else network).eval(), framing
 
 
 def _timm_framing(config: dict[str, Any], size: int | None) -> Framing:
@@ -144,30 +206,37 @@ def _timm_framing(config: dict[str, Any], size: int | None) -> Framing:
     return Framing(sizes[0], sizes[1], config["interpolation"], config["crop_mode"], fill)
 
 
-def timm_model(name: str, size: Sequence[int] | None, download: bool = True) -> Any:
+def timm_model(
+    name: str, size: Sequence[int] | None, download: bool = True, revision: str | None = None
+) -> Any:
     """A transformer must be told the size (H, W) of its images; a convolutional network takes any."""
-    known = HUGGING_FACE_NAMES.get(name, str(name))
-    if not known.startswith("timm/"):
+    if not HUGGING_FACE_NAMES.get(name, str(name)).startswith("timm/"):
         raise ValueError(f"{name} cannot be fine-tuned; choose from timm/<model>, facebook/dinov2-small")
-    with _loading(name):
+    with _loading(name, revision):
         import timm
 
-        known = known.removeprefix("timm/")
-        config = timm.get_pretrained_cfg(known) if timm.is_model(known) else None
+        known, config = _in_timm(name)
         options: Any = {"img_size": tuple(size)} if size and config and config.fixed_input_size else {}
-        if download and config and (file := _downloaded(config)):
-            options["pretrained_cfg_overlay"] = {"file": file, "custom_load": False}
+        # Given a revision, weights that are at hand do not wait for the hub to say if there are newer ones.
+        if download and (revision := revision or _revision(name)):
+            options["pretrained_cfg_overlay"] = {"hf_hub_id": f"{config.hf_hub_id}@{revision}"}
         return timm.create_model(known, pretrained=download, num_classes=0, **options)
 
 
-def _downloaded(config: Any) -> str | None:
-    """Otherwise even weights that are at hand wait for the hub to say whether there are newer ones."""
-    from huggingface_hub import try_to_load_from_cache
+def _in_timm(name: str) -> tuple[str, Any]:
+    import timm
 
-    if not config.hf_hub_id or config.hf_hub_filename:
-        return None
-    file = try_to_load_from_cache(config.hf_hub_id, "model.safetensors")
-    return file if isinstance(file, str) else None
+    known = HUGGING_FACE_NAMES.get(name, name).removeprefix("timm/")
+    return known, timm.get_pretrained_cfg(known) if timm.is_model(known) else None
+
+
+def _revision(name: str) -> str | None:
+    """Of the weights that are at hand."""
+    with _loading(name, None):
+        if name.startswith(SIGLIP):
+            return cached_revision(name, WEIGHTS)
+        config = _in_timm(name)[1] if name != "alexnet" else None
+        return cached_revision(config.hf_hub_id, WEIGHTS) if config and config.hf_hub_id else None
 
 
 def timm_config(network: Any) -> dict[str, Any]:
@@ -177,12 +246,9 @@ def timm_config(network: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    try:
-        with importing("A pretrained network for photos", "pretrained"):
-            yield
-    except (OSError, RuntimeError, SafetensorError) as error:
-        raise LibraryError(
-            f"The weights of {name} could not be loaded ({' '.join(str(error).split())[:200]}). "
-            "Check its name, and run this once with a connection to huggingface.co"
-        ) from error
+def _loading(name: str, revision: str | None) -> Iterator[None]:
+    with (
+        loading(f"The weights of {name}", revision),
+        importing("A pretrained network for photos", "pretrained"),
+    ):
+        yield

@@ -5,8 +5,6 @@ from scipy import sparse
 
 from shiftlab.models.shares import TINY, normalized
 
-ITERATIONS = 20
-
 
 def nearest(rows: np.ndarray, among: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The distances to each row's nearest neighbours, and their positions, each (rows, count).
@@ -32,13 +30,13 @@ def neighbor_graph(rows: np.ndarray, count: int, by_cosine: bool) -> sparse.csr_
 
 
 def propagated(
-    graph: sparse.csr_array, probabilities: np.ndarray, reach: float, labels: np.ndarray
+    graph: sparse.csr_array, probabilities: np.ndarray, reach: float, labels: np.ndarray, rounds: int = 20
 ) -> np.ndarray:
     """Repeats F = reach W F + (1 - reach) P. A row with a label, one that is not negative, keeps it."""
     known = np.flatnonzero(labels >= 0)
     certain = np.eye(probabilities.shape[1])[labels[known]]
     spread = probabilities
-    for _ in range(ITERATIONS):
+    for _ in range(rounds):
         spread = reach * (graph @ spread) + (1 - reach) * probabilities
         spread[known] = certain
     return normalized(spread)

@@ -203,3 +203,17 @@ class Ensemble(nn.ModuleList):
     def forward(self, inputs: Tensor) -> Tensor:
         log_probabilities = torch.stack([member(inputs).log_softmax(1) for member in self])
         return log_probabilities.logsumexp(0).log_softmax(1)
+
+
+class Scale(nn.Module):
+    """Multiplies each column by a fitted factor."""
+
+    factors: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.register_buffer("factors", torch.ones(width))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return rows * self.factors

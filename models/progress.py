@@ -6,7 +6,7 @@ from typing import Self
 
 from tqdm import tqdm
 
-SECONDS_BETWEEN_LINES = 10
+SECONDS_TO_FIRST_LINE, SECONDS_BETWEEN_LINES = 2, 10
 LAYOUT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
@@ -14,7 +14,8 @@ class ProgressBar:
     def __init__(self, title: str, total: float, done: float = 0) -> None:
         self.title, self.total, self.first = title, total, done
         self.bar = tqdm(None, title, total, False, initial=done, disable=None, bar_format=LAYOUT)
-        self.started = self.said = time.monotonic()
+        self.started = time.monotonic()
+        self.due = self.started + SECONDS_TO_FIRST_LINE
 
     def __enter__(self) -> Self:
         return self
@@ -26,7 +27,9 @@ class ProgressBar:
         now = time.monotonic()
         if not self.bar.disable:
             self.bar.update(done - self.bar.n)
-        elif now - self.said >= SECONDS_BETWEEN_LINES and self.first < done < self.total:
-            self.said, left = now, (now - self.started) * (self.total - done) / (done - self.first)
-            line = f"{self.title}: {done / self.total:.0%}, about {tqdm.format_interval(left)} left"
-            logging.getLogger("shiftlab.progress").info(line)
+        elif now >= self.due and self.first < done < self.total:
+            left = (now - self.started) * (self.total - done) / (done - self.first)
+            if left + now - self.started >= SECONDS_BETWEEN_LINES:
+                self.due = now + SECONDS_BETWEEN_LINES
+                line = f"{self.title}: {done / self.total:.0%}, about {tqdm.format_interval(left)} left"
+                logging.getLogger("shiftlab.progress").info(line)

@@ -43,3 +43,17 @@ def is_sample(labels: np.ndarray, own: np.ndarray, everyones: np.ndarray) -> boo
     chance = 3.5 * everyones.std(0) / len(labels) ** 0.5 + 0.5 / len(labels)
     is_typical = (np.abs(own.mean(0) - everyones.mean(0)) <= chance).all()
     return bool(counts.max() - np.median(counts) > 1 and is_typical)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(TINY)).astype(np.float32)
+
+
+def surest(probabilities: np.ndarray, share: float) -> np.ndarray:
+    """Whether each row is among that share of the rows of its likeliest class."""
+    labels, surest_first = probabilities.argmax(1), np.argsort(-probabilities.max(1), kind="stable")
+    kept = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        rows = surest_first[labels[surest_first] == label]
+        kept[rows[: int(np.ceil(share * len(rows)))]] = True
+    return kept

@@ -1,5 +1,8 @@
 """Layers that make one model of a committee. Saved models name them and their arguments."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -47,6 +50,14 @@ class SideBySide(nn.ModuleList):
 
     def forward(self, rows: Tensor) -> Tensor:
         return torch.cat([member(rows) for member in self], 1)
+
+
+class Gated(nn.ModuleList):
+    """A gate and a model. The gate's last class stands for all those that are left to the model."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        gate, model = (member(rows).softmax(1) for member in self)
+        return (gate[:, :-1] + gate[:, -1:] * model).clamp_min(SMALLEST_PROBABILITY).log()
 
 
 class Pick(nn.Module):
@@ -108,3 +119,8 @@ def holding(layer: nn.Module, **arrays: object) -> nn.Module:
     for name, values in arrays.items():
         layer.get_buffer(name).copy_(torch.as_tensor(values))
     return layer
+
+
+def picking(columns: Sequence[int] | np.ndarray) -> Pick:
+    runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
+    return Pick([[int(run[0]), int(run[-1]) + 1] for run in runs])

@@ -27,6 +27,7 @@ def adapt(
     objective: str = "accuracy",
     classes: Iterable[Any] | None = None,
     shares: Mapping[Any, float] | Sequence[float] | None = None,
+    describe: str | Path | Mapping[Any, str] | None = None,
     positive: Any = None,
     threshold: float | None = None,
     recall: float | None = None,
@@ -48,6 +49,7 @@ def adapt(
     image_size: int | None = None,
     finetune: bool = False,
     text_model: str | None = None,
+    text_tokens: int | None = None,
     labels: str | Path | pd.DataFrame | None = None,
     current: str | Path | pd.DataFrame | None = None,
     private: bool = False,
@@ -66,6 +68,7 @@ def adapt(
         objective: `accuracy`, or `balanced` for each class to count equally, however rare it is.
         classes: The classes that can occur in the target, if not all can.
         shares: The target's class shares if you know them, such as `{"fine": 0.9, "hot": 0.1}`.
+        describe: For photos and text, a phrase for each class whose name says little, or a file of them.
         positive: The class whose rows are to be flagged. At most one of the next three says which rows.
         threshold: Flags a row from this probability on. Without any of the three, it is 0.5.
         recall: Flags the fewest rows that are expected to hold this fraction of that class.
@@ -83,10 +86,12 @@ def adapt(
         encoding: Of text files that are not UTF-8, such as `cp1252`.
         skip_unreadable: Whether to leave out the images that cannot be read.
         target_labels: `train`, `score` or `ignore`. By default some labels train, and a full set only scores.
-        backbone: For images: `timm/<model>`, `facebook/dinov2-<size>`, or `none` to train from scratch.
+        backbone: For images: `google/siglip-<size>`, `facebook/dinov2-<size>` or `timm/<model>`, or several
+            that are joined with `+`. `none` trains from scratch.
         image_size: The side in pixels at which the model sees images.
         finetune: Whether to train the backbone too, which takes far longer than using its features.
-        text_model: A sentence-transformers name or folder, or `tfidf`.
+        text_model: A sentence-transformers name or folder, or `tfidf`. Join several models with `+`.
+        text_tokens: How much of a long text is read, in tokens, which are words or their pieces. It is 256.
         labels: An earlier run's to_label.csv, or its `Outcome.to_label`, with some labels filled in.
         current: The model in use, as a column of scores for each class and a row for each target row.
         private: Whether to keep the data's rows out of the report and of to_label.csv.

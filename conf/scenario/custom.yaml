@@ -12,6 +12,7 @@ scenario:
   test: null # a path, or `target`
   labeled: null # a file of labelled target rows
   sheet: null # a filled-in to_label.csv
+  describe: null # a file with a phrase for each class
   use_target_labels: null
   absent_classes: null
 
@@ -33,6 +34,7 @@ scenario:
   backbone: null
   image_size: null
   text_model: null
+  text_tokens: null
   finetune: null
 
 evidence: true

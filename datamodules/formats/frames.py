@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,6 +39,8 @@ class Frame(Raw):
         cells = self.data.iloc[:, self.require_table().require(column)]
         values = (each.item() if isinstance(each, np.generic) else each for each in cells.dropna().unique())
         found = {class_key(str(each)): each for each in values if isinstance(each, int | float)}
+        if found and all(type(each) is int for each in found.values()):  # a new class is then a number too
+            found |= {key: int(key) for key in map(class_key, names) if re.fullmatch(r"[1-9]\d*|0", key)}
         return [found.get(class_key(name), name) for name in names]
 
 

@@ -1,8 +1,11 @@
 """to_label.csv, as it comes back from a spreadsheet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -10,12 +13,13 @@ from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Origin
 from shiftlab.datamodules.formats.tables import read_table
 from shiftlab.datamodules.rows import UNLABELED
-from shiftlab.datamodules.tables.labels import class_key
+from shiftlab.datamodules.tables.labels import class_key, spelling_key
 from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.datamodules.tables.table import MISSING, Table, folded, listed
 
 ROW, PURPOSE, VERSION = "row", "purpose", "target_version"
 CHECK, TEACH = "check", "teach"
+FEWEST_OF_A_LIKE_NAME, FEWEST_TO_TEACH = 3, 5
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,14 @@ class Sheet:
     labels: np.ndarray
     checks: np.ndarray
     """Whether each was drawn at random. Those are never trained on."""
+
+    def validating(self, new: Sequence[int]) -> np.ndarray:
+        """The checks, unless a `new` class needs some. All then teach, as the rest are no fair sample."""
+        counts = (
+            (self.labels[~self.checks] == each).sum()
+            for each in np.intersect1d(new, self.labels[self.checks])
+        )
+        return self.checks & all(count >= FEWEST_TO_TEACH for count in counts)
 
     @classmethod
     def empty(cls) -> "Sheet":
@@ -45,12 +57,11 @@ def read_sheet(
     path: Origin, label_name: str | None, class_names: Sequence[str], row_names: np.ndarray, version: str
 ) -> Sheet:
     """`row_names` are the target's. Without a `purpose`, a row teaches."""
-    heading = label_heading(label_name)
-    table = _read(path, heading)
-    column = table.require("label" if table.column(heading) is None else heading)
-    labels = np.array(
-        [_class(cell, class_names, table.place(row, column)) for row, cell in enumerate(table.text(column))]
-    )
+    table, column = _read(path, label_name)
+    classes = [_class(cell, class_names) for cell in table.text(column)]
+    if None in classes:
+        raise _not_a_class(table, column, classes.index(None), class_names, "")
+    labels = np.array(classes)
     filled = np.flatnonzero(labels != UNLABELED)
     if not len(filled):
         raise InputError(f"{path} has no label yet; fill in some of its column '{table.header[column]}'")
@@ -81,19 +92,51 @@ def read_sheet(
     return Sheet(np.array(positions), *map(np.array, zip(*map(given.__getitem__, positions), strict=True)))
 
 
+def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> list[str]:
+    """The names that were typed beside the known ones, unless they look like slips or like other codes."""
+    table, column = _read(path, label_name)
+    cells, rows = table.text(column).tolist(), defaultdict[str, list[int]](list)
+    classes = [_class(cell, known) for cell in cells]
+    for row in (row for row, each in enumerate(classes) if each is None):
+        rows[spelling_key(cells[row])].append(row)
+    for key, own in rows.items():
+        others = [*map(spelling_key, known), *(each for each in rows if len(rows[each]) > len(own))]
+        is_slip = get_close_matches(key, others) or any(
+            key.isdigit() != each.isdigit() for each in others[:1]
+        )
+        if len(own) < FEWEST_OF_A_LIKE_NAME and is_slip:
+            advice = f". If it is a new class, label at least {FEWEST_OF_A_LIKE_NAME} rows with it"
+            raise _not_a_class(table, column, own[0], known, advice)
+        if len(rows) > 1 and set(classes) <= {None, UNLABELED}:
+            raise _not_a_class(
+                table, column, own[0], known, ". To add several classes, label a known one too"
+            )
+    return [mode(cells[row] for row in own) for own in rows.values()]
+
+
+def _not_a_class(table: Table, column: int, row: int, class_names: Sequence[str], advice: str) -> InputError:
+    return InputError(
+        f"{table.place(row, column)}: '{table.text(column).iloc[row]}' is not a class; "
+        f"choose from {listed(list(class_names))}, or leave the cell empty{advice}"
+    )
+
+
 def _are_places(names: np.ndarray, row_names: np.ndarray) -> bool:
     return all(name.isdigit() for name in names) and set(names).isdisjoint(row_names)
 
 
-def _read(path: Origin, heading: str) -> Table:
+def _read(path: Origin, label_name: str | None) -> tuple[Table, int]:
+    """With the column of the labels."""
+    heading = label_heading(label_name)
     if isinstance(path, Path) and not path.is_file():
         raise InputError(f"The file of labels {path} does not exist")
     try:
-        return read_table(path, [ROW, heading, PURPOSE], Reading())
+        table = read_table(path, [ROW, heading, PURPOSE], Reading())
     except InputError as error:
         if isinstance(error.__cause__, UnicodeError):
             raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx") from error
         raise
+    return table, table.require("label" if table.column(heading) is None else heading)
 
 
 def _cells(table: Table, name: str) -> np.ndarray:
@@ -101,14 +144,15 @@ def _cells(table: Table, name: str) -> np.ndarray:
     return np.full(len(table), "") if column is None else table.text(column).str.lower().to_numpy(object)
 
 
-def _class(cell: str, class_names: Sequence[str], place: str) -> int:
+def _class(cell: str, class_names: Sequence[str]) -> int | None:
     """Typed by hand, so case does not count, and a spreadsheet may have made 7 of 007."""
-    for key in (class_key, folded, lambda name: folded(name.removeprefix("'")).rstrip(".").zfill(20)):
+    for key in (
+        class_key,
+        folded,
+        lambda name: folded(name.removeprefix("'")).rstrip(".").zfill(20),
+        spelling_key,
+    ):
         matches = [index for index, name in enumerate(class_names) if cell and key(name) == key(cell)]
         if len(matches) == 1:
             return matches[0]
-    if folded(cell) in MISSING:
-        return UNLABELED
-    raise InputError(
-        f"{place}: '{cell}' is not a class; choose from {listed(list(class_names))}, or leave the cell empty"
-    )
+    return UNLABELED if folded(cell) in MISSING else None

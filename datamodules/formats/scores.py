@@ -18,6 +18,7 @@ from shiftlab.datamodules.tables.table import Table, folded, listed
 PREFIXES = ("probability_", "score_", "")
 """The first two are those of predictions.csv, which is therefore a score file."""
 NOT_CLASSES = ("row", "prediction", "id", "index", "")
+UNFAMILIAR = "unfamiliar"
 SMALLEST_PROBABILITY = 1e-12
 
 
@@ -48,15 +49,18 @@ def read_choices(path: Origin, class_names: Sequence[str], target: Rows) -> np.n
     return named[_row_order(table, target)] if (named >= 0).all() else best
 
 
-def scored_classes(path: Path) -> list[str]:
+def scored_classes(path: Origin) -> list[str]:
     """The classes that a score file names, where no source says what they are."""
     # Classes are often numbered, and a header of numbers is found only if it is expected.
-    header = next(table_chunks(path, [*NOT_CLASSES[:2], *map(str, range(-1, 100))], Reading())).header
-    return list(_headings(header).values())
+    expected = [*NOT_CLASSES[:2], *map(str, range(-1, 100))]
+    table = next(table_chunks(path, expected, Reading())) if isinstance(path, Path) else path.require_table()
+    return list(_headings(table.header).values())
 
 
 def _headings(header: list[str]) -> dict[int, str]:
     names = {index: name for index, name in enumerate(header) if folded(name) not in NOT_CLASSES}
+    if header[-1] == UNFAMILIAR and "prediction" in header:
+        del names[len(header) - 1]
     if "prediction" in header and header[0] == "row":  # an id column may stand between the two
         names = {index: name for index, name in names.items() if index > header.index("prediction")} or names
     prefix = next(

@@ -9,7 +9,7 @@ from shiftlab.datamodules.tables.table import listed
 
 def what_was_read(scenario: OwnScenario) -> dict[str, str]:
     """By their headings."""
-    names, count, checks = scenario.class_names, len(scenario.source_labels), scenario.sheet.checks
+    names, count, checks = scenario.class_names, len(scenario.source_labels), scenario.checks
     source = f"{count:,} source rows" if count else "no source"
     found = {
         "Data": f"{source}, {len(scenario.target_raw):,} target rows, {len(names)} classes ({listed(names)})",
@@ -19,6 +19,9 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
         found["Columns left out"] = listed(ignored)
     if len(checks):
         found["Your labels"] = f"{(~checks).sum()} teach the model, and {checks.sum()} only check it."
+    if new := scenario.new_classes:
+        counts = [f"{names[each]} (labelled in {(scenario.sheet.labels == each).sum()} rows)" for each in new]
+        found["New classes"] = listed(counts)
     return found
 
 

@@ -21,12 +21,13 @@ from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf, texts
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.rows import spread
+from shiftlab.models.hub import model_names
 from shiftlab.models.libraries import LibraryError
 
-PHOTO_MODEL, PHOTO_SIDE = "facebook/dinov2-small", 224
+PHOTO_MODEL, PHOTO_SIDE = "google/siglip-base-patch16-224+facebook/dinov2-small", 224
 LARGEST_SMALL_IMAGE, LARGEST_SCRATCH_SIDE = 64, 32
-ENGLISH_MODEL = "intfloat/e5-small-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_MODEL = f"intfloat/e5-small-v2+{MULTILINGUAL_MODEL}"
 FEWEST_ENGLISH_FILLERS = 0.2
 """English prose is 35 to 55% words such as `the` and `of`, and other languages share under 15% of them."""
 SAMPLE_IMAGES, SAMPLE_TEXTS = 200, 1000
@@ -39,9 +40,9 @@ def settled(features: Features, data: OwnData, training: Sequence[Raw]) -> Featu
         samples = (texts(raw.take(spread(len(raw), SAMPLE_TEXTS)), data.roles.text) for raw in training)
         text_model = ENGLISH_MODEL if all(map(is_english, samples)) else MULTILINGUAL_MODEL
     if data.has_images and backbone == "auto":
-        is_small = side is not None or _usual_image(training, data.image_column)[0] <= LARGEST_SMALL_IMAGE
+        is_small = _usual_image(training, data.image_column)[0] <= LARGEST_SMALL_IMAGE
         backbone = "none" if is_small and not features.finetune else PHOTO_MODEL
-    if data.has_images and (features.finetune or "dinov2" in backbone):
+    if data.has_images and (features.finetune or any(each in backbone for each in ("dinov2", "siglip", "+"))):
         side = side or PHOTO_SIDE
     return replace(features, backbone=backbone, image_size=side, text_model=text_model)
 
@@ -63,7 +64,7 @@ def fit_step(
 ) -> Step:
     """Statistics come from the `seen` files, and shapes from all the `training` ones.
 
-    No pretrained network is loaded, so a Mixed step has yet to be measured.
+    No pretrained network is loaded, so the step has yet to be measured.
     """
     roles, parts = data.roles, list[Step]()
     if features.finetune and (not data.has_images or roles.inputs != roles.image):
@@ -77,7 +78,7 @@ def fit_step(
     if roles.text and features.text_model == "tfidf":
         parts.append(TfIdf.fit(seen, roles.text))
     elif roles.text:
-        parts.append(Sentences.fit(features.text_model, roles.text))
+        parts.append(Sentences.fit(features.text_model, roles.text, features.text_tokens))
     parts += [Vectors.fit(seen, name) for name in roles.vector]
     if data.has_images:
         parts.append(_image_step(training, features, data.image_column))
@@ -114,7 +115,7 @@ def _image_step(raws: Sequence[Raw], features: Features, column: str | None) -> 
     backbone, side = features.backbone, features.image_size
     if features.finetune:
         assert side is not None
-        return Photos([side, side, 3], backbone, column=column)
+        return Photos([side, side, 3], model_names(backbone)[-1], column=column)
     if backbone != "none":
         return BackboneFeatures(backbone, side, reduced=side is None, column=column)
     usual, is_coloured = _usual_image(raws, column)

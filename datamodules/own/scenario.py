@@ -14,17 +14,19 @@ from shiftlab.datamodules.checks.findings import between_domains, left_out, requ
 from shiftlab.datamodules.checks.overlap import also_in_source, with_digests
 from shiftlab.datamodules.checks.profile import Profile
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.errors import Finding, InputError
+from shiftlab.datamodules.errors import Finding, InputError, setting
 from shiftlab.datamodules.formats.frames import Frame
-from shiftlab.datamodules.formats.label_sheet import Sheet, read_sheet, target_version
+from shiftlab.datamodules.formats.label_sheet import Sheet, new_classes, read_sheet, target_version
+from shiftlab.datamodules.formats.phrases import class_phrases
 from shiftlab.datamodules.formats.raw import Origin, Raw
 from shiftlab.datamodules.own.data import OwnData
 from shiftlab.datamodules.own.features import advising_on_models, fit_step, settled
 from shiftlab.datamodules.own.label_uses import divide_labels, grant_labels, with_labeled_file
 from shiftlab.datamodules.own.settings import Features, OwnSettings
-from shiftlab.datamodules.preprocessing.images import ImageStep
+from shiftlab.datamodules.preprocessing.images import ImageStep, Photos
 from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
+from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate
@@ -34,6 +36,7 @@ from shiftlab.datamodules.splitting.thinning import thinned
 from shiftlab.datamodules.storage.memory import require_memory
 from shiftlab.datamodules.store import Store, digest, folder_checksum
 from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_classes, require_classes
+from shiftlab.models.hub import model_names
 
 PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
 
@@ -68,8 +71,13 @@ class OwnDomain(Domain):
         if self is scenario.target and scenario.files.sheet is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
             found["sheet"] = digest([each.tolist() for each in astuple(scenario.sheet)])
-        if self is scenario.target and (model := folder_checksum(Path(scenario.features.text_model))):
-            found["text_model"] = model
+        if self is scenario.target and scenario.files.describe is not None:
+            found["describe"] = digest(scenario.phrases)
+        if self is scenario.target and scenario.new_classes:
+            found["new_classes"] = digest(scenario.class_names)
+        models = (folder_checksum(Path(each)) for each in model_names(scenario.features.text_model))
+        if self is scenario.target and (checksums := "+".join(filter(None, models))):
+            found["text_model"] = checksums
         return found
 
     def preprocessing(self) -> list[dict[str, Any]]:
@@ -93,12 +101,17 @@ class OwnScenario(Scenario):
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
-        """The sources' classes; without sources, the teachers'; without those, the labelled rows'."""
+        """The sources' and to_label.csv's; without sources, the teachers'; or else the labelled rows'."""
         if self.sources:
             origin = " and ".join(map(str, self.data.sources))
             if not self.data.reading.exact_labels and self.data.lead.images is None:
                 require_classes(self.source_labels, origin)
-            return find_classes(self.source_labels, origin)
+            known, sheet = find_classes(self.source_labels, origin), self.files.sheet
+            return (
+                known
+                if sheet is None
+                else find_classes([*known, *new_classes(sheet, self.data.label_name, known)], origin)
+            )
         if self.needs.teacher_classes:
             return find_classes(self.needs.teacher_classes, "The teacher")
         origins = self.data.targets[not self._reads_target_labels :]
@@ -146,10 +159,10 @@ class OwnScenario(Scenario):
 
     @cached_property
     def step(self) -> Step:
-        if isinstance(step := self.outline, Mixed) and not step.widths:
-            with advising_on_models(step):
-                return step.measured(self.data.open(self.data.paths[0]))
-        return step
+        if self.needs.step is not None:
+            return self.needs.step
+        with advising_on_models(self.outline):
+            return self.outline.measured(self.data.open(self.data.paths[0]))
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -163,6 +176,30 @@ class OwnScenario(Scenario):
             return Sheet.empty()
         names = self.outline.row_names(self.target_raw)
         return read_sheet(self.files.sheet, self.data.label_name, self.class_names, names, self.version)
+
+    @property
+    def new_classes(self) -> list[int]:
+        """Those that the source lacks."""
+        return [
+            at
+            for at, name in enumerate(self.class_names)
+            if self.sources and not self.source_counts[class_key(name)]
+        ]
+
+    @property
+    def checks(self) -> np.ndarray:
+        """Whether each of the sheet's rows only checks the model."""
+        return self.sheet.validating(self.new_classes)
+
+    @cached_property
+    def phrases(self) -> list[str] | None:
+        if any(isinstance(part, Pretrained | Photos) for part in parts_of(self.outline)):
+            return class_phrases(self.class_names, self.files.describe)
+        if self.files.describe is not None:
+            raise InputError(
+                f"Only a pretrained model of photos or text reads phrases; leave out {setting('describe')}"
+            )
+        return None
 
     @cached_property
     def version(self) -> str:
@@ -184,6 +221,7 @@ class OwnScenario(Scenario):
             is not None,
             ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
             ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
+            ("text_tokens",): any(isinstance(part, Sentences) for part in parts),
         }
         return [name for names, is_used in applies.items() if not is_used for name in names]
 
@@ -220,9 +258,8 @@ class OwnScenario(Scenario):
         labels = np.full(len(raw), UNLABELED)
         if with_labels:
             labels = encode_labels(self.data.labels(origin, complete), self.class_names, raw.place)
-        step = self.step
-        with advising_on_models(step):
-            return Rows(step.apply_cached(raw, store), labels, step.row_names(raw))
+        with advising_on_models(self.outline):
+            return Rows(self.step.apply_cached(raw, store), labels, self.step.row_names(raw))
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return source.train(store)
@@ -235,6 +272,8 @@ class OwnScenario(Scenario):
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         if with_source and not self.sources:
             raise InputError("This method trains on source rows; set scenario.source=PATH")
+        with advising_on_models(self.outline):
+            self.step.fill_cache(list(map(self.data.open, self.data.paths)), store)
         joined = concatenate([each.train(store) for each in self.sources]) if self.sources else None
         source, source_validation = (
             self._hold_out(joined, for_source) if joined and with_source else (None, None)
@@ -243,14 +282,14 @@ class OwnScenario(Scenario):
         rows = self.rows(self.files.target, store, self._reads_target_labels, complete=False)
         granted = grant_labels(self.settings, rows.labels, self.class_names, for_labeled)
         sheet = self.sheet
-        rows.labels[sheet.positions], granted[sheet.positions] = sheet.labels, ~sheet.checks
+        rows.labels[sheet.positions], granted[sheet.positions] = sheet.labels, ~self.checks
         if self.files.labeled is not None:
             rows = with_labeled_file(rows, self.rows(self.files.labeled, store, with_labels=True))
             granted = np.pad(granted, (0, len(rows) - len(granted)), constant_values=True)
         repeated = np.flatnonzero(self._also_in_source(rows, "target", joined))
         unused = np.flatnonzero((rows.labels >= 0) & ~granted)
         validation, scored = divide_labels(
-            self.settings, unused, sheet.positions[sheet.checks], repeated, for_validation
+            self.settings, unused, sheet.positions[self.checks], repeated, for_validation
         )
 
         tested, count, test = rows, len(repeated), self.files.targets.get("test")
@@ -260,7 +299,7 @@ class OwnScenario(Scenario):
             count += len(tested) - len(scored)
         target = replace(rows, labels=np.where(granted, rows.labels, UNLABELED))
         split = Split(
-            TrainingData(source, target, described=self.blocks(rows)),
+            TrainingData(source, target, described=self._named_blocks(rows, store)),
             Truth(rows.labels, validation, tested.take(scored), source_validation),
             target_file=replace(rows, labels=np.full(len(rows), UNLABELED)),
             target_positions=np.arange(len(rows)),
@@ -272,12 +311,28 @@ class OwnScenario(Scenario):
             chosen=sheet.positions[~sheet.checks].tolist(),
             repeated=repeated.tolist(),
             repeated_count=count,
+            frozen=self._frozen().split(store, seed, with_source)
+            if self.features.finetune and with_source
+            else None,
         )
         return (
             split
             if self.draw.is_even
             else thinned(split, self.draw.class_shares(classes, for_shares), for_shares)
         )
+
+    def _frozen(self) -> "OwnScenario":
+        """As it would be without fine-tuning. A small `image_size` is there to save training time."""
+        features = replace(self.features, finetune=False, image_size=None)
+        return OwnScenario(
+            replace(self.settings, features=features), self.data, replace(self.needs, step=None)
+        )
+
+    def _named_blocks(self, rows: Rows, store: Store) -> tuple[Block, ...]:
+        if self.phrases is None:
+            return self.blocks(rows)
+        with advising_on_models(self.outline):
+            return self.step.named_blocks(rows.inputs.shape[1], self.phrases, store)
 
     def _also_in_source(self, rows: Rows, role: str, source: Rows | None) -> np.ndarray:
         if source is None:

@@ -23,13 +23,17 @@ class Files:
     labeled: Origin | None = None
     sheet: Origin | None = None
     """A to_label.csv with some labels filled in."""
+    describe: Origin | None = None
+    """A phrase for each class."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         if "target" not in options:
             raise ValueError("scenario=custom needs scenario.target=PATH")
         single = {
-            name: _origin(options[name]) for name in ("target", "test", "labeled", "sheet") if name in options
+            name: _origin(options[name])
+            for name in ("target", "test", "labeled", "sheet", "describe")
+            if name in options
         }
         if options.get("test") == "target":
             single["test"] = single["target"]
@@ -52,7 +56,11 @@ class Files:
 
     @property
     def every(self) -> list[Origin]:
-        return [*self.source, *self.targets.values(), *([] if self.sheet is None else [self.sheet])]
+        return [
+            *self.source,
+            *self.targets.values(),
+            *(each for each in (self.sheet, self.describe) if each is not None),
+        ]
 
 
 @dataclass(frozen=True)
@@ -60,10 +68,12 @@ class Features:
     backbone: str = "auto"
     image_size: int | None = None
     text_model: str = "auto"
+    text_tokens: int = 256
     finetune: bool = False
 
     def __post_init__(self) -> None:
         require_choice(setting("finetune"), self.finetune, (False, True))
+        require_count(setting("text_tokens"), self.text_tokens, 1)
         if self.image_size is not None:
             require_count(setting("image_size"), self.image_size, 1)
         if self.finetune and self.backbone == "none":

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from shiftlab.datamodules.formats.image_lists import pictures_of
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.images.decoding import FRAMING, Picture, open_user_image, to_array
 from shiftlab.datamodules.images.survey import picture_checksum
+from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.rows import Inputs
 from shiftlab.datamodules.storage.row_cache import cached_rows
 from shiftlab.datamodules.store import Store, digest
 from shiftlab.datamodules.tables.pictures import image_column
-from shiftlab.models.backbones import Backbone
+from shiftlab.models.backbones import SIGLIP, Backbone
+from shiftlab.models.hub import model_names
 
 USUAL_SIDE = 300
 """JPEGs are decoded at no less than twice this, for a backbone whose own size is not known here."""
@@ -36,8 +39,15 @@ class ImageStep(Step):
     def apply_cached(self, raw: Raw, store: Store) -> Inputs:
         return self.cached(pictures_of(raw, self.column), store)
 
+    def fill_cache(self, raws: Sequence[Raw], store: Store) -> None:
+        self.cached([picture for raw in raws for picture in pictures_of(raw, self.column)], store)
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides an image's row."""
+        return replace(self, column=None).to_json()
+
     def cached(self, every: Sequence[Picture], store: Store) -> Inputs:
-        folder = store.cache_dir / "image_rows" / digest([replace(self, column=None).to_json(), FRAMING])
+        folder = store.cache_dir / "image_rows" / digest([self.identity(), FRAMING])
         keys = list(map(picture_checksum, every))
         return cached_rows(folder, keys, lambda positions: self.pieces([every[each] for each in positions]))
 
@@ -81,22 +91,39 @@ class Photos(Pixels):
 
 
 @dataclass(frozen=True)
-class BackboneFeatures(ImageStep):
+class BackboneFeatures(ImageStep, Pretrained):
     kind = "backbone"
-    name: str
     size: int | None = None
     reduced: bool = False
     """Whether large JPEGs are decoded at a fraction of their size even without a `size`."""
     central_square: bool = False
     """Whether the network sees that, and not the framing that it was trained with."""
 
+    @property
+    def backbone(self) -> Backbone:
+        return Backbone(self.name, self.size, self.central_square, self.revisions)
+
+    def facts(self) -> list[tuple[str | None, int]]:
+        return self.backbone.facts()
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"bfloat16": self.backbone.is_narrow}
+
     def pieces(self, pictures: Sequence[Picture]) -> Iterator[np.ndarray]:
         side = self.size or (USUAL_SIDE if self.reduced else None)
-        backbone = Backbone(self.name, self.size, self.central_square)
-        return backbone.batches((open_user_image(each, side) for each in pictures), len(pictures))
+        return self.backbone.batches((open_user_image(each, side) for each in pictures), len(pictures))
 
-    def blocks(self, width: int) -> tuple[Block, ...]:
-        return (Block("embedding", width),)
+    def embed_phrases(self, phrases: Sequence[str]) -> np.ndarray:
+        from shiftlab.models.siglip import embed_phrases  # planning a run need not wait for torch
+
+        models = zip(model_names(self.name), self.revisions, self.widths, strict=True)
+        parts = [
+            embed_phrases(name, revision, phrases)
+            if name.startswith(SIGLIP)
+            else np.zeros((len(phrases), width))
+            for name, revision, width in models
+        ]
+        return np.concatenate(parts, 1, dtype=np.float32)
 
     def describe(self) -> str:
-        return f"images, as the features of {self.name}"
+        return f"images, as the features of {self.shown_name}"

@@ -1,6 +1,6 @@
 """A table with several sorts of column: each sort's step, side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,13 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.rows import Block, Inputs
 from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.datamodules.store import Store
-
-LENGTH = 8.0
-"""Of a text's or an image's numbers. A linear model then learns as readily from them as from a column."""
+from shiftlab.models.hub import JOINED_LENGTH
 
 
 @dataclass(frozen=True)
@@ -24,15 +23,21 @@ class Mixed(Step):
     widths: list[int]
 
     def measured(self, raw: Raw) -> "Mixed":
-        """One row of `raw` shows how wide each part is."""
-        first = raw.take(np.arange(1))
-        widths = [
-            int(np.prod(part.apply(first).shape[1:]))
-            if part.kind != "columns"
-            else sum(block.width for block in part.blocks(0))
-            for part in self.parts
-        ]
-        return replace(self, widths=widths)
+        """One row of `raw` shows how wide a part is that does not know."""
+
+        def width(part: Step) -> int:
+            if isinstance(part, Pretrained):
+                return sum(part.widths)
+            if part.kind == "columns":
+                return sum(block.width for block in part.blocks(0))
+            return int(np.prod(part.apply(raw.take(np.arange(1))).shape[1:]))
+
+        parts = [part.measured(raw) for part in self.parts]
+        return Mixed(parts, list(map(width, parts)))
+
+    def fill_cache(self, raws: Sequence[Raw], store: Store) -> None:
+        for part in self.parts:
+            part.fill_cache(raws, store)
 
     def apply(self, raw: Raw) -> Inputs:
         return self._joined(raw, lambda part: part.apply(raw))
@@ -61,6 +66,16 @@ class Mixed(Step):
             ]
         return tuple(found)
 
+    def named_blocks(self, width: int, phrases: Sequence[str], store: Store) -> tuple[Block, ...]:
+        named = (
+            block
+            for part, own in zip(self.parts, self.widths, strict=True)
+            for block in part.named_blocks(own, phrases, store) or _blocks(part, own)
+        )
+        return tuple(
+            replace(each, classes=own.classes) for each, own in zip(self.blocks(width), named, strict=True)
+        )
+
     def row_names(self, raw: Raw) -> np.ndarray:
         """An image's path, if there is one: its step comes last."""
         return self.parts[-1].row_names(raw)
@@ -83,8 +98,8 @@ def _blocks(part: Step, width: int) -> tuple[Block, ...]:
 def _weighed(rows: Inputs, kind: str) -> Inputs:
     if kind == "pixels":
         flat = np.asarray(rows).reshape(len(rows), -1)
-        return (flat / np.float32(127.5) - 1) * np.float32(2 * LENGTH / np.sqrt(flat.shape[1]))
+        return (flat / np.float32(127.5) - 1) * np.float32(2 * JOINED_LENGTH / np.sqrt(flat.shape[1]))
     if kind not in ("counts", "embedding"):
         return rows
     rows = rows.log1p() if kind == "counts" else np.asarray(rows)
-    return rows * (LENGTH / np.sqrt((rows * rows).sum(1)).clip(1e-12))[:, None].astype(np.float32)
+    return rows * (JOINED_LENGTH / np.sqrt((rows * rows).sum(1)).clip(1e-12))[:, None].astype(np.float32)

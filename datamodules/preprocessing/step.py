@@ -1,7 +1,8 @@
 """What every kind of preprocessing provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import MISSING, dataclass, fields
+from collections.abc import Sequence
+from dataclasses import MISSING, Field, dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +28,13 @@ class Step(ABC):
         """The same rows, by way of the cache if they are costly."""
         return self.apply(raw)
 
+    def measured(self, raw: Raw) -> Self:
+        """With what is known only once its pretrained models are loaded."""
+        return self
+
+    def fill_cache(self, raws: Sequence[Raw], store: Store) -> None:  # noqa: B027 - most steps are cheap
+        """For several files at once, so that the time of the whole can be told at the start."""
+
     @abstractmethod
     def describe(self) -> str:
         """What the inputs are, for the user."""
@@ -38,6 +46,10 @@ class Step(ABC):
         """What the numbers of a row mean; empty if the rows show that themselves."""
         return ()
 
+    def named_blocks(self, width: int, phrases: Sequence[str], store: Store) -> tuple[Block, ...]:
+        """The same, with what a pretrained model makes of a phrase for each class."""
+        return self.blocks(width)
+
     def row_names(self, raw: Raw) -> np.ndarray:
         """Each row's number in its file, from 1."""
         if raw.table is not None:
@@ -47,11 +59,13 @@ class Step(ABC):
     def to_json(self) -> dict[str, Any]:
         """Without the fields that have their defaults."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
-        kept = {
-            field.name: value for field, value in values if field.default is MISSING or value != field.default
-        }
+        kept = {field.name: value for field, value in values if value != _default(field)}
         return {"step": self.kind, **kept}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         return cls(**{name: value for name, value in values.items() if name != "step"})
+
+
+def _default(field: Field[Any]) -> Any:
+    return field.default if field.default_factory is MISSING else field.default_factory()

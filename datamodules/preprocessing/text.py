@@ -1,8 +1,10 @@
 """Text as weighted word counts, or as a pretrained network's embeddings."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +14,19 @@ from scipy import sparse
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.rows import Block, Inputs
-from shiftlab.datamodules.store import Store, folder_checksum
+from shiftlab.datamodules.rows import Inputs, take
+from shiftlab.datamodules.storage.row_cache import cached_rows
+from shiftlab.datamodules.store import Store, digest, folder_checksum
 from shiftlab.datamodules.tables.table import listed
 from shiftlab.datamodules.tables.words import WORD
-from shiftlab.models.sentences import embed_texts
+from shiftlab.models.hub import JOINED_LENGTH, model_names
+from shiftlab.models.progress import ProgressBar
+from shiftlab.models.sentences import SentenceReader, revision_of
 
 VOCABULARY = 5000
+LETTERS_A_TOKEN, PIECE_LETTERS = 4, 100_000
 
 
 @dataclass(frozen=True)
@@ -64,40 +71,90 @@ class TfIdf(Step):
 
 
 @dataclass(frozen=True)
-class Sentences(Step):
+class Sentences(Pretrained):
     kind = "sentences"
-    name: str
     columns: list[str]
-    prompt: str = ""
+    prompts: list[str]
+    most_tokens: int | None = None
     most_parts: int | None = None
     """Of a long text. The model reads as much of each part as it can."""
-    checksum: str | None = None
-    """Of a model that is a folder."""
+    may_narrow: bool = False
+    """Whether it computes in bfloat16 where the hardware has that."""
 
     @classmethod
-    def fit(cls, name: str, columns: list[str]) -> Self:
+    def fit(cls, name: str, columns: list[str], most_tokens: int) -> Self:
         """The E5 models were trained with a prompt, which their files do not state."""
-        is_e5 = re.search(r"(^|[/-])e5-", name) is not None and "instruct" not in name
-        return cls(name, columns, "query: " if is_e5 else "", checksum=folder_checksum(Path(name)))
+        are_e5 = (re.search(r"(^|[/-])e5-", each) and "instruct" not in each for each in model_names(name))
+        return cls(name, columns, ["query: " * bool(each) for each in are_e5], most_tokens, may_narrow=True)
+
+    def facts(self) -> list[tuple[str | None, int]]:
+        widths = [reader(["a"]).shape[1] for reader in self._readers()]
+        revisions = (folder_checksum(Path(each)) or revision_of(each) for each in model_names(self.name))
+        return list(zip(revisions, widths, strict=True))
+
+    def embed_phrases(self, phrases: Sequence[str]) -> np.ndarray:
+        return _side_by_side(self._readers(), phrases)
 
     def apply(self, raw: Raw) -> np.ndarray:
-        if self.checksum is not None and folder_checksum(Path(self.name)) not in (self.checksum, None):
-            raise InputError(f"The text model in {self.name} has changed since the training; train again")
-        return embed_texts(self.name, texts(raw, self.columns), self.prompt, self.most_parts)
+        documents, order = _longest_first(texts(raw, self.columns))
+        return np.concatenate(list(self._pieces(documents)))[order]
 
-    def apply_cached(self, raw: Raw, store: Store) -> np.ndarray:
-        key = [texts(raw, self.columns), self.to_json()]
-        return store.cached("own", key, lambda: {"inputs": self.apply(raw)})["inputs"]
+    def apply_cached(self, raw: Raw, store: Store) -> Inputs:
+        return self._cached(texts(raw, self.columns), store)
+
+    def fill_cache(self, raws: Sequence[Raw], store: Store) -> None:
+        self._cached([text for raw in raws for text in texts(raw, self.columns)], store)
 
     def needed_columns(self) -> list[str]:
         return self.columns
 
-    def blocks(self, width: int) -> tuple[Block, ...]:
-        return (Block("embedding", width),)
-
     def describe(self) -> str:
-        name = self.name if self.checksum is None else Path(self.name).name
-        return f"the text of {listed(self.columns)}, as the embeddings of {name}"
+        limit = f" (at most {self.most_tokens:,} tokens of each)" if self.most_tokens else ""
+        return f"the text of {listed(self.columns)}{limit}, as the embeddings of {self.shown_name}"
+
+    def _cached(self, documents: list[str], store: Store) -> Inputs:
+        documents, order = _longest_first(documents)
+        folder = store.cache_dir / "text_rows" / digest(list(map(asdict, self._readers())))
+        keys = [hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest() for text in documents]
+        rows = cached_rows(folder, keys, lambda missing: self._pieces([documents[each] for each in missing]))
+        return take(rows, order)
+
+    def _pieces(self, documents: list[str]) -> Iterator[np.ndarray]:
+        """The first is small, so that the time of the whole is soon known."""
+        readers, most = self._readers(), LETTERS_A_TOKEN * (self.most_tokens or 10**9)
+        work = np.cumsum([min(len(text), most) + 4 * LETTERS_A_TOKEN for text in documents])
+        ends = np.searchsorted(work, range(PIECE_LETTERS // 8, work[-1], PIECE_LETTERS)) + 1
+        with ProgressBar(f"Reading {len(documents):,} texts", work[-1]) as progress:
+            for start, end in pairwise(np.unique([0, *ends, len(documents)])):
+                yield _side_by_side(readers, documents[start:end])
+                progress.reach(work[end - 1])
+
+    def _readers(self) -> list[SentenceReader]:
+        from shiftlab.models.precision import reads_in_bfloat16  # planning a run need not wait for torch
+
+        names, is_narrow = model_names(self.name), self.may_narrow and reads_in_bfloat16()
+        for name, revision in zip(names, self.revisions, strict=False):
+            if revision is not None and folder_checksum(Path(name)) not in (revision, None):
+                raise InputError(f"The text model in {name} has changed since the training; train again")
+        return [
+            SentenceReader(name, revision, prompt, self.most_tokens, self.most_parts, is_narrow)
+            for name, revision, prompt in zip_longest(names, self.revisions, self.prompts)
+        ]
+
+
+def _side_by_side(readers: list[SentenceReader], documents: Sequence[str]) -> np.ndarray:
+    parts = [reader(documents) for reader in readers]
+    if len(parts) > 1:
+        parts = [
+            JOINED_LENGTH * each / np.linalg.norm(each, axis=1, keepdims=True).clip(1e-12) for each in parts
+        ]
+    return np.concatenate(parts, 1)
+
+
+def _longest_first(documents: list[str]) -> tuple[list[str], np.ndarray]:
+    """With each one's new place. Texts of like length share a batch, which then needs little padding."""
+    order = np.argsort([-len(text) for text in documents], kind="stable")
+    return [documents[each] for each in order], np.argsort(order)
 
 
 def texts(raw: Raw, columns: Sequence[str]) -> list[str]:

@@ -54,6 +54,7 @@ class Office31(Domain):
 
     def train(self, store: Store) -> Rows:
         key = [store.checksum(self.files[0]), *self.settings.values(), FRAMING]
+        key += ["bfloat16"] * getattr(self.backbone, "is_narrow", False)
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
 
     def preprocessing(self) -> list[dict[str, Any]]:

@@ -31,4 +31,5 @@ def hold_out_fold(split: Split, seed: int, count: int, index: int | None) -> Spl
         test_positions=split.target_positions[held],
         test_in_target_file=True,
         transductive=True,
+        frozen=split.frozen and hold_out_fold(split.frozen, seed, count, index),
     )

@@ -20,8 +20,6 @@ class TrainingData:
     """Hidden labels that an oracle is handed openly."""
     described: tuple[Block, ...] = ()
     """What the preprocessing knows of a row's numbers."""
-    frozen: "TrainingData | None" = None
-    """Where a backbone is fine-tuned, the same rows as its features before that."""
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -67,6 +65,8 @@ class Split:
     """Where rows of the source come again in the target's file. No score or estimate may rest on them."""
     repeated_count: int = 0
     """With those of a separate test file."""
+    frozen: "Split | None" = None
+    """Where a backbone is fine-tuned, the same rows as features of networks that are not."""
 
     @property
     def fresh(self) -> np.ndarray:

@@ -75,7 +75,7 @@ def _is_ragged(folder: Path, rows: np.ndarray) -> bool:
 
 def _append(folder: Path, stored: np.ndarray, keys: list[bytes], pieces: Iterator[np.ndarray]) -> None:
     first = next(pieces)
-    require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} images ready")
+    require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} inputs ready")
     count = len(stored) if (stored.dtype, stored.shape[1:]) == (first.dtype, first.shape[1:]) else 0
     with (
         writing(folder / "values"),

@@ -12,6 +12,8 @@ from shiftlab.datamodules.tables.spreadsheet_text import as_text
 from shiftlab.datamodules.tables.table import folded
 
 CHECK_ROWS, TEACH_ROWS = 30, 20
+UNFAMILIAR_ROWS = 8
+"""Of those that teach, if a group of rows looks like no known class."""
 LONGEST_CELL = 30_000
 """Spreadsheets hold little more."""
 
@@ -28,9 +30,10 @@ def label_sheet(
     free = random.permutation(np.setdiff1d(np.flatnonzero(~known[: len(raw)]), sheet.positions))
     # The random rows come first, since those that are left over would be no fair sample.
     checks, rest = np.split(free, [min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))])
-    fresh = random.permutation(
-        np.concatenate([checks, most_instructive(evidence.reference, rest, TEACH_ROWS)])
-    )
+    strangers = rest[np.isin(rest, evidence.strangers)][:UNFAMILIAR_ROWS]
+    others = np.setdiff1d(rest, evidence.strangers)
+    typical = most_instructive(evidence.reference, others, TEACH_ROWS - len(strangers))
+    fresh = random.permutation(np.concatenate([checks, strangers, typical]))
     positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
     if private and names.dtype.kind not in "iu":
         names = np.arange(1, len(raw) + 1)  # a file's name may be a patient's

@@ -6,9 +6,10 @@ import numpy as np
 
 from shiftlab.assessing.evidence import Evidence
 from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.scores import read_choices
+from shiftlab.datamodules.formats.scores import read_choices, scored_classes
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.rows import UNLABELED, Rows
+from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.selection.verdict import judge
 
 ADAPTED = "the adapted model"
@@ -18,7 +19,10 @@ def read_current(path: Origin, scenario: OwnScenario) -> np.ndarray:
     """Its class for each row of the target."""
     raw = scenario.target_raw
     target = Rows(None, np.full(len(raw), UNLABELED), scenario.outline.row_names(raw))
-    return read_choices(path, scenario.class_names, target)
+    named = {class_key(name) for name in scored_classes(path)} if scenario.new_classes else set()
+    lacked = [at for at in scenario.new_classes if class_key(scenario.class_names[at]) not in named]
+    known = np.delete(np.arange(len(scenario.class_names)), lacked)
+    return known[read_choices(path, [scenario.class_names[at] for at in known], target)]
 
 
 def against_current(current: np.ndarray, evidence: Evidence, class_names: list[str]) -> dict[str, Any]:

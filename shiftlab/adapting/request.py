@@ -38,9 +38,12 @@ class Request:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """From the keywords of `shiftlab.adapt`, or the command's options."""
+        if isinstance(phrases := options["describe"], Mapping | pd.Series):
+            table = pd.DataFrame({"class": list(as_names(phrases.keys())), "phrase": dict(phrases).values()})
+            options = {**options, "describe": table}
         origins = {
             name: None if options[name] is None else as_origin(options[name], name, options["id"])
-            for name in ("source", "target", "labels", "current")
+            for name in ("source", "target", "labels", "current", "describe")
         }
         named = {**options, **origins}
         own = OwnSettings.of(named | {name: named[option] for name, option in PLAIN_NAMES.items()})

@@ -67,6 +67,8 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
         f"a vote of {len(members)} models that guess differently at what changed. "
         f"They agree on {details['agreement']:.0%} of the rows."
     )
+    if names := details.get("names"):
+        return f"{line} By how well they label the source, the classes' names got {names:.0%} of their say."
     if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
         return f"{line} {rescaled:.0%} of the vote put the target's numbers on the source's scale."
     return line

@@ -31,7 +31,8 @@ def use_of_labels(scenario: OwnScenario, use: str) -> tuple[Config, str]:
         row = next(row for row, name in enumerate(labels) if name in strange)
         raise InputError(
             f"{scenario.target_raw.place(row)}: the source has no class '{labels[row]}'. "
-            f"Leave the label blank where it is not known, or add {option} ignore"
+            f"Leave the label blank where it is not known, or add {option} ignore. "
+            "To teach a new class, type its name into to_label.csv"
         )
     amount = (
         f"all {count:,} rows have one"

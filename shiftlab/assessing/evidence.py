@@ -1,7 +1,7 @@
 """What a run's rows show of its model's worth, and the assessment that follows from the best of it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -69,6 +69,10 @@ class Evidence:
     checked: Checked | None
     told_to_change: bool
     """Labels or given shares are a reason for changing predictions, of which the signs know nothing."""
+    strangers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    """The positions of some rows that together look like no known class."""
+    unfamiliar: float = 0.0
+    """The share of such rows."""
 
     @property
     def estimate(self) -> Range:
@@ -120,6 +124,7 @@ class Evidence:
             commonest=self._commonest(class_names),
             rule=self.decision.reason,
             event=self._event(class_names),
+            unfamiliar=self.unfamiliar,
         )
 
     def _commonest(self, class_names: list[str]) -> Commonest:

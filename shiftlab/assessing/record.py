@@ -81,6 +81,8 @@ class Assessment:
     rule: str | None
     """Why the predictions are not always the likeliest classes."""
     event: Event | None
+    unfamiliar: float | None = None
+    """The share of the rows that together look like no known class."""
     current: dict[str, Any] | None = None
     """Against the model in use: the share of rows `differing`, the `verdict`, and its `tables`."""
     findings: Sequence[Finding] = ()
@@ -127,5 +129,5 @@ class Assessment:
 
 PLAIN = (
     *("basis", "labels", "beyond_knowing", "source_accuracy", "harm", "shift", "changed"),
-    *("unadapted_shares", "probabilities", "rule", "current"),
+    *("unadapted_shares", "probabilities", "rule", "unfamiliar", "current"),
 )

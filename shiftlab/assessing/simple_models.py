@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from shiftlab.datamodules.rows import Inputs, Rows, deal_folds, dense, for_scikit_learn, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.graph import nearest
-from shiftlab.models.shares import TINY, balanced, normalized
+from shiftlab.models.shares import TINY, balanced, class_shares, normalized, unit
 
 SOURCE_ROWS, TARGET_ROWS, UNADAPTED_ROWS, PIECE_ROWS = 3000, 2000, 20_000, 2000
 WIDEST, REDUCED_WIDTH, PIXEL_SIDE = 400, 128, 16
@@ -48,6 +48,8 @@ class Reference:
     """`table`, or what all of a row is: `embedding`, `counts` or `pixels`."""
     is_fresh: bool
     """False if the whole target repeats the source, so that the simple models have learnt its rows."""
+    shares: np.ndarray
+    """Of the classes, as far as they are known: the source's, or the user's."""
 
     @classmethod
     def of(cls, data: TrainingData, class_count: int, fresh: np.ndarray | None = None) -> "Reference":
@@ -66,8 +68,8 @@ class Reference:
             rescaled = _matched(second, first, _numeric(data, first.shape[1]))
         else:
             center = first.mean(0)
-            rescaled = _unit(second - second.mean(0))
-            first, second, taught = (_unit(each - center) for each in (first, second, taught))
+            rescaled = unit(second - second.mean(0))
+            first, second, taught = (unit(each - center) for each in (first, second, taught))
         accuracy, probabilities = _witnesses(
             Rows(first, source.labels),
             Rows(taught, data.target.labels[known]),
@@ -84,13 +86,15 @@ class Reference:
             _domain_scores(first, second),
             kind,
             is_fresh,
+            class_shares(source.labels, class_count),
         )
 
     def knowing(self, allowed: np.ndarray | None, shares: np.ndarray | None) -> "Reference":
         """The simple models too are told which classes can occur, and their shares."""
         found = self.probabilities if allowed is None else normalized(self.probabilities * allowed)
         found = found if shares is None else np.stack([balanced(view, shares) for view in found])
-        return replace(self, probabilities=found)
+        own = self.shares if allowed is None else normalized(self.shares * allowed)
+        return replace(self, probabilities=found, shares=own if shares is None else shares)
 
 
 def unadapted_predictions(data: TrainingData, class_count: int, *inputs: Inputs) -> list[np.ndarray]:
@@ -133,10 +137,6 @@ def _points(parts: list[Inputs], kind: str) -> np.ndarray:
     if rows.shape[1] > WIDEST:
         rows = rows @ randomized_svd(rows, min(REDUCED_WIDTH, rows.shape[0]), n_iter=2, random_state=0)[2].T
     return dense(rows).astype(np.float32)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(TINY)
 
 
 def _numeric(data: TrainingData, width: int) -> np.ndarray:

@@ -27,6 +27,12 @@ def statements(found: Assessment) -> dict[str, str]:
         "Changed": _changed(found),
         "Accuracy": _accuracy(found) + _commonest(found),
     }
+    if found.unfamiliar:
+        said["Unfamiliar"] = (
+            f"about {found.unfamiliar:.0%} of the rows resemble each other but no known class, so they may "
+            "be a new class. The column 'unfamiliar' marks them. To teach the class, type its name for "
+            "some of them in to_label.csv."
+        )
     if found.gain is not None:
         said["Against not adapting"] = _gain(found.gain, bool(found.rule or found.event))
     if current := found.current:

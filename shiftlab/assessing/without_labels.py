@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.stats import entropy
 from sklearn.metrics import roc_auc_score
 
 from shiftlab.assessing.record import Range
 from shiftlab.assessing.simple_models import Reference
-from shiftlab.models.shares import class_shares, row_weights
+from shiftlab.models.shares import TINY, class_shares, row_weights
 
-FAR, MOSTLY_CHANGED = 0.7, 0.35
-"""Beyond this distance from the source, or this share of changed predictions, nothing can be known."""
+FAR, CROWDED = 0.7, 0.6
+"""Beyond this distance from the source, or this collapse, nothing can be known."""
 DOMINANT = 0.8
 NO_SHIFT, OTHER_SHARES = 0.12, 0.1
 
@@ -24,6 +25,7 @@ class Weights:
     cohesion: float = 1.0
     distance: float = 0.16
     width: float = 0.1
+    collapse: float = 3.5
     harm: float = 0.22
     calibrated_width: float = 0.22
 
@@ -46,9 +48,11 @@ class Signs:
     """The share of changed predictions, less what the data gives reason for."""
     falls_back: bool
     """A clearly shifted target goes to the source's dominant class, as it would if the model knew nothing."""
+    collapse: float
+    """From 0 to 1: how far embeddings crowd into fewer classes than expected, as a loss of entropy."""
     class_count: int
     source_rows: int
-    from_pixels: bool
+    kind: str
     source_accuracy: float
     confidence: float | None
     """The model's own mean confidence, if its learner has calibrated it."""
@@ -76,7 +80,8 @@ class Signs:
         # So it has if rescaling brings a distant target right among the source's rows.
         mended = as_given > 0.08 and rescaled < 0.15 * as_given and views[1] >= views_before[0] - 0.01
         count, separation = reference.probabilities.shape[2], _separation(reference, None)
-        dominance = np.minimum(class_shares(predicted, count), class_shares(reference.labels, count)).max()
+        shares = class_shares(predicted, count)
+        dominance = np.minimum(shares, class_shares(reference.labels, count)).max()
         return cls(
             float(views.max()) if reference.is_fresh else reference.source_accuracy,
             float(cohesion),
@@ -85,16 +90,18 @@ class Signs:
             changed,
             0 if mended else float(unexplained),
             bool(min(dominance, separation) > DOMINANT),
+            max(0.0, float(1 - (entropy(shares) + TINY) / (entropy(reference.shares) + TINY)))
+            * (reference.kind == "embedding"),
             count,
             len(reference.source),
-            reference.kind == "pixels",
+            reference.kind,
             reference.source_accuracy,
             confidence if reference.is_fresh else None,
         )
 
     @property
     def beyond_knowing(self) -> bool:
-        guess = self.distance > FAR or self.changed > MOSTLY_CHANGED or self.from_pixels or self.falls_back
+        guess = self.distance > FAR or self.collapse > CROWDED or self.kind == "pixels" or self.falls_back
         return guess and self.separation > 0.5
 
     def estimate(self, weights: Weights = FITTED) -> Range:
@@ -112,23 +119,29 @@ class Signs:
         return Range(accuracy, max(0.0, float(accuracy - margin)), min(1.0, float(accuracy + margin)))
 
     def _from_clusters(self, weights: Weights) -> Range:
-        """With no shift this is the support. Under one, clusters raise it and distance lowers it."""
+        """With no shift this is the support. Under one, clusters raise it and distance lowers it.
+
+        Rows that crowd into few classes agree with their neighbours for no good reason, unless the classes are
+        easy to tell apart. The target may really be like that, so the range still reaches as high.
+        """
         chance = 1 / self.class_count
         lift = (self.cohesion - self.support) * (1 - chance) * self.separation
-        accuracy = np.clip(
+        hopeful = np.clip(
             self.support + weights.cohesion * lift - weights.distance * self.distance, chance, 0.99
         )
+        crowding = weights.collapse * self.collapse * (1 - self.source_accuracy) * self.separation
+        accuracy = max(chance, hopeful - crowding)
         doubt = 0.3 + self.separation * (
-            0.5 + max(self.distance, self.changed, self.from_pixels, self.falls_back)
+            0.5 + max(self.distance, self.changed, self.kind == "pixels", self.falls_back)
         )
         margin = weights.width * doubt + 0.5 / np.sqrt(self.source_rows)
         # Bad surprises are larger than good ones.
-        low, high = np.clip([accuracy - 1.15 * margin, accuracy + 0.85 * margin], 0, 1)
+        low, high = np.clip([accuracy - 1.15 * margin, max(accuracy + 0.85 * margin, hopeful)], 0, 1)
         return Range(float(accuracy), float(low), float(high))
 
     def suggests_harm(self, weights: Weights = FITTED) -> bool:
-        """Never of the tables' committee, which departs only as far as the evidence goes."""
-        return self.confidence is None and self.unexplained > weights.harm
+        """Not of the tables' committee, nor of embeddings, where a large change is mostly a large gain."""
+        return self.confidence is None and self.kind != "embedding" and self.unexplained > weights.harm
 
 
 def kind_of_shift(reference: Reference, predicted: np.ndarray) -> str:

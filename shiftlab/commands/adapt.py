@@ -58,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--classes", type=_names, action="extend", metavar="A,B", help="the classes that can occur")
     add("--shares", type=_names, action="extend", metavar="A=0.9,B=0.1", help="the share of each class")
+    add("--describe", type=Path, metavar="FILE", help="a phrase for each class whose name says little")
     add(
         "--target-labels",
         choices=("auto", "train", "score", "ignore"),
@@ -121,11 +122,12 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--backbone",
         metavar="NAME",
-        help="timm/<model>, facebook/dinov2-<size>, or none to train from scratch",
+        help="google/siglip-<size>, facebook/dinov2-<size>, timm/<model>, several joined with +, or none",
     )
     add("--image-size", type=int, metavar="PIXELS", help="the side at which the model sees images")
     add("--finetune", action="store_true", help="train the backbone too, which takes far longer")
     add("--text-model", metavar="NAME", help="a sentence-transformers name or folder, or tfidf")
+    add("--text-tokens", type=int, metavar="N", help="how much of a long text is read (256, about 200 words)")
     return parser
 
 

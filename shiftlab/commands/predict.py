@@ -49,6 +49,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         model = load_model(run_dir, options.trust_code)
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         with reading_on(device):
-            pieces = model.scored_pieces(options.input, review, worksheet=options.sheet, **vars(options))
+            pieces = model.pieces(options.input, review, worksheet=options.sheet, **vars(options))
             count = write_predictions(prediction_tables(model, pieces), options.out)
     print(f"Wrote {count:,} predictions to {options.out}")

@@ -7,10 +7,9 @@ from functools import cached_property
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from shiftlab.config.composer import Composer, UnknownSettingError, plain
-from shiftlab.config.own_recipes import ASSUMED_SHARES, method_for, recipe_for
+from shiftlab.config.own_recipes import method_for, recipe_for
 from shiftlab.datamodules.errors import as_override
 from shiftlab.datamodules.own.description import cautions, what_was_read
-from shiftlab.datamodules.preprocessing.images import Photos
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.specs.run import DEFAULT_METHOD, RunSpec
 from shiftlab.specs.scenarios import own_scenario
@@ -65,8 +64,7 @@ def compose_over(composer: Composer, given: Config, typed: Sequence[str]) -> Com
     scenario = own_scenario(composed.spec, composer.opened)
     step, said = scenario.outline, cautions(scenario)
     if "method" not in keys and composed.choices["method"] == DEFAULT_METHOD:
-        method = method_for(step, composed.spec.goal.shares is not None)
-        said += [ASSUMED_SHARES] * (isinstance(step, Photos) and composed.spec.goal.shares is None)
+        method = method_for(step)
         composed = composing(method) if method else composed
     sizes = list(scenario.source_counts.values()), len(scenario.target_raw)
     suited = composing(method + suited_recipe(composed, step, *sizes))

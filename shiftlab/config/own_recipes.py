@@ -14,19 +14,12 @@ from shiftlab.specs.values import Config, key_of, show
 
 SMALLEST_CONVOLVED_SIDE = 16
 UNEVEN = 1.5
-# A table's classes overlap, so the student stays close to its teachers.
 
 
-ASSUMED_SHARES = (
-    "Fine-tuning takes the target's classes to be about as frequent as the source's. "
-    "If they are not, give their shares, or the classes that can occur."
-)
-
-
-def method_for(step: Step, knows_shares: bool) -> list[str]:
+def method_for(step: Step) -> list[str]:
     """In place of the committee, which for images alone would be this one member."""
-    heeds_shares = ["+method.committee_first=true"] * (isinstance(step, Photos) and knows_shares)
-    return ["method=atda_plus", *heeds_shares] if isinstance(step, Pixels) else []
+    first = ["+method.committee_first=true"] * isinstance(step, Photos)
+    return ["method=atda_plus", *first] if isinstance(step, Pixels) else []
 
 
 def recipe_for(

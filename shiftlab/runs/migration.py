@@ -7,6 +7,7 @@ from shiftlab.datamodules.tables.reading import as_names
 from shiftlab.specs.values import Config, retargeted, stable_name
 
 OLD_PHOTO_MODEL = "timm/resnet50.a1_in1k"
+WHOLE_TEXTS = 10**9
 NO_GOAL = {"objective": "accuracy"} | dict.fromkeys(
     ("classes", "shares", "positive", "threshold", "recall", "cost_ratio")
 )
@@ -51,6 +52,9 @@ def migrated_config(old: Config, folder: Path, record: Config) -> Config:
         is_frozen = scenario["kind"] == "features" and not scenario["image_size"] and not _read_pixels(folder)
         if scenario["backbone"] == "auto" and is_frozen:
             scenario["backbone"] = OLD_PHOTO_MODEL
+        elif scenario["backbone"] == "auto":
+            scenario["backbone"] = "facebook/dinov2-small" if scenario.get("finetune") else "none"
+        scenario["text_tokens"] = WHOLE_TEXTS
     return config
 
 

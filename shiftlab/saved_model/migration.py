@@ -19,6 +19,7 @@ def migrated_model(old: Json, has_checksums: bool) -> Json:
         "classes": old["class_names"],
         "preprocessing": steps,
         "decision": {},
+        "familiarity": None,
         "id_column": old.get("id_column"),
         "reading": old.get("reading", {}) | ({} if has_checksums else {"class_numbers": True}),
         "seen": old.get("seen") or list(map(_implied_summaries, steps)),
@@ -44,8 +45,9 @@ def _step(old: Json, own_framing: bool) -> Json:
             step["central_square"] = True
         case "tfidf":
             step["word_pattern"] = WORD.pattern if step.pop("every_script", False) else LETTERS_AND_DIGITS
-        case "sentences" if not step.pop("pool_long", False):
-            step["most_parts"] = 1
+        case "sentences":
+            step |= {"prompts": [step.pop("prompt", "")], "revisions": [step.pop("checksum", None)]}
+            step |= {} if step.pop("pool_long", False) else {"most_parts": 1}
         case "matrix" if "limits" in step:
             valid = {column: {"valid": bounds} for column, *bounds in step.pop("limits")}
             step["extremes"] = [valid.get(column, {}) for column in range(step["width"])]

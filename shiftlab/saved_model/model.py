@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,10 +21,12 @@ from shiftlab.datamodules.formats.raw import Origin, Raw
 from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import parts_of
+from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.preprocessing.text import Sentences
-from shiftlab.datamodules.rows import piece_rows
+from shiftlab.datamodules.rows import Inputs, piece_rows
+from shiftlab.datamodules.store import Store
 from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.models import inference
 from shiftlab.models.decision import Decision, softmax
@@ -59,6 +62,8 @@ class SavedModel:
     """How its files were read, where that is not the default."""
     seen: list[dict[str, Any]] = field(default_factory=list)
     """A summary of each column, for each domain that it was trained on."""
+    familiarity: nn.Module | None = None
+    """It gives the column `unfamiliar`."""
 
     def predict(self, inputs: Any, anyway: bool = False) -> list[Any]:
         """The class of each row, under the model's rule."""
@@ -79,14 +84,15 @@ class SavedModel:
     def raw_scores(self, origin: Origin, anyway: bool, how: str = "pass anyway=True") -> np.ndarray:
         with spelling(as_keyword):
             pieces = [
-                scores for _, scores in self.scored_pieces(origin, lambda found: found.enforce(anyway, how))
+                self.row_scores(rows)
+                for _, rows in self.pieces(origin, lambda found: found.enforce(anyway, how))
             ]
         return np.concatenate([np.zeros((0, len(self.classes)), np.float32), *pieces])
 
-    def scored_pieces(
+    def pieces(
         self, origin: Origin, heed: Callable[[Review], None], **options: Any
-    ) -> Iterator[tuple[Raw, np.ndarray]]:
-        """`heed` gets what is amiss in the inputs, after the last piece. `options` are those of `Reading`."""
+    ) -> Iterator[tuple[Raw, Inputs]]:
+        """With their prepared rows. `heed` gets what is amiss, at the end. `options` are `Reading`'s."""
         step, reading = self.step, Reading.of(options, self.reading)
         profile, notes, last = Profile(step), list[str](), parts_of(step)[-1]
         has_images = isinstance(last, ImageStep)
@@ -97,18 +103,22 @@ class SavedModel:
             if isinstance(last, ImageStep):
                 (raw,) = surveyed([raw], last.column, reading.skip_unreadable, None)
             # Images are decoded a piece at a time. A table's rows settle each other's decimal marks.
-            rows = None if has_images else step.apply(raw)
+            rows = None if has_images else self._prepared(raw)
             for start in range(0, len(raw), size):
                 piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
-                yield (
-                    piece,
-                    self.row_scores(step.apply(piece) if rows is None else rows[start : start + size]),
-                )
+                yield (piece, self._prepared(piece) if rows is None else rows[start : start + size])
             profile.add(raw)
             notes += raw.all_notes()
         seen = [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
         ruinous, others = against_model(seen, profile)
         heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
+
+    def _prepared(self, raw: Raw) -> Inputs:
+        """Embeddings come by way of the cache. A single row is quicker without, and it may be read-only."""
+        if len(raw) > 1 and any(isinstance(part, Pretrained) for part in parts_of(self.step)):
+            with suppress(OSError):
+                return self.step.apply_cached(raw, Store.of(None, None))
+        return self.step.apply(raw)
 
     def row_scores(self, inputs: Any) -> np.ndarray:
         images = len(self.input_shape) == 3

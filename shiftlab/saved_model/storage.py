@@ -17,12 +17,15 @@ from shiftlab.saved_model.migration import migrated_model
 from shiftlab.saved_model.model import SavedModel
 
 MODEL_FORMAT = 2
+FAMILIARITY = "familiarity/"
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
+    tensors = model.network.state_dict()
+    tensors |= {} if model.familiarity is None else model.familiarity.state_dict(prefix=FAMILIARITY)
     weights = {
         name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
-        for name, tensor in model.network.state_dict().items()
+        for name, tensor in tensors.items()
     }
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
     values = {each.name: getattr(model, each.name) for each in fields(model)[1:]}
@@ -31,6 +34,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
         **values,
         "decision": asdict(model.decision),
         "network": describe(model.network),
+        "familiarity": None if model.familiarity is None else describe(model.familiarity),
     }
     write_json(folder / "model.json", description | {"checksums": _checksums(description, folder)})
 
@@ -57,7 +61,12 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
             description = migrated_model(description, checksums is not None)
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
-        network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+            layer = description["familiarity"] and rebuild(description["familiarity"])
+        weights = safetensors.torch.load_file(folder / "weights.safetensors")
+        if layer is not None:
+            layer.load_state_dict({name: weights.pop(FAMILIARITY + name) for name in layer.state_dict()})
+        network.load_state_dict(weights)
+        description["familiarity"] = layer
         description["decision"] = Decision(**description["decision"])
         return SavedModel(network.eval(), *(description[each.name] for each in fields(SavedModel)[1:]))
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
-from shiftlab.models.backbones import load_backbone
 from shiftlab.models.libraries import importing
 from shiftlab.saved_model import SavedModel
 
@@ -30,8 +29,7 @@ def to_onnx(model: SavedModel) -> Any:
 
     layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
     if isinstance(model.step, BackboneFeatures):
-        backbone, framing = load_backbone(model.step.name, model.step.size)
-        framing = framing.central_square() if model.step.central_square else framing
+        backbone, framing = model.step.backbone.loaded(narrow=False)
         layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"

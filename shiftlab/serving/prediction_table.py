@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.formats.scores import UNFAMILIAR
+from shiftlab.datamodules.rows import Inputs
 from shiftlab.datamodules.tables.spreadsheet_text import as_written, table_as_text
 from shiftlab.models.decision import Decision, softmax
+from shiftlab.models.unfamiliar import unfamiliarity
 from shiftlab.saved_model import SavedModel
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
@@ -21,12 +24,15 @@ def prediction_table(
     decision: Decision,
     class_names: list[str],
     names: np.ndarray,
-    ids: pd.Series | None = None,
+    ids: pd.Series | None,
+    unfamiliar: np.ndarray | None,
 ) -> pd.DataFrame:
     """An SVM's outputs are not calibrated, so they are called scores."""
     prefix, values = ("probability", softmax(scores)) if outputs == "logits" else ("score", scores)
     table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in class_names])
     table.insert(0, "prediction", np.array(class_names, dtype=object)[decision.classes(scores)])
+    if unfamiliar is not None:
+        table[UNFAMILIAR] = unfamiliar
     if ids is not None:
         taken = str(ids.name).casefold() == "row" or ids.name in table
         table.insert(0, f"id_{ids.name}" if taken else ids.name, ids.to_numpy(object))
@@ -34,14 +40,15 @@ def prediction_table(
     return table
 
 
-def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, np.ndarray]]) -> Iterator[pd.DataFrame]:
+def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, Inputs]]) -> Iterator[pd.DataFrame]:
     name = model.id_column
-    for raw, scores in pieces:
-        ids = None
+    for raw, rows in pieces:
+        ids, scores = None, model.row_scores(rows)
         if raw.table is not None and name is not None and (column := raw.table.column(name)) is not None:
             ids = raw.table.text(column).rename(name)
+        names, unfamiliar = model.step.row_names(raw), unfamiliarity(model.familiarity, rows, scores)
         yield prediction_table(
-            scores, model.outputs, model.decision, model.class_names, model.step.row_names(raw), ids
+            scores, model.outputs, model.decision, model.class_names, names, ids, unfamiliar
         )
 
 
@@ -57,15 +64,16 @@ def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:
 def read_csv(path: Path, class_count: int) -> pd.DataFrame:
     """With every name exactly as it was given to `write_csv`."""
     columns = pd.read_csv(path, nrows=0).columns
-    table = pd.read_csv(path, dtype=dict.fromkeys(columns[1:-class_count], str), na_filter=False)
-    texts = [name for name in columns[:-class_count] if table[name].dtype.kind not in "iuf"]
+    columns = columns[: -class_count - (columns[-1] == UNFAMILIAR)]
+    table = pd.read_csv(path, dtype=dict.fromkeys(columns[1:], str), na_filter=False)
+    texts = [name for name in columns if table[name].dtype.kind not in "iuf"]
     return table.assign(**{name: table[name].map(as_written) for name in texts}).rename(columns=as_written)
 
 
 def are_prediction_columns(header: Sequence[Any]) -> bool:
     names = list(map(str, header))
     start = 1 + names.index("prediction") if "prediction" in names[1:3] else 0
-    scores = names[start:]
+    scores = names[start : -1 if names[-1] == UNFAMILIAR else None]
     return (
         start > 0
         and names[0] == "row"

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from platformdirs import user_cache_path
-
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.datamodules.ranges import require_choice, require_count, require_number, require_positive
 from shiftlab.datamodules.store import Store
@@ -195,12 +193,6 @@ class RunSpec:
         if method.node.get("starts_from_model") and listed != ["sources"]:
             method = replace(method, uses=method.uses - {"source"} | {"teachers"})
         own = OwnSettings.of(config["scenario"]) if "source" in config["scenario"] else None
-        cache_dir = absolute(
-            config.get("cache_dir") or os.environ.get("SHIFTLAB_CACHE_DIR") or user_cache_path("shiftlab")
-        )
-        data_dir = absolute(
-            config.get("data_dir") or os.environ.get("SHIFTLAB_DATA_DIR") or cache_dir / "data"
-        )
         typed = {
             "scenario": config["scenario"] if own is None else own.paths() | own.values(),
             "own": own,
@@ -209,7 +201,7 @@ class RunSpec:
             "ablation": config.get("ablation", {}).get("name", "none"),
             "teachers": tuple(str(each) for each in listed if each is not None and "teachers" in method.uses),
             "goal": GoalSpec.parse(config["goal"]) if "goal" in config else GoalSpec(),
-            "store": Store(data_dir, cache_dir),
+            "store": Store.of(config.get("data_dir"), config.get("cache_dir")),
             "output_dir": absolute(config.get("output_dir", "outputs")),
             "wandb": WandbSpec.parse(config["wandb"]),
         }

@@ -11,7 +11,7 @@ from shiftlab.assessing.evidence import Checked, Evidence, blended
 from shiftlab.assessing.predictions import Predictions
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
 from shiftlab.assessing.without_labels import Signs
-from shiftlab.datamodules.rows import UNLABELED, Inputs, deal_folds, spread
+from shiftlab.datamodules.rows import UNLABELED, deal_folds, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models.calibration import factor_for_confidence
 from shiftlab.models.decision import Decision, softmax
@@ -36,14 +36,16 @@ class Assessor:
         self,
         split: Split,
         data: TrainingData,
-        test: Inputs,
         goal: Goal,
         class_count: int,
         fitted: Fitted,
         refit: Callable[[TrainingData], Predictor] | None,
     ) -> None:
         self.split, self.data, self.goal, self.class_count = split, data, goal, class_count
-        seen = data.frozen or data  # `test` is in the same form
+        seen, test = (
+            (split.frozen.training if split.frozen else data),
+            (split.frozen or split).truth.test.inputs,
+        )
         self.reference = Reference.of(seen, class_count, split.fresh).knowing(goal.allowed, goal.shares)
         self.unadapted, self.unadapted_test = unadapted_predictions(
             seen, class_count, seen.target.inputs, test

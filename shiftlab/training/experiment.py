@@ -99,15 +99,17 @@ def _train(
     if not fitted.curves:
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
     journal.on_curves(curves)
-    scored = score_predictor(
-        trained.predictor, trained.decision, trained.uncalibrated, scenario.class_names, split, folder
-    )
+    scored = score_predictor(trained, scenario.class_names, split, folder)
     if (model := trained.model(scenario)) is not None:
         save_model(model, folder.model)
 
     predicted = scored.target_classes[split.target_positions]
     outputs = trained.predictor.outputs
     evidence = None if assessor is None else assessor.assess(scored, outputs, trained.decision, uses_labels)
+    if evidence is not None and trained.familiarity is not None:
+        evidence = replace(
+            evidence, strangers=trained.familiarity.strangers, unfamiliar=trained.familiarity.share
+        )
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
     if teachers and data.teacher_scores is not None and uses_labels:
         remarks += student_warnings(predicted, data.teacher_scores, data.target.labels)

@@ -1,50 +1,89 @@
 """Around the fine-tuning of a backbone: its frozen features, the committee's first labels, and its time."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import torch
 from scipy.special import log_softmax
+from torch import nn
 
-from shiftlab.datamodules.rows import Block, Inputs
-from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.datamodules.rows import Block, Rows, spread
+from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models import inference
-from shiftlab.models.backbones import load_backbone
+from shiftlab.models.backbones import Backbone
 from shiftlab.models.networks import build_encoder
+from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.specs.instantiate import instantiate
-from shiftlab.specs.run import MethodSpec
-from shiftlab.training.learner import Task
+from shiftlab.specs.run import MethodSpec, default_method
+from shiftlab.training.goal import moved
+from shiftlab.training.learner import Task, build_learner
 
 COMMITTEE_ROWS, TIMED_ROWS = 6000, 16
+CHANGE_COST = 1000.0
+"""As scikit-learn's C, for features of unit spread."""
 
 
-def frozen_features(backbone: str, task: Task) -> Callable[[Inputs], np.ndarray]:
-    def features(pixels: Inputs) -> np.ndarray:
-        if not pixels.shape[0]:
-            return np.zeros((0, 0), np.float32)
-        with _autocast(task):
-            network, _ = load_backbone(backbone, pixels.shape[1])
-            return inference.scores(network, pixels, task.device).float().numpy()
-
-    return features
-
-
-def frozen_view(data: TrainingData, features: Callable[[Inputs], np.ndarray]) -> TrainingData:
+def frozen_split(split: Split, backbone: str, task: Task) -> Split:
+    """The same rows as the backbone's features, for a scenario that has no frozen form of its own."""
+    data = split.training
     assert data.source is not None
-    source, target = (replace(rows, inputs=features(rows.inputs)) for rows in (data.source, data.target))
-    return TrainingData(source, target, described=(Block("embedding", target.inputs.shape[1]),))
+    network, _ = Backbone(backbone, data.input_shape[0]).loaded(narrow=False)
+
+    def frozen(rows: Rows) -> Rows:
+        with _autocast(task):
+            features = (
+                inference.scores(network, rows.inputs, task.device).float().numpy() if len(rows) else None
+            )
+        return replace(rows, inputs=np.zeros((0, 0), np.float32) if features is None else features)
+
+    target = frozen(data.target)
+    training = TrainingData(
+        frozen(data.source), target, described=(Block("embedding", target.inputs.shape[1]),)
+    )
+    return replace(split, training=training, truth=replace(split.truth, test=frozen(split.truth.test)))
 
 
 def committee_scores(frozen: TrainingData, task: Task) -> np.ndarray:
     """Logits (target rows, 1, classes), as from a teacher."""
-    from shiftlab.training.committee.embeddings import fit_embeddings
-    from shiftlab.training.committee.learner import sample_of
+    committee = (
+        build_learner(MethodSpec.parse(default_method())).fit(frozen, replace(task, journal=None)).predictor
+    )
+    scores = moved(committee, task.goal.offset(committee, frozen)).scores(frozen.target.inputs)
+    return log_softmax(scores, 1)[:, None]
 
-    assert frozen.source is not None
-    verdict = fit_embeddings(frozen.source, sample_of(frozen.target, COMMITTEE_ROWS), task)
-    return log_softmax(inference.scores(verdict.network, frozen.target.inputs).numpy(), 1)[:, None]
+
+def reconciled(predictor: Predictor, data: TrainingData, device: str) -> Predictor:
+    """The last layer is fitted to the product of the network's and the committee's probabilities.
+
+    The network then overrules the committee only where it is the surer one, however short its training was.
+    """
+    assert isinstance(predictor, NetworkPredictor)
+    assert data.teacher_scores is not None
+    last, sample, seen = list(predictor.network.modules())[-1], spread(len(data.target), COMMITTEE_ROWS), []
+    assert isinstance(last, nn.Linear)
+    with last.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].cpu())):
+        own = inference.scores(predictor.network, data.target.take(sample).inputs, device)
+    wanted = (own + torch.as_tensor(data.teacher_scores[sample, 0])).softmax(1)
+    labels = torch.as_tensor(data.target.labels[sample])
+    wanted[labels >= 0] = nn.functional.one_hot(labels[labels >= 0], wanted.shape[1]).to(wanted)
+    features = nn.functional.pad(torch.cat(seen), (0, 1), value=1)
+    change = torch.zeros(wanted.shape[1], features.shape[1], requires_grad=True)
+    optimizer = torch.optim.LBFGS([change], max_iter=100, line_search_fn="strong_wolfe")
+    stiffness = features[:, :-1].var(0, correction=0).sum() / (2 * CHANGE_COST)
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        misfit = nn.functional.cross_entropy(own + features @ change.T, wanted, reduction="sum")
+        (
+            total := misfit + stiffness * change[:, :-1].square().sum() + 1e-3 * change.square().sum()
+        ).backward()
+        return total
+
+    optimizer.step(loss)
+    last.weight.data += change.data[:, :-1].to(last.weight)
+    last.bias.data += change.data[:, -1].to(last.bias)
+    return predictor
 
 
 def expected_seconds(method: MethodSpec, data: TrainingData, task: Task, frozen_too: bool) -> float:

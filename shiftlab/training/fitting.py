@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from torch import nn
+
 from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
@@ -20,6 +22,7 @@ from shiftlab.training.teachers import Teacher, stack_scores
 
 if TYPE_CHECKING:
     from shiftlab.training.assessor import Assessor
+    from shiftlab.training.familiarity import Familiarity
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Trained:
     predictor: Predictor
     decision: Decision
     assessor: "Assessor | None"
+    familiarity: "Familiarity | None"
+
+    @property
+    def unfamiliar(self) -> nn.Module | None:
+        return None if self.familiarity is None else self.familiarity.layer
 
     def model(self, scenario: Scenario) -> SavedModel | None:
         """None for a classifier that cannot be stored."""
@@ -43,7 +51,12 @@ class Trained:
             scenario.target.preprocessing(),
         )
         return SavedModel(
-            self.predictor.network, *described, self.predictor.outputs, self.decision, **scenario.remembered()
+            self.predictor.network,
+            *described,
+            self.predictor.outputs,
+            self.decision,
+            **scenario.remembered(),
+            familiarity=self.unfamiliar,
         )
 
 
@@ -58,33 +71,43 @@ def train(
     )
     goal, learner = task.goal, build_learner(method)
     data = goal.narrow(data, scenario.class_names)
+    committee_first = method.node.get("committee_first", False) and bool(method.backbone and data.source)
     if method.backbone and data.source is not None:
-        data = _before_finetuning(spec, data, task)
+        _announce_finetuning(spec, data, task, split.frozen is None and (committee_first or spec.assessed))
+        if split.frozen is None and (committee_first or spec.assessed):
+            split = replace(split, frozen=finetuning.frozen_split(split, method.backbone, task))
+    if committee_first and split.frozen is not None:
+        frozen = goal.narrow(split.frozen.training, scenario.class_names)
+        data = replace(data, teacher_scores=finetuning.committee_scores(frozen, task))
     fitted = learner.fit(data, task)
+    if committee_first:
+        fitted = replace(fitted, predictor=finetuning.reconciled(fitted.predictor, data, task.device))
     predictor = moved(fitted.predictor, offset := goal.offset(fitted.predictor, data))
     if fitted.held_out is not None and offset is not None:
         fitted = replace(fitted, held_out=fitted.held_out._replace(scores=fitted.held_out.scores + offset))
     assessor = _assessor(spec, scenario, split, data, task, fitted)
     final = assessor.calibrated(predictor) if assessor is not None and spec.calibrate else predictor
-    return Trained(data, fitted, predictor, final, goal.decision(final, data), assessor)
+    return Trained(
+        data, fitted, predictor, final, goal.decision(final, data), assessor, _familiarity(spec, data, final)
+    )
 
 
-def _before_finetuning(spec: RunSpec, data: TrainingData, task: Task) -> TrainingData:
-    method, journal = spec.method, task.journal
-    assert method.backbone is not None
-    committee_first = method.node.get("committee_first", False)
+def _familiarity(spec: RunSpec, data: TrainingData, predictor: Predictor) -> "Familiarity | None":
+    """For a user's own data."""
+    if spec.own is None or not spec.assessed or data.source is None or predictor.outputs != "logits":
+        return None
+    from shiftlab.training.familiarity import Familiarity  # most runs need not wait for scikit-learn
+
+    return Familiarity.of(data, predictor)
+
+
+def _announce_finetuning(spec: RunSpec, data: TrainingData, task: Task, frozen_too: bool) -> None:
+    journal = task.journal
     if journal and journal.progress_title and not journal.folder.checkpoint.exists():
-        minutes = math.ceil(
-            finetuning.expected_seconds(method, data, task, committee_first or spec.assessed) / 60
-        )
+        minutes = math.ceil(finetuning.expected_seconds(spec.method, data, task, frozen_too) / 60)
         logging.getLogger(__name__).info(
             f"Fine-tuning will take about {minutes:,} minute{'s' * (minutes > 1)}."
         )
-    if not (committee_first or spec.assessed):
-        return data
-    frozen = finetuning.frozen_view(data, finetuning.frozen_features(method.backbone, task))
-    first = finetuning.committee_scores(frozen, task) if committee_first else data.teacher_scores
-    return replace(data, frozen=frozen, teacher_scores=first)
 
 
 def _assessor(
@@ -105,10 +128,5 @@ def _assessor(
 
     # A network of pixels takes too long to train several times.
     affordable = spec.calibrate and len(data.input_shape) == 1
-    test, whole = split.truth.test.inputs, replace(data, source=source)
-    if data.frozen is not None:
-        features = finetuning.frozen_features(str(spec.method.backbone), task)
-        test = features(test)
-        if task.goal.allowed is not None:
-            whole = replace(whole, frozen=finetuning.frozen_view(whole, features))
-    return Assessor(split, whole, test, task.goal, task.class_count, fitted, refit if affordable else None)
+    whole = replace(data, source=source)
+    return Assessor(split, whole, task.goal, task.class_count, fitted, refit if affordable else None)

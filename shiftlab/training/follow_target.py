@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from shiftlab.datamodules.rows import Rows, spread
+from shiftlab.datamodules.rows import Block, Rows, spread
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.shares import class_shares, normalized, row_weights
-from shiftlab.training.committee.embeddings import MOST_SOURCE_ROWS, Space
+from shiftlab.training.committee.embeddings import MOST_SOURCE_ROWS
 from shiftlab.training.committee.learner import sample_of
 from shiftlab.training.committee.panel import Panel
+from shiftlab.training.committee.space import Space
 from shiftlab.training.committee.views import Numbers, View, find_views
 from shiftlab.training.learner import Task
 
@@ -38,15 +39,18 @@ def following(data: TrainingData, task: Task, uses_labels: bool) -> TrainingData
     hidden = replace(data.target, labels=np.full(len(data.target), -1))
     target = sample_of(data.target if uses_labels else hidden, TARGET_ROWS)
     if kinds == {"embedding"}:
-        return replace(data, source=_redrawn(data.source, target, task))
+        return replace(data, source=_redrawn(data.source, target, data.blocks, task))
     return replace(data, source=_moved(data.source, target, Numbers.of(data.blocks), task))
 
 
-def _redrawn(source: Rows, target: Rows, task: Task) -> Rows:
+def _redrawn(source: Rows, target: Rows, blocks: tuple[Block, ...], task: Task) -> Rows:
     """The source with the target's class shares, so that the two domains' statistics can be matched."""
     shares = task.goal.shares
     if shares is None:
-        space = Space(source.take(spread(len(source), MOST_SOURCE_ROWS)), target, task.class_count, None)
+        block = blocks[0] if len(blocks) == 1 else Block("embedding", target.inputs.shape[1])
+        space = Space(
+            source.take(spread(len(source), MOST_SOURCE_ROWS)), target, block, task.class_count, None
+        )
         shares = class_shares(space.votes(target.labels)[:, -1].argmax(1), task.class_count)
     own = class_shares(source.labels, task.class_count)
     if task.goal.shares is None:

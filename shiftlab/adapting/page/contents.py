@@ -36,6 +36,7 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
         return found
     own = np.arange(len(scenario.target_raw))
     changed = np.flatnonzero((evidence.found.classes != evidence.unadapted)[own])
+    strangers = np.intersect1d(evidence.strangers, own)
     ranks = {each.name: rank for rank, each in enumerate(columns)}
     points = map_points(reference, evidence.unadapted[reference.rows], evidence.found.classes[reference.rows])
     return replace(
@@ -46,6 +47,7 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
         words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
         galleries=_galleries(scenario, evidence.found.classes[own]) if scenario.data.has_images else [],
         changed=_examples(scenario, evidence, changed[spread(len(changed), SHOWN_ROWS)], ranks),
+        unfamiliar=_examples(scenario, evidence, strangers[spread(len(strangers), SHOWN_ROWS)], ranks),
         least_sure=_examples(
             scenario, evidence, np.argsort(evidence.found.highest[own], kind="stable")[:SHOWN_ROWS], ranks
         ),

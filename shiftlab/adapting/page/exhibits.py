@@ -75,5 +75,6 @@ class Exhibits:
     galleries: list[Gallery] = field(default_factory=list)
     changed: list[Example] = field(default_factory=list)
     least_sure: list[Example] = field(default_factory=list)
+    unfamiliar: list[Example] = field(default_factory=list)
     confusion: list[list[int]] | None = None
     calibration: list[Bin] = field(default_factory=list)

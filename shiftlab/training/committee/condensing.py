@@ -13,7 +13,7 @@ from shiftlab.datamodules.rows import Block, Inputs, Rows, deal_folds, dense, fo
 from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.models import inference
 from shiftlab.models.from_scikit_learn import linear
-from shiftlab.models.voting import Pick, SideBySide
+from shiftlab.models.voting import SideBySide, picking
 from shiftlab.training.committee.embeddings import fit_embeddings
 from shiftlab.training.committee.members import logistic, trained
 from shiftlab.training.learner import Task
@@ -39,28 +39,29 @@ def condensed(source: Rows, target: Rows, blocks: tuple[Block, ...], task: Task)
         list[int](),
         list[Block](),
         list[int](),
-        list[tuple[str, list[int]]](),
+        list[tuple[Block, list[int]]](),
     )
     for start, block in zip(accumulate((each.width for each in blocks), initial=0), blocks, strict=False):
         own = list(range(start, start + block.width))
         if is_wide and block.kind == "category" and block.width > WIDE_CATEGORY:
             scattered += own
         elif block.kind in RICH:
-            stretches.append((block.kind, own))
+            stretches.append((block, own))
         else:
             kept_blocks.append(replace(block, flags_for=tuple(map(kept.index, block.flags_for))))
             kept += own
-    stretches += [("category", scattered)] * bool(scattered)
+    stretches += [(Block("category", len(scattered)), scattered)] * bool(scattered)
     if not stretches:
         require_room(*source.inputs.shape)
         source, target = (replace(each, inputs=dense(each.inputs)) for each in (source, target))
         return Condensed([], source, target, blocks)
     source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
-    parts, columns = ([_pick(kept)], [dense(source.inputs[:, kept])]) if kept else ([], [])
-    for kind, own in stretches:
+    parts: list[nn.Module]
+    parts, columns = ([picking(kept)], [dense(source.inputs[:, kept])]) if kept else ([], [])
+    for block, own in stretches:
         first, second = (replace(each, inputs=each.inputs[:, own]) for each in (source, target))
-        network, scores = _scorer(first, second, kind, task)
-        parts.append(nn.Sequential(_pick(own), network))
+        network, scores = _scorer(first, second, block, task)
+        parts.append(nn.Sequential(picking(own), network))
         columns.append(scores)
         kept_blocks.append(Block("numbers", scores.shape[1]))
     front = SideBySide(parts)
@@ -72,15 +73,10 @@ def condensed(source: Rows, target: Rows, blocks: tuple[Block, ...], task: Task)
     )
 
 
-def _pick(columns: list[int]) -> nn.Module:
-    runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
-    return Pick([[int(run[0]), int(run[-1]) + 1] for run in runs])
-
-
-def _scorer(source: Rows, target: Rows, kind: str, task: Task) -> tuple[nn.Module, np.ndarray]:
+def _scorer(source: Rows, target: Rows, block: Block, task: Task) -> tuple[nn.Module, np.ndarray]:
     """A network that gives a row's scores, and the source's scores. Two classes need only one."""
     count, rows, cost, center = task.class_count, source.inputs, SPARSE_COST, np.zeros(source.inputs.shape[1])
-    if kind in ("embedding", "pixels"):
+    if block.kind in ("embedding", "pixels"):
         source, target = (replace(each, inputs=dense(each.inputs)) for each in (source, target))
         center = source.inputs.mean(0)
         rows = source.inputs - center
@@ -104,10 +100,10 @@ def _scorer(source: Rows, target: Rows, kind: str, task: Task) -> tuple[nn.Modul
     contrast /= max(np.sqrt((held @ contrast.T).var(0).mean()), 1e-6)
     shift = -(held @ contrast.T).mean(0)
     scores, plain = held @ contrast.T + shift, linear(contrast @ weight, contrast @ bias + shift)
-    if kind != "embedding":
+    if block.kind != "embedding":
         return plain, scores
     # Half of the score comes from the embeddings' own committee, which has adapted to the target.
-    student = fit_embeddings(source, target, task).network
+    student = fit_embeddings(source, target, block, task).network
     own = inference.scores(student, target.inputs).numpy() @ contrast.T
     factor = 1 / max(np.sqrt(own.var(0).mean()), 1e-6)
     adapted = nn.Sequential(student, linear(factor * contrast, shift))

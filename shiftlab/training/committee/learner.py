@@ -14,11 +14,13 @@ from shiftlab.models import inference
 from shiftlab.models.layers import LogCounts
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.models.progress import ProgressBar
+from shiftlab.models.voting import Gated
 from shiftlab.specs.run import MethodSpec
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.embeddings import fit_embeddings
 from shiftlab.training.committee.members import AGREEMENT_ROWS, Verdict, agreement, logistic, trained, voting
+from shiftlab.training.committee.new_classes import Gate
 from shiftlab.training.committee.tables import TableCommittee
 from shiftlab.training.committee.taught_tables import taught
 from shiftlab.training.committee.views import Numbers
@@ -42,14 +44,18 @@ class CommitteeLearner:
         if len(data.input_shape) > 1:
             fitted = self._network().fit(data, task)
             return replace(fitted, details={"members": {"atda_plus": 1.0}})
-        positions = sampled_rows(data.target, self.target_rows)
+        positions = sampled_rows(data.target, self.target_rows, by_content=kinds == ["embedding"])
         target, is_table = data.target.take(positions), kinds not in (["counts"], ["embedding"])
+        gate = None if kinds == ["counts"] else Gate.of(data.source, target, data.blocks, task)
+        target = target if gate is None else target.take(gate.left)
         if is_table:
             verdict = self._fit_table(data, target, task)
         elif kinds == ["counts"]:
             verdict = self._fit_counts(data, target, task)
         else:
-            verdict = fit_embeddings(data.source, target, task)
+            verdict = fit_embeddings(data.source, target, data.blocks[0], task)
+        if gate is not None:
+            verdict = replace(verdict, network=Gated([gate.network, verdict.network]), held_out=None)
         predictor = NetworkPredictor(verdict.network.cpu())
         details: dict[str, Any] = {
             name: {key: round(weight, 4) for key, weight in weights.items()}
@@ -60,6 +66,7 @@ class CommitteeLearner:
             positions=positions[verdict.held_out.positions]
         )
         details["agreement"] = round(verdict.agreement, 4)
+        details |= {"names": round(verdict.names, 4)} if verdict.names else {}
         return Fitted(predictor, details, is_calibrated=is_table, held_out=held_out)
 
     def _fit_table(self, data: TrainingData, target: Rows, task: Task) -> Verdict:
@@ -98,9 +105,11 @@ class CommitteeLearner:
         return Verdict(nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says))
 
 
-def sampled_rows(target: Rows, most: int) -> np.ndarray:
+def sampled_rows(target: Rows, most: int, by_content: bool = False) -> np.ndarray:
     """In a shuffled order: up to `most` labelled rows, and as many unlabelled ones."""
     order = spread(len(target), len(target))
+    if by_content:  # so that the files' order does not count
+        order = np.argsort(inference.apply(lambda rows: rows[:, 0], target.inputs, "cpu").numpy())[order]
     labeled = target.labels[order] >= 0
     return order[np.where(labeled, labeled.cumsum(), (~labeled).cumsum()) <= most]
 

@@ -34,6 +34,8 @@ class Verdict:
     agreement: float
     views: dict[str, float] = field(default_factory=dict)
     held_out: HeldOut | None = None
+    names: float = 0.0
+    """How far the classes' names proved themselves on the source."""
 
 
 def agreement(votes: np.ndarray, weights: np.ndarray) -> float:
