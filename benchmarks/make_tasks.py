@@ -1,8 +1,9 @@
 """Writes folders of tasks for adapt_tasks.py.
 
-`photos DOMAINS OUT`: every pair of DOMAINS/<domain>/<class>/, with even, 10:1 and missing classes.
+`photos DOMAINS OUT`: every pair of DOMAINS/<domain>/<class>/, with even, 10:1 and missing classes,
+under the classes' names and under codes.
 `variations TASKS OUT`: each CSV task in reverse, and with its target's classes thinned to about 7:1.
-`held_out SURF OUT`: tasks that shaped no default, from scikit-learn's own tables and the SURF .mat files.
+`small SURF OUT`: tasks from scikit-learn's own tables and the SURF .mat files.
 """
 
 import sys
@@ -36,18 +37,14 @@ def photos(root: Path, out: Path, random: np.random.Generator) -> None:
     }
     for (first, source), (second, target) in permutations(domains.items(), 2):
         count, name = target["label"].nunique(), f"{first}_{second}"
-        write(out / "even" / name, source, target)
+        forms = {("even", name): target}
         for draw in range(DRAWS):
-            write(
-                out / "uneven" / f"{name}_{draw}",
-                source,
-                thinned(target, np.geomspace(1, 0.1, count), random),
-            )
-            write(
-                out / "missing" / f"{name}_{draw}",
-                source,
-                thinned(target, np.arange(count) <= count // 2, random),
-            )
+            forms["uneven", f"{name}_{draw}"] = thinned(target, np.geomspace(1, 0.1, count), random)
+            forms["missing", f"{name}_{draw}"] = thinned(target, np.arange(count) <= count // 2, random)
+        codes = {"label": {label: f"c{at}" for at, label in enumerate(source["label"].unique())}}
+        for (form, task), rows in forms.items():
+            write(out / form / task, source, rows)
+            write(out / f"{form}_coded" / task, source.replace(codes), rows.replace(codes))
 
 
 def variations(root: Path, out: Path, random: np.random.Generator) -> None:
@@ -64,7 +61,7 @@ def variations(root: Path, out: Path, random: np.random.Generator) -> None:
             )
 
 
-def held_out(root: Path, out: Path, random: np.random.Generator) -> None:
+def small(root: Path, out: Path, random: np.random.Generator) -> None:
     """A table is split at a column's median, and that column is dropped."""
     splits = {
         "breast_cancer": ("mean texture", "mean symmetry", "mean smoothness"),
@@ -86,7 +83,7 @@ def held_out(root: Path, out: Path, random: np.random.Generator) -> None:
 
 
 if __name__ == "__main__":
-    makers = {each.__name__: each for each in (photos, variations, held_out)}
+    makers = {each.__name__: each for each in (photos, variations, small)}
     if len(sys.argv) == 4 and sys.argv[1] in makers:
         makers[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]), np.random.default_rng(1))
     else:

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _tasks import adapt, files, find_tasks, read_task, remembered
+from _tasks import adapt, files, find_tasks, log_loss, read_task, remembered
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
 from shiftlab.assessing.intervals import exact_interval
+from shiftlab.assessing.record import Range
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
 from shiftlab.assessing.without_labels import FITTED, Signs, Weights
 from shiftlab.datamodules.splitting.split import Split
@@ -84,7 +85,10 @@ def measure(task: Path, out: Path) -> dict:
         else "texts"
         if "text" in outcome.to_label
         else "photos",
-        "announces": bool(outcome.result["assessment"]["unfamiliar"]),
+        "unfamiliar": outcome.result["assessment"]["unfamiliar"],
+        "log loss": log_loss(
+            outcome.predictions.filter(like="probability_").to_numpy(), np.eye(len(names))[truth]
+        ),
         "models": models,
         "source_accuracy": reference.source_accuracy,
         "confidence": float(sure.mean()),
@@ -123,12 +127,15 @@ def fit(runs: list[dict]) -> Weights:
 def scored(run: dict, weights: Weights) -> dict:
     (own, *members), accuracy = run["models"], run["models"][0]["accuracy"]
     signs = Signs(**own["signs"])
-    estimate = signs.estimate(weights)
+    middle, low, high = signs.estimate(weights)
+    estimate = Range(middle * (1 - run["unfamiliar"]), low * (1 - run["unfamiliar"]), high)
     harmed = [Signs(**each["signs"]).suggests_harm(weights) for each in members if each["loss"] >= HARM]
     return {
         "group": run["group"],
         "task": run["task"],
         "accuracy": accuracy,
+        "not adapted": accuracy + own["loss"],
+        "log loss": run["log loss"],
         "estimate": estimate.accuracy,
         "error": abs(estimate.accuracy - accuracy),
         "source's error": abs(run["source_accuracy"] - accuracy),
@@ -138,7 +145,7 @@ def scored(run: dict, weights: Weights) -> dict:
         "interval holds": run["interval_holds"],
         "beyond knowing": signs.beyond_knowing,
         "and far off": signs.beyond_knowing and abs(run["source_accuracy"] - accuracy) > HARM,
-        "new class": run["announces"],
+        "new class": run["unfamiliar"] > 0,
         "false alarms": sum(
             Signs(**each["signs"]).suggests_harm() for each in members if each["loss"] <= 0.02
         ),
@@ -183,6 +190,7 @@ def main() -> None:
         (100 * groups.mean().drop(columns=counts))
         .round(1)
         .join(groups.sum()[counts])
+        .assign(worst=100 * (table["accuracy"] - table["not adapted"]).groupby(table["group"]).min().round(3))
         .assign(tasks=groups.size())
         .to_string()
     )

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.support import Command
 
+os.environ["HF_HUB_OFFLINE"] = "1"  # the library reads it when it is imported
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 

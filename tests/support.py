@@ -26,6 +26,7 @@ from shiftlab.commands.main import main
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.in_memory import Loader
+from shiftlab.models import backbones, sentences
 
 ROOT = Path(__file__).parent.parent
 FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))
@@ -283,3 +284,9 @@ def write_pacs(data_dir):
 
     for domain in ("photo", "sketch"):
         write_class_folders(data_dir / "pacs" / domain, Pacs.class_names, 4)
+
+
+def forget_models():
+    """As a new process would."""
+    backbones.load_backbone.cache_clear()
+    sentences._load.cache_clear()

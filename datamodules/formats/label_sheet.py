@@ -19,7 +19,8 @@ from shiftlab.datamodules.tables.table import MISSING, Table, folded, listed
 
 ROW, PURPOSE, VERSION = "row", "purpose", "target_version"
 CHECK, TEACH = "check", "teach"
-FEWEST_OF_A_LIKE_NAME, FEWEST_TO_TEACH = 3, 5
+ALIKE, FEWEST_TO_TEACH = 0.8, 5
+HEDGES = ("maybe", "unsure", "not sure", "unclear", "don't know", "dont know", "skip", "both")
 
 
 @dataclass(frozen=True)
@@ -99,18 +100,21 @@ def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> l
     classes = [_class(cell, known) for cell in cells]
     for row in (row for row, each in enumerate(classes) if each is None):
         rows[spelling_key(cells[row])].append(row)
+    keys = list(map(spelling_key, known))
+    # Names such as class_a and class_b are all alike.
+    are_alike = any(get_close_matches(key, keys[:at], cutoff=ALIKE) for at, key in enumerate(keys[:100]))
     for key, own in rows.items():
-        others = [*map(spelling_key, known), *(each for each in rows if len(rows[each]) > len(own))]
-        is_slip = get_close_matches(key, others) or any(
-            key.isdigit() != each.isdigit() for each in others[:1]
-        )
-        if len(own) < FEWEST_OF_A_LIKE_NAME and is_slip:
-            advice = f". If it is a new class, label at least {FEWEST_OF_A_LIKE_NAME} rows with it"
-            raise _not_a_class(table, column, own[0], known, advice)
-        if len(rows) > 1 and set(classes) <= {None, UNLABELED}:
-            raise _not_a_class(
-                table, column, own[0], known, ". To add several classes, label a known one too"
-            )
+        others = [*keys, *(each for each in rows if len(rows[each]) > len(own))]
+        faults = {
+            "": key in HEDGES or key.isdigit() > any(map(str.isdigit, keys)),
+            ". A new class needs a name that is less like the others'": not (are_alike or key.isdigit())
+            and bool(get_close_matches(key, others, cutoff=ALIKE)),
+            ". If it is a new class, label at least two rows with it": len(own) < 2,
+            ". To add several classes, label a known one too": len(rows) > 1
+            and set(classes) <= {None, UNLABELED},
+        }
+        if advice := [each for each, applies in faults.items() if applies]:
+            raise _not_a_class(table, column, own[0], known, advice[0])
     return [mode(cells[row] for row in own) for own in rows.values()]
 
 

@@ -40,7 +40,7 @@ def _given(origin: Origin, class_names: Sequence[str]) -> dict[str, str]:
     exact = {class_key(name): name for name in class_names}
     loose = {spelling_key(name): name for name in class_names}
     found: dict[str, str] = {}
-    heading, pairs = _pairs(origin)
+    heading, pairs = _pairs(origin, class_names)
     for index, (name, phrase) in enumerate(heading + pairs):
         known, phrase = exact.get(class_key(name), loose.get(spelling_key(name))), " ".join(phrase.split())
         if known is None and index >= len(heading):
@@ -52,13 +52,13 @@ def _given(origin: Origin, class_names: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _pairs(origin: Origin) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+def _pairs(origin: Origin, class_names: Sequence[str]) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     """A table's first line, which may be a heading, and the other entries."""
     if isinstance(origin, Path) and not origin.is_file():
         raise InputError(f"The file of phrases {origin} does not exist")
     if isinstance(origin, Path) and origin.suffix.lower() in MAPPINGS:
         try:
-            node = yaml.compose(origin.read_bytes().expandtabs(), yaml.BaseLoader)
+            node = yaml.compose(origin.read_bytes().replace(b"\t", b" "), yaml.BaseLoader)
         except yaml.YAMLError:
             node = None
         pairs = (
@@ -72,7 +72,7 @@ def _pairs(origin: Origin) -> tuple[list[tuple[str, str]], list[tuple[str, str]]
                 "Put a phrase in quotes if it holds a colon"
             )
         return [], pairs
-    table = read_table(origin, [], Reading())
+    table = read_table(origin, ["class", "label", "name", *class_names], Reading())
     if len(table.header) != 2:
         raise InputError(
             f"{origin} must have two columns, a class and its phrase, and has {len(table.header)}"

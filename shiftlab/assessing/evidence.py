@@ -75,10 +75,16 @@ class Evidence:
     """The share of such rows."""
 
     @property
+    def guess(self) -> Range:
+        """Without labels. Rows of a class that the model lacks are all wrong, if they are such rows."""
+        accuracy, low, high = self.signs.estimate()
+        return Range(accuracy * (1 - self.unfamiliar), low * (1 - self.unfamiliar), high)
+
+    @property
     def estimate(self) -> Range:
         if self.checked is not None and self.checked.random:
             return exact_interval(self.checked.right)
-        return self._under_rule(blended(self.signs.estimate(), self.checked, self.found.shares))
+        return self._under_rule(blended(self.guess, self.checked, self.found.shares))
 
     @property
     def gain(self) -> Range | None:
@@ -106,7 +112,7 @@ class Evidence:
             class_names=class_names,
             rows=len(predicted),
             estimate=self.estimate,
-            without_labels=self._under_rule(self.signs.estimate()),
+            without_labels=self._under_rule(self.guess),
             gain=self.gain,
             changes=[Change(class_names[old], class_names[new], moves[old, new]) for old, new in commonest],
             source_shares=source_shares.tolist(),

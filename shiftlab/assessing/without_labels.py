@@ -121,8 +121,8 @@ class Signs:
     def _from_clusters(self, weights: Weights) -> Range:
         """With no shift this is the support. Under one, clusters raise it and distance lowers it.
 
-        Rows that crowd into few classes agree with their neighbours for no good reason, unless the classes are
-        easy to tell apart. The target may really be like that, so the range still reaches as high.
+        Rows that crowd into few classes agree with their neighbours for no good reason, unless the classes
+        are easy to tell apart. The target may really be like that, so the range still reaches as high.
         """
         chance = 1 / self.class_count
         lift = (self.cohesion - self.support) * (1 - chance) * self.separation

@@ -9,6 +9,7 @@ from PIL import Image
 
 from shiftlab.models import backbones
 from shiftlab.models.backbones import Backbone, Framing, load_backbone
+from tests.made_up_models import FIRST, snapshot
 
 IMAGES = [
     Image.fromarray(np.random.default_rng(seed).integers(256, size=(41, 67, 3), dtype=np.uint8))
@@ -65,9 +66,8 @@ def test_a_model_of_release_0_2_keeps_its_central_square():
 
 def test_downloaded_weights_load_without_asking_the_hub(monkeypatch, tmp_path):
     stored = timm.create_model("test_resnet")
-    safetensors.torch.save_model(stored, tmp_path / "model.safetensors")
-    monkeypatch.setattr(
-        huggingface_hub, "try_to_load_from_cache", lambda *_: str(tmp_path / "model.safetensors")
-    )
-    monkeypatch.setattr(timm.models._hub, "hf_hub_download", None)
+    (folder := snapshot(tmp_path, "timm/test_resnet.r160_in1k", FIRST)).mkdir(parents=True)
+    safetensors.torch.save_model(stored, folder / "model.safetensors")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.file_download, "_get_metadata_or_catch_error", None)
     assert torch.equal(backbones.timm_model("timm/test_resnet", None).conv1[0].weight, stored.conv1[0].weight)

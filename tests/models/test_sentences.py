@@ -1,12 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.formats.frames import read_frame
 from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.models import sentences
+from shiftlab.models.sentences import SentenceReader
 
 
 class CountingModel(list):
@@ -20,20 +22,29 @@ class CountingModel(list):
         self.tokenizer = PreTrainedTokenizerFast(tokenizer_object=words)
         super().__init__([self])
 
-    def encode(self, texts, show_progress_bar, device):
+    def encode(self, texts, **_):
         read = [text.split()[: self.max_seq_length] for text in texts]
         return np.array([[words.count("good") / max(1, len(words)), words.count("query:")] for words in read])
 
 
 @pytest.fixture(autouse=True)
 def counting_model(monkeypatch):
-    monkeypatch.setattr(sentences, "load_sentence_model", lambda name: CountingModel())
+    monkeypatch.setattr(sentences, "load_sentence_model", lambda *_: CountingModel())
 
 
 def test_a_long_text_is_pooled_over_its_parts():
     texts = ["good", "", "poor " * 40 + "good " * 40, "poor"]
-    np.testing.assert_allclose(sentences.embed_texts("m", texts)[:, 0], [1, 0, 0.5, 0], atol=0.01)
-    assert sentences.embed_texts("m", texts, most_parts=1)[:, 0].tolist() == [1, 0, 0, 0]
+    np.testing.assert_allclose(SentenceReader("m")(texts)[:, 0], [1, 0, 0.5, 0], atol=0.01)
+    assert SentenceReader("m", most_parts=1)(texts)[:, 0].tolist() == [1, 0, 0, 0]
+
+
+def test_of_a_longer_text_the_start_and_the_end_are_read():
+    texts = [
+        "good " * 12 + "poor " * 500,
+        "poor " * 500 + "good " * 4,
+        "poor " * 12 + "good " * 500 + "poor " * 4,
+    ]
+    np.testing.assert_allclose(SentenceReader("m", most_tokens=16)(texts)[:, 0], [0.75, 0.25, 0], atol=0.02)
 
 
 def test_e5_gets_its_prompt():
@@ -42,14 +53,16 @@ def test_e5_gets_its_prompt():
         "intfloat/multilingual-e5-base",
         "sentence-transformers/all-MiniLM-L6-v2",
     )
-    prompts = [Sentences.fit(name, ["note"]).prompt for name in names]
-    assert [sentences.embed_texts("m", ["good"], prompt)[0, 1] for prompt in prompts] == [1, 1, 0]
+    prompts = [Sentences.fit(name, ["note"], 9).prompts[0] for name in names]
+    assert [SentenceReader("m", prompt=prompt)(["good"])[0, 1] for prompt in prompts] == [1, 1, 0]
 
 
 def test_a_folders_model_is_known_by_its_files(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"old")
-    before = Sentences.fit(str(tmp_path), ["text"])
+    raw = read_frame(pd.DataFrame({"text": ["good"]}), tmp_path)
+    step = Sentences.fit(str(tmp_path), ["text"], 9)
+    before = step.measured(raw)
     (tmp_path / "model.safetensors").write_bytes(b"newer")
-    assert Sentences.fit(str(tmp_path), ["text"]).to_json() != before.to_json()
+    assert step.measured(raw).to_json() != before.to_json()
     with pytest.raises(InputError, match="has changed since the training"):
-        before.apply(Raw(tmp_path))
+        before.apply(raw)

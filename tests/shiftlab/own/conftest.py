@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from shiftlab.commands.main import main
-from tests.support import Outcome, bars
+from tests.release.inputs import Corners
+from tests.support import Outcome, bars, forget_models
 
 
 @pytest.fixture
@@ -76,3 +77,46 @@ def custom(shiftlab):
         )
 
     return run
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A fresh cache of features, and one of made-up models in place of the default ones."""
+    from tests.made_up_models import FIRST, write_models
+
+    def dinov2(name, **options):
+        network = Corners()
+        network.register_forward_hook(lambda _, inputs, features: features[:, ::200])
+        return network
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("timm.create_model", dinov2)
+    monkeypatch.setenv("SHIFTLAB_CACHE_DIR", str(tmp_path / "cache"))
+    write_models(tmp_path / "hub", FIRST)
+    forget_models()
+    yield tmp_path / "hub"
+    forget_models()
+
+
+@pytest.fixture
+def photos(tmp_path):
+    random = np.random.default_rng(0)
+    for domain in ("source", "target"):
+        for channel, name in enumerate(("red", "green")):
+            (tmp_path / domain / name).mkdir(parents=True)
+            for index in range(5):
+                pixels = random.integers(100, size=(80, 90, 3), dtype=np.uint8)
+                pixels[..., channel] += 150
+                Image.fromarray(pixels).save(tmp_path / domain / name / f"{index}.jpg")
+    return tmp_path / "source", tmp_path / "target"
+
+
+@pytest.fixture
+def notes(tmp_path):
+    paths = tmp_path / "old.csv", tmp_path / "new.csv"
+    for path in paths:
+        rows = [
+            (f"it was a very {word} {path.stem} day {n}", word) for n in range(15) for word in ("good", "bad")
+        ]
+        pd.DataFrame(rows, columns=["note", "label"]).to_csv(path, index=False)
+    return paths

@@ -1,21 +1,17 @@
 """`shiftlab adapt`, in the shell and in Python."""
 
 import logging
+import shutil
 from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-import timm
-from PIL import Image
 
 import shiftlab as package
 from shiftlab.datamodules.own.features import is_english
 from shiftlab.models import progress
-from shiftlab.models.backbones import load_backbone
-from shiftlab.models.libraries import LibraryError
 from shiftlab.saved_model import load_model
-from tests.release.inputs import Corners
 from tests.support import FAULTS, SHORT, read, same_weights, weights
 
 
@@ -177,60 +173,14 @@ def test_small_images_get_atda_plus_which_resumes(adapt, folders, out):
     assert (read(out / "result.json")["method"], read(out / "provenance.json")["resumes"]) == ("atda_plus", 1)
 
 
-@pytest.fixture
-def photos(tmp_path):
-    random = np.random.default_rng(0)
-    for domain in ("source", "target"):
-        for channel, name in enumerate(("red", "green")):
-            (tmp_path / domain / name).mkdir(parents=True)
-            for index in range(5):
-                pixels = random.integers(100, size=(80, 90, 3), dtype=np.uint8)
-                pixels[..., channel] += 150
-                Image.fromarray(pixels).save(tmp_path / domain / name / f"{index}.jpg")
-    yield tmp_path / "source", tmp_path / "target"
-    load_backbone.cache_clear()
-
-
-def test_photos_get_dinov2_at_224_pixels_and_each_is_read_once(
-    adapt, run, photos, out, tmp_path, monkeypatch
-):
-    built, seen = [], []
-
-    def create(name, **options):
-        built.append((name, options["img_size"]))
-        network = Corners()
-        network.register_forward_hook(
-            lambda _, inputs, features: seen.append(inputs[0].shape) or features[:, ::200]
-        )
-        return network
-
-    monkeypatch.setattr(timm, "create_model", create)
-    monkeypatch.setenv("SHIFTLAB_CACHE_DIR", str(tmp_path / "cache"))
-    adapt(paths=photos)
-    assert (built, seen) == ([("vit_small_patch14_dinov2.lvd142m", (224, 224))], [(8, 3, 224, 224)] * 4)
-    assert read(out / "result.json")["metrics"]["target_test_accuracy"] == 1
-    Image.new("RGB", (80, 90), "red").save(photos[1] / "red" / "0.jpg")
-    adapt("--force", paths=photos)
-    assert len(seen) == 5
-    run("predict", out, photos[1], "--out", "again.csv")
-    assert (tmp_path / "again.csv").read_bytes() == (out / "predictions.csv").read_bytes()
-
-
-def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, out, tmp_path, monkeypatch):
-    def unreachable(*_):
-        raise LibraryError("no network")
-
-    monkeypatch.setattr("shiftlab.models.backbones.load_backbone", unreachable)
-    monkeypatch.setattr("shiftlab.models.sentences.load_sentence_model", unreachable)
-    assert "no network\nTo do without it, set --backbone to none" in adapt(*SHORT, paths=photos, status=2).err
+def test_without_pretrained_models_it_stops_and_names_the_way_on(adapt, photos, notes, out, hub):
+    shutil.rmtree(hub)
+    assert (
+        "huggingface.co\nTo do without it, set --backbone to none"
+        in adapt(*SHORT, paths=photos, status=2).err
+    )
     assert not out.exists()
     assert "learnt from scratch" in adapt(*SHORT, "--backbone", "none", paths=photos).out
-    notes = [tmp_path / "old.csv", tmp_path / "new.csv"]
-    for path in notes:
-        rows = [
-            (f"it was a very {word} {path.stem} day {n}", word) for n in range(15) for word in ("good", "bad")
-        ]
-        pd.DataFrame(rows, columns=["note", "label"]).to_csv(path, index=False)
     assert "set --text-model to tfidf" in adapt("--force", paths=notes, status=2).err
     adapt("--force", *SHORT, "--text-model", "tfidf", paths=notes)
     assert read(out / "result.json")["metrics"]["target_test_accuracy"] == 1
@@ -250,9 +200,9 @@ def test_other_languages_get_the_multilingual_model(text, english):
 
 
 def test_long_work_shows_progress_when_piped(monkeypatch, caplog):
-    clock = iter([0, 1, 30, 31])
+    clock = iter([0, 1, 8, 9])
     monkeypatch.setattr(progress, "time", mock.Mock(monotonic=lambda: next(clock)))
     with caplog.at_level(logging.INFO, "shiftlab"), progress.ProgressBar("Reading", 4) as bar:
         for done in (1, 2, 3):
             bar.reach(done)
-    assert caplog.messages == ["Reading: 50%, about 00:30 left"]
+    assert caplog.messages == ["Reading: 50%, about 00:08 left"]

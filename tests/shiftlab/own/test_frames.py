@@ -106,22 +106,9 @@ def test_the_estimator_is_adapts_model(frames, form, known):
     )
 
 
-@pytest.mark.parametrize("data", ["tables", "texts", "folders"])
-def test_both_doors_make_one_run_by_default(run, request, tmp_path, monkeypatch, data):
-    def embed(name, texts, *options):
-        asked.append((name, *options))
-        return np.array(
-            [[text.count("good"), text.count("bad"), len(text) / 99] for text in texts], np.float32
-        )
-
-    asked, paths = [], [tmp_path / "old.csv", tmp_path / "new.csv"]
-    monkeypatch.setattr("shiftlab.datamodules.preprocessing.text.embed_texts", embed)
-    for path in paths:
-        rows = [
-            (f"it was a very {word} {path.stem} day {n}", word) for n in range(15) for word in ("good", "bad")
-        ]
-        pd.DataFrame(rows, columns=["note", "label"]).to_csv(path, index=False)
-    source, target = paths if data == "texts" else request.getfixturevalue(data)
+@pytest.mark.parametrize("data", ["tables", "notes", "folders"])
+def test_both_doors_make_one_run_by_default(run, request, tmp_path, hub, data):
+    source, target = request.getfixturevalue(data)
     short = ["recipe.steps=1", "recipe.pretrain_iterations=5"] * (data == "folders")
     run("adapt", source, target, "--out", "adapted", "--target-labels", "ignore", *short)
     run(
@@ -134,7 +121,6 @@ def test_both_doors_make_one_run_by_default(run, request, tmp_path, monkeypatch,
     first, (second,) = tmp_path / "adapted", tmp_path.glob("outputs/custom/*/*/seed0")
     assert read(first / "result.json")["settings"] == read(second / "result.json")["settings"]
     assert (first / "predictions.csv").read_bytes() == (second / "predictions.csv").read_bytes()
-    assert set(asked) == ({("intfloat/e5-small-v2", "query: ", None)} if data == "texts" else set())
 
 
 def test_each_door_spells_a_setting_its_own_way_and_leaves_the_users_words(run, frames, tables):

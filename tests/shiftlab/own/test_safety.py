@@ -1,6 +1,7 @@
 """Nothing of the user's is lost, leaked or run, and nothing stale or damaged is used."""
 
 import os
+import shutil
 import sys
 
 import numpy as np
@@ -12,12 +13,11 @@ from PIL import Image
 
 import shiftlab as package
 from shiftlab.adapting import run as adapt_run
-from shiftlab.datamodules.preprocessing import text as text_steps
 from shiftlab.datamodules.storage.row_cache import cached_rows
 from shiftlab.datamodules.store import Store
 from shiftlab.saved_model import load_model
 from tests.shiftlab.own.test_checks import adapted
-from tests.support import FAULTS, read
+from tests.support import FAULTS, forget_models, read
 
 MINE = (
     "figures/plot.png",
@@ -269,16 +269,14 @@ def test_a_run_is_not_finished_once_its_code_has_changed(adapt, tmp_path, monkey
     assert "finished already" in adapt().out
 
 
-def test_a_finished_run_needs_no_pretrained_model(run, tmp_path, monkeypatch):
+def test_a_finished_run_needs_no_pretrained_model(run, tmp_path, hub):
     for seed, name in enumerate(("source.csv", "target.csv")):
         rows = [(f"it was a very {'good' * (n % 2)} day {seed} {n}", n % 7, n % 2) for n in range(30)]
         pd.DataFrame(rows, columns=["text", "size", "label"]).to_csv(tmp_path / name, index=False)
     command = ("adapt", "source.csv", "target.csv", "--out", "out", "method=logistic")
-    monkeypatch.setattr(
-        text_steps, "embed_texts", lambda name, texts, *_: np.array([[len(text), 9.0] for text in texts])
-    )
     assert "e5-small-v2" in run(*command).out
-    monkeypatch.setattr(text_steps, "embed_texts", None)
+    shutil.rmtree(hub)
+    forget_models()
     assert "finished already" in run(*command).out
 
 
