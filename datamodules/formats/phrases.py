@@ -1,20 +1,20 @@
 """Each class in words, for a pretrained model: its name, or the phrase that the user gave for it."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-
-import yaml
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Origin
 from shiftlab.datamodules.formats.tables import read_table
 from shiftlab.datamodules.tables.labels import class_key, spelling_key
 from shiftlab.datamodules.tables.reading import Reading
-from shiftlab.datamodules.tables.table import listed
+from shiftlab.datamodules.tables.table import folded, listed
 
 EMPTY_WORDS = {"class", "cls", "label", "category", "type", "group", "cluster", "topic"}
-MAPPINGS = (".json", ".txt", ".yaml", ".yml")
+HEADINGS = ("class", "label", "name", "category", "code", "id")
+QUOTES = "\"' \t"
 
 
 def class_phrases(class_names: Sequence[str], described: Origin | None) -> list[str] | None:
@@ -40,41 +40,52 @@ def _given(origin: Origin, class_names: Sequence[str]) -> dict[str, str]:
     exact = {class_key(name): name for name in class_names}
     loose = {spelling_key(name): name for name in class_names}
     found: dict[str, str] = {}
-    heading, pairs = _pairs(origin, class_names)
-    for index, (name, phrase) in enumerate(heading + pairs):
-        known, phrase = exact.get(class_key(name), loose.get(spelling_key(name))), " ".join(phrase.split())
-        if known is None and index >= len(heading):
-            raise InputError(f"{origin}: '{name}' is not a class; choose from {listed(list(class_names))}")
-        if known is not None and phrase and found.setdefault(known, phrase) != phrase:
+    for index, readings in enumerate(_entries(origin)):
+        classes = (exact.get(class_key(name), loose.get(spelling_key(name))) for name, _ in readings)
+        fits = [
+            (name, " ".join(each[1].split())) for name, each in zip(classes, readings, strict=True) if name
+        ]
+        if (
+            not fits
+            and not index
+            and folded(readings[0][0]).partition(" ")[0].removesuffix("_name") in HEADINGS
+        ):
+            continue
+        if not fits:
+            raise InputError(
+                f"{origin}: '{readings[0][0]}' is not a class; write lines such as `{class_names[0]}: a phrase`, "
+                f"for any of {listed(list(class_names))}"
+            )
+        name, phrase = fits[-1]
+        if phrase and found.setdefault(name, phrase) != phrase:
             raise InputError(f"{origin}: the class '{name}' has two phrases; keep one")
     if not found:
         raise InputError(f"{origin} describes no class; write a class and its phrase on each line")
     return found
 
 
-def _pairs(origin: Origin, class_names: Sequence[str]) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-    """A table's first line, which may be a heading, and the other entries."""
+def _entries(origin: Origin) -> list[list[tuple[str, str]]]:
+    """Each entry's possible readings as a class and a phrase, since either may hold a separator."""
     if isinstance(origin, Path) and not origin.is_file():
         raise InputError(f"The file of phrases {origin} does not exist")
-    if isinstance(origin, Path) and origin.suffix.lower() in MAPPINGS:
-        try:
-            node = yaml.compose(origin.read_bytes().replace(b"\t", b" "), yaml.BaseLoader)
-        except yaml.YAMLError:
-            node = None
-        pairs = (
-            [(key.value, each.value) for key, each in node.value]
-            if isinstance(node, yaml.MappingNode)
-            else []
-        )
-        if not pairs or not all(isinstance(each, str) for pair in pairs for each in pair):
-            raise InputError(
-                f"{origin} must be UTF-8 text with lines such as `rust: a leaf with orange spots`. "
-                "Put a phrase in quotes if it holds a colon"
-            )
-        return [], pairs
-    table = read_table(origin, ["class", "label", "name", *class_names], Reading())
-    if len(table.header) != 2:
-        raise InputError(
-            f"{origin} must have two columns, a class and its phrase, and has {len(table.header)}"
-        )
-    return [(table.header[0], table.header[1])], list(zip(table.text(0), table.text(1), strict=True))
+    if not isinstance(origin, Path) or origin.suffix.lower() == ".xlsx":
+        table = read_table(origin, list(HEADINGS), Reading())
+        if len(table.header) != 2 or folded(table.header[0]) not in HEADINGS:
+            raise InputError(f"{origin} must have two columns, under the headings class and phrase")
+        return [[pair] for pair in zip(table.text(0), table.text(1), strict=True)]
+    try:
+        text = origin.read_text(encoding="utf-8-sig")
+        if origin.suffix.lower() == ".json":
+            return [[(name, phrase.strip())] for name, phrase in json.loads(text).items()]
+    except UnicodeError as error:
+        raise InputError(f"{origin} is not UTF-8 text; save it as that") from error
+    except (ValueError, AttributeError) as error:
+        raise InputError(f'{origin} must hold JSON such as {{"rust": "a leaf with orange spots"}}') from error
+    return [
+        [
+            (line[: at.start()].strip(QUOTES), line[at.end() :].strip(QUOTES))
+            for at in re.finditer(r"[,;:=\t]|$", line)
+        ]
+        for line in text.splitlines()
+        if line.strip(",; \t")
+    ]

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import euclidean_distances
 from torch import nn
 
 from shiftlab.datamodules.rows import UNLABELED, Block, Rows
@@ -36,17 +38,31 @@ class Gate:
             return None
         points = inference.scores(places.front, target.inputs).numpy()
         graph = neighbor_graph(points, NEIGHBORS, by_cosine=False)
-        # Known rows are those of each class that look most familiar and lie farthest from the new labels.
-        nearness = is_new.astype(float)
-        for _ in range(ROUNDS):
-            nearness = np.where(is_labeled, is_new, graph @ nearness)
-        strangeness, classes = places.judged(target.inputs)
-        fitness = rankdata(-strangeness) + rankdata(-nearness)
-        is_known = surest(np.eye(count)[classes] * fitness[:, None], KNOWN_SHARE) | is_labeled
-        seeds = np.where(is_new, target.labels, np.where(is_known, count, UNLABELED))
+        remoteness, known = places.judged(target.inputs)
+        # How much nearer a row is to a new class's labelled rows than to the middle of any known class.
+        groups = pd.DataFrame(points).groupby(np.where(is_labeled, target.labels, known)).mean()
+        distances, are_new = (
+            euclidean_distances(points, groups, squared=True),
+            ~groups.index.isin(source.labels),
+        )
+        lead = distances[:, ~are_new].min(1) - distances[:, are_new].min(1)
+        nearest_new, smoothed = groups.index[are_new][distances[:, are_new].argmin(1)], lead + graph @ lead
+        fitness = rankdata(-remoteness) + 2 * rankdata(-smoothed)
+        # The clear rows of each side are kept, and the graph decides the others.
+        seeds = np.select(
+            [
+                is_new,
+                is_labeled,
+                np.minimum(lead, smoothed) > 0,
+                surest(np.eye(count)[known] * fitness[:, None], KNOWN_SHARE),
+            ],
+            [target.labels, count, nearest_new, count],
+            UNLABELED,
+        )
         blank = np.tile(1e-6 * np.eye(count + 1)[count], (len(target), 1))
         labels = propagated(graph, blank, REACH, seeds, ROUNDS).argmax(1)
         members = [logistic(COST), forest(ExtraTreesClassifier, TREES, len(points), count + 1, task.seed)]
         networks = trained(members, points, labels, np.where(is_labeled, LABEL_WEIGHT, 1), count + 1)
         network = nn.Sequential(places.front, *voting(networks, np.full(2, 0.5), count + 1))
-        return cls(network, np.flatnonzero(labels == count))
+        left = np.flatnonzero(labels == count)
+        return cls(network, left) if len(left) else None

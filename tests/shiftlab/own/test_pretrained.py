@@ -159,7 +159,7 @@ def test_a_table_has_no_use_for_phrases(frames):
         ("a.csv", 'class,phrase\n1,"brown, dry spots"\nno,a héalthy leaf\n'.encode()),
         ("a.csv", "1;brown, dry spots\r\nNo;a héalthy leaf\r\n".encode("utf-8-sig")),
         ("a.tsv", "1\tbrown, dry spots\nno\ta héalthy leaf".encode()),
-        ("a.txt", "1: brown, dry spots\r\n\r\nno:\ta héalthy leaf\r\n".encode("utf-16")),
+        ("a.txt", "1: brown, dry spots\r\n\r\nno:\ta héalthy leaf\r\n".encode()),
         ("a.json", b'{\n\t"1": "brown, dry spots",\n\t"no": "a h\\u00e9althy leaf"\n}'),
     ],
 )
@@ -172,8 +172,8 @@ def test_phrases_are_read_as_people_save_them(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "class,phrase\nrost,spots", "'rost' is not a class; choose from rust, well"),
-        ("a.csv", "class,phrase,more\nrust,spots,1", "must have two columns"),
+        ("a.csv", "class,phrase\nrost,spots", "'rost' is not a class; .* any of rust, well"),
+        ("a.json", '["rust"]', "must hold JSON such as"),
         ("a.txt", "rust: spots\nrust: dots", "the class 'rust' has two phrases"),
         ("a.txt", "rust has spots", "lines such as"),
         ("a.txt", "rust:", "describes no class"),
