@@ -53,8 +53,8 @@ def _given(origin: Origin, class_names: Sequence[str]) -> dict[str, str]:
             continue
         if not fits:
             raise InputError(
-                f"{origin}: '{readings[0][0]}' is not a class; write lines such as `{class_names[0]}: a phrase`, "
-                f"for any of {listed(list(class_names))}"
+                f"{origin}: '{readings[0][0]}' is not a class; write lines such as "
+                f"`{class_names[0]}: a phrase`, for any of {listed(list(class_names))}"
             )
         name, phrase = fits[-1]
         if phrase and found.setdefault(name, phrase) != phrase:

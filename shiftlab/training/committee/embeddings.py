@@ -23,7 +23,7 @@ SAY_FLOOR = 0.05
 
 def fit_embeddings(source: Rows, target: Rows, block: Block, task: Task) -> Verdict:
     """The members label the target, and one linear student learns those labels, so that new rows work."""
-    source = source.take(np.sort(spread(len(source), MOST_SOURCE_ROWS)))
+    source = source.take(by_content(source)[spread(len(source), MOST_SOURCE_ROWS)])
     known = np.flatnonzero(target.labels >= 0)
     with ProgressBar("Training the committee", 3) as progress:
         space = Space(source, target, block, task.class_count, task.goal.shares)
@@ -39,6 +39,11 @@ def fit_embeddings(source: Rows, target: Rows, block: Block, task: Task) -> Verd
     members = dict(zip(space.says, weights.tolist(), strict=True))
     names = 0.0 if space.names is None else space.names.skill
     return Verdict(network, members, agreement(votes, weights), names=names)
+
+
+def by_content(rows: Rows) -> np.ndarray:
+    """An order of their own, or that of the files would break ties and pick samples."""
+    return np.lexsort((rows.labels, inference.apply(lambda some: some[:, 0], rows.inputs, "cpu").numpy()))
 
 
 def _student(space: Space, source: Rows, target: Rows, votes: np.ndarray) -> nn.Module:

@@ -18,7 +18,7 @@ from shiftlab.models.voting import Gated
 from shiftlab.specs.run import MethodSpec
 from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.condensing import condensed
-from shiftlab.training.committee.embeddings import fit_embeddings
+from shiftlab.training.committee.embeddings import by_content, fit_embeddings
 from shiftlab.training.committee.members import AGREEMENT_ROWS, Verdict, agreement, logistic, trained, voting
 from shiftlab.training.committee.new_classes import Gate
 from shiftlab.training.committee.tables import TableCommittee
@@ -44,7 +44,7 @@ class CommitteeLearner:
         if len(data.input_shape) > 1:
             fitted = self._network().fit(data, task)
             return replace(fitted, details={"members": {"atda_plus": 1.0}})
-        positions = sampled_rows(data.target, self.target_rows, by_content=kinds == ["embedding"])
+        positions = sampled_rows(data.target, self.target_rows, kinds == ["embedding"])
         target, is_table = data.target.take(positions), kinds not in (["counts"], ["embedding"])
         gate = None if kinds == ["counts"] else Gate.of(data.source, target, data.blocks, task)
         target = target if gate is None else target.take(gate.left)
@@ -105,11 +105,10 @@ class CommitteeLearner:
         return Verdict(nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says))
 
 
-def sampled_rows(target: Rows, most: int, by_content: bool = False) -> np.ndarray:
+def sampled_rows(target: Rows, most: int, is_embedding: bool = False) -> np.ndarray:
     """In a shuffled order: up to `most` labelled rows, and as many unlabelled ones."""
     order = spread(len(target), len(target))
-    if by_content:  # so that the files' order does not count
-        order = np.argsort(inference.apply(lambda rows: rows[:, 0], target.inputs, "cpu").numpy())[order]
+    order = by_content(target)[order] if is_embedding else order
     labeled = target.labels[order] >= 0
     return order[np.where(labeled, labeled.cumsum(), (~labeled).cumsum()) <= most]
 
