@@ -14,18 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _tasks import adapt, files, find_tasks, log_loss, read_task, remembered
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 
 from shiftlab.assessing.intervals import exact_interval
-from shiftlab.assessing.record import Range
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
-from shiftlab.assessing.without_labels import FITTED, Signs, Weights
-from shiftlab.datamodules.splitting.split import Split
+from shiftlab.assessing.without_labels import FITTED, Signs, Weights, without_strangers
 from shiftlab.datamodules.tables.labels import encode_labels
-from shiftlab.training.committee.views import Numbers
 
-DRAWS, DRAWN_ROWS, AIMED_COVERAGE, HARM = 1000, 50, 0.85, 0.1
+DRAWS, DRAWN_ROWS, AIMED_COVERAGE, FAR_OFF = 1000, 50, 0.85, 0.1
 
 
 def data_set(task: Path, sort: str) -> str:
@@ -33,19 +28,6 @@ def data_set(task: Path, sort: str) -> str:
     if sort == "photos" and files(task)[0].is_file():
         return "pairs of photo styles"
     return "tweets" if "tweets" in task.name else task.name.split("_")[0]
-
-
-def single_members(split: Split, kind: str) -> list[np.ndarray]:
-    """The predictions of models that each rest on one guess, and so are often harmed."""
-    source, target = split.training.source, split.training.target
-    if kind != "table":
-        return []
-    numbers = Numbers.of(split.training.blocks)
-    own_scale = numbers.matching(source.inputs, np.ones(len(source)), target.inputs)
-    return [
-        model.fit(source.inputs, source.labels).predict(numbers.seen_through(own_scale, target.inputs))
-        for model in (LogisticRegression(max_iter=300), ExtraTreesClassifier(60, random_state=0))
-    ]
 
 
 def measure(task: Path, out: Path) -> dict:
@@ -60,21 +42,7 @@ def measure(task: Path, out: Path) -> dict:
     sure = outcome.predictions.filter(like="probability_").max(axis=1).to_numpy()
     # Only the tables' committee calibrates itself.
     own = float(sure[reference.rows].mean()) if reference.kind == "table" else None
-    models = [
-        {
-            "signs": asdict(
-                Signs.of(
-                    reference,
-                    each[reference.rows],
-                    unadapted[reference.rows],
-                    own if each is predicted else None,
-                )
-            ),
-            "accuracy": np.mean(each == truth),
-            "loss": np.mean(unadapted == truth) - np.mean(each == truth),
-        }
-        for each in (predicted, *single_members(split, reference.kind))
-    ]
+    signs = Signs.of(reference, predicted[reference.rows], unadapted[reference.rows], own)
     random, right = np.random.default_rng(0), predicted == truth
     draws = (
         exact_interval(random.choice(right, min(DRAWN_ROWS, len(right)), replace=False)) for _ in range(DRAWS)
@@ -89,7 +57,9 @@ def measure(task: Path, out: Path) -> dict:
         "log loss": log_loss(
             outcome.predictions.filter(like="probability_").to_numpy(), np.eye(len(names))[truth]
         ),
-        "models": models,
+        "signs": asdict(signs),
+        "accuracy": right.mean(),
+        "unadapted": np.mean(unadapted == truth),
         "source_accuracy": reference.source_accuracy,
         "confidence": float(sure.mean()),
         "interval_holds": np.mean([each.low <= right.mean() <= each.high for each in draws]),
@@ -100,8 +70,8 @@ def measure(task: Path, out: Path) -> dict:
 
 def fit(runs: list[dict]) -> Weights:
     """Each data set counts equally."""
-    signs = [Signs(**run["models"][0]["signs"]) for run in runs]
-    truth = np.array([run["models"][0]["accuracy"] for run in runs])
+    signs = [Signs(**run["signs"]) for run in runs]
+    truth = np.array([run["accuracy"] for run in runs])
     groups = pd.Series([run["data set"] for run in runs])
     says = 1 / groups.map(groups.value_counts())
 
@@ -125,16 +95,13 @@ def fit(runs: list[dict]) -> Weights:
 
 
 def scored(run: dict, weights: Weights) -> dict:
-    (own, *members), accuracy = run["models"], run["models"][0]["accuracy"]
-    signs = Signs(**own["signs"])
-    middle, low, high = signs.estimate(weights)
-    estimate = Range(middle * (1 - run["unfamiliar"]), low * (1 - run["unfamiliar"]), high)
-    harmed = [Signs(**each["signs"]).suggests_harm(weights) for each in members if each["loss"] >= HARM]
+    signs, accuracy = Signs(**run["signs"]), run["accuracy"]
+    estimate = without_strangers(signs.estimate(weights), run["unfamiliar"])
     return {
         "group": run["group"],
         "task": run["task"],
         "accuracy": accuracy,
-        "not adapted": accuracy + own["loss"],
+        "not adapted": run["unadapted"],
         "log loss": run["log loss"],
         "estimate": estimate.accuracy,
         "error": abs(estimate.accuracy - accuracy),
@@ -144,13 +111,8 @@ def scored(run: dict, weights: Weights) -> dict:
         "confidence gap": abs(run["confidence"] - accuracy),
         "interval holds": run["interval_holds"],
         "beyond knowing": signs.beyond_knowing,
-        "and far off": signs.beyond_knowing and abs(run["source_accuracy"] - accuracy) > HARM,
+        "and far off": signs.beyond_knowing and abs(run["source_accuracy"] - accuracy) > FAR_OFF,
         "new class": run["unfamiliar"] > 0,
-        "false alarms": sum(
-            Signs(**each["signs"]).suggests_harm() for each in members if each["loss"] <= 0.02
-        ),
-        "harmed": len(harmed),
-        "flagged": sum(harmed),
     }
 
 
@@ -183,7 +145,7 @@ def main() -> None:
             *(scored(each, FITTED) for each in held_out),
         ]
     )
-    counts = ["beyond knowing", "and far off", "new class", "false alarms", "harmed", "flagged"]
+    counts = ["beyond knowing", "and far off", "new class"]
     groups = table.drop(columns="task").groupby("group", sort=False)
     print(table.set_index("task").drop(columns="group").astype(float).round(2).to_string())
     print(

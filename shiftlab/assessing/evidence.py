@@ -19,7 +19,7 @@ from shiftlab.assessing.record import (
     Range,
 )
 from shiftlab.assessing.simple_models import Reference
-from shiftlab.assessing.without_labels import Signs, kind_of_shift
+from shiftlab.assessing.without_labels import Signs, kind_of_shift, without_strangers
 from shiftlab.models.decision import Decision
 from shiftlab.models.shares import class_shares, row_weights
 
@@ -67,8 +67,6 @@ class Evidence:
     has_probabilities: bool
     unadapted: np.ndarray
     checked: Checked | None
-    told_to_change: bool
-    """Labels or given shares are a reason for changing predictions, of which the signs know nothing."""
     strangers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """The positions of some rows that together look like no known class."""
     unfamiliar: float = 0.0
@@ -76,9 +74,7 @@ class Evidence:
 
     @property
     def guess(self) -> Range:
-        """Without labels. Rows of a class that the model lacks are all wrong, if they are such rows."""
-        accuracy, low, high = self.signs.estimate()
-        return Range(accuracy * (1 - self.unfamiliar), low * (1 - self.unfamiliar), high)
+        return without_strangers(self.signs.estimate(), self.unfamiliar)
 
     @property
     def estimate(self) -> Range:
@@ -95,11 +91,8 @@ class Evidence:
 
     @property
     def harm(self) -> bool:
-        """Labels can prove harm, and they clear a model that is no worse on them."""
-        suspected = self.signs.suggests_harm() and not self.told_to_change
-        if (found := self.gain) is None:
-            return suspected
-        return (found.high < 0 and found.accuracy <= -0.02) or (suspected and found.accuracy < 0)
+        """Only labels can show it. Without them, a large change is more often a large gain."""
+        return (found := self.gain) is not None and found.high < 0 and found.accuracy <= -0.02
 
     def assessment(
         self, class_names: list[str], source_shares: np.ndarray, balanced_accuracy: float | None

@@ -40,8 +40,8 @@ class Reference:
     """(2, rows, classes): as given, and rescaled. They are calibrated on the source."""
     neighbors: np.ndarray
     """Of each sampled target row, among the others."""
-    distances: tuple[float, float]
-    """The target's distance from the source over the source's own, as a log: as given, and rescaled."""
+    distance: float
+    """The target's distance from the source over the source's own, as a log."""
     domain_scores: np.ndarray
     """How much like the target each row looks to trees that did not see it; the source's rows come first."""
     kind: str
@@ -82,7 +82,7 @@ class Reference:
             *(first, source.labels, accuracy, rows, second, rescaled),
             probabilities.reshape(2, len(rows), class_count),
             nearest(placed, placed, NEIGHBORS)[1],
-            _excess_distances(first, second, rescaled),
+            _excess_distance(first, second),
             _domain_scores(first, second),
             kind,
             is_fresh,
@@ -196,12 +196,11 @@ def _witnesses(
     return float(np.mean(held.argmax(1) == source.labels)), softmax(factor * np.log(found + floor), 1)
 
 
-def _excess_distances(source: np.ndarray, given: np.ndarray, rescaled: np.ndarray) -> tuple[float, float]:
+def _excess_distance(source: np.ndarray, target: np.ndarray) -> float:
     source = source[:TARGET_ROWS]
-    own, *others = (nearest(rows, source, NEIGHBORS - 1)[0].mean(1) for rows in (source, given, rescaled))
+    own, other = (nearest(rows, source, NEIGHBORS - 1)[0].mean(1) for rows in (source, target))
     floor = 0.1 * own.mean() + 1e-3
-    first, second = (float(np.log(each + floor).mean() - np.log(own + floor).mean()) for each in others)
-    return first, second
+    return float(np.log(other + floor).mean() - np.log(own + floor).mean())
 
 
 def _domain_scores(source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -14,8 +14,7 @@ from shiftlab.assessing.record import Range
 from shiftlab.assessing.simple_models import Reference
 from shiftlab.models.shares import TINY, class_shares, row_weights
 
-FAR, CROWDED = 0.7, 0.6
-"""Beyond this distance from the source, or this collapse, nothing can be known."""
+CROWDED = 0.6
 DOMINANT = 0.8
 NO_SHIFT, OTHER_SHARES = 0.12, 0.1
 
@@ -26,7 +25,6 @@ class Weights:
     distance: float = 0.16
     width: float = 0.1
     collapse: float = 3.5
-    harm: float = 0.22
     calibrated_width: float = 0.22
 
 
@@ -44,8 +42,6 @@ class Signs:
     distance: float
     """From 0 to 1: how far a table's target lies outside the source."""
     changed: float
-    unexplained: float
-    """The share of changed predictions, less what the data gives reason for."""
     falls_back: bool
     """A clearly shifted target goes to the source's dominant class, as it would if the model knew nothing."""
     collapse: float
@@ -66,19 +62,8 @@ class Signs:
         confidence: float | None = None,
     ) -> Self:
         """Both are for the reference's rows."""
-        every = np.arange(len(predicted))
-        (views, cohesion), (views_before, cohesion_before) = (
-            (
-                reference.probabilities[:, every, each].mean(1),
-                np.mean(each[reference.neighbors] == each[:, None]),
-            )
-            for each in (predicted, unadapted)
-        )
-        changed, (as_given, rescaled) = float(np.mean(predicted != unadapted)), reference.distances
-        # A change has a reason if it follows the target's clusters, or the simple models favour it.
-        unexplained = changed - 2 * max(0, cohesion - cohesion_before) - (views.max() - views_before.max())
-        # So it has if rescaling brings a distant target right among the source's rows.
-        mended = as_given > 0.08 and rescaled < 0.15 * as_given and views[1] >= views_before[0] - 0.01
+        views = reference.probabilities[:, np.arange(len(predicted)), predicted].mean(1)
+        cohesion = np.mean(predicted[reference.neighbors] == predicted[:, None])
         count, separation = reference.probabilities.shape[2], _separation(reference, None)
         shares = class_shares(predicted, count)
         dominance = np.minimum(shares, class_shares(reference.labels, count)).max()
@@ -86,9 +71,8 @@ class Signs:
             float(views.max()) if reference.is_fresh else reference.source_accuracy,
             float(cohesion),
             separation,
-            float(np.clip(as_given, 0, 1)) if reference.kind == "table" else 0,
-            changed,
-            0 if mended else float(unexplained),
+            float(np.clip(reference.distance, 0, 1)) if reference.kind == "table" else 0,
+            float(np.mean(predicted != unadapted)),
             bool(min(dominance, separation) > DOMINANT),
             max(0.0, float(1 - (entropy(shares) + TINY) / (entropy(reference.shares) + TINY)))
             * (reference.kind == "embedding"),
@@ -101,8 +85,9 @@ class Signs:
 
     @property
     def beyond_knowing(self) -> bool:
-        guess = self.distance > FAR or self.collapse > CROWDED or self.kind == "pixels" or self.falls_back
-        return guess and self.separation > 0.5
+        """Never of a table, where these signs are wrong more often than right."""
+        guess = self.collapse > CROWDED or self.kind == "pixels" or self.falls_back
+        return guess and self.separation > 0.5 and self.kind != "table"
 
     def estimate(self, weights: Weights = FITTED) -> Range:
         """A calibrated model's own confidence, and the simple models' support as a second opinion."""
@@ -139,10 +124,6 @@ class Signs:
         low, high = np.clip([accuracy - 1.15 * margin, max(accuracy + 0.85 * margin, hopeful)], 0, 1)
         return Range(float(accuracy), float(low), float(high))
 
-    def suggests_harm(self, weights: Weights = FITTED) -> bool:
-        """Not of the tables' committee, nor of embeddings, where a large change is mostly a large gain."""
-        return self.confidence is None and self.kind != "embedding" and self.unexplained > weights.harm
-
 
 def kind_of_shift(reference: Reference, predicted: np.ndarray) -> str:
     """`none`; `shares`, if the source with the predicted class shares looks like the target; or `inputs`."""
@@ -166,3 +147,8 @@ def _separation(reference: Reference, shares: np.ndarray | None) -> float:
         sample_weight=np.append(weights, np.ones(counts[1])),
     )
     return max(0.0, 2 * float(area) - 1)
+
+
+def without_strangers(guess: Range, share: float) -> Range:
+    """Rows of a class that the model lacks are all wrong. An unfamiliar `share` of rows may be such rows."""
+    return Range(guess.accuracy * (1 - share / 2), guess.low * (1 - share), guess.high)

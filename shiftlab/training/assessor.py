@@ -84,7 +84,7 @@ class Assessor:
         # The factor has weakened what the user said of the classes.
         return moved(sharpened, self.goal.offset(sharpened, self.data))
 
-    def assess(self, scored: Scored, outputs: str, decision: Decision, uses_labels: bool) -> Evidence:
+    def assess(self, scored: Scored, outputs: str, decision: Decision) -> Evidence:
         split, truth = self.split, self.split.truth
         scores = scored.target_scores
         if len(scores) != len(split.target_positions):
@@ -99,7 +99,6 @@ class Assessor:
             tested = Predictions.of(scored.test_scores, decision)
             checked = Checked(truth.test.labels, tested, self.unadapted_test, positions)
         found = Predictions.of(scores, decision)
-        taught = uses_labels and bool((self.data.target.labels != UNLABELED).any())
         return Evidence(
             self.reference,
             self._signs(found, self.reference.rows),
@@ -108,7 +107,6 @@ class Assessor:
             outputs == "logits",
             self.unadapted,
             checked,
-            taught or self.goal.allowed is not None or self.goal.shares is not None,
         )
 
     def _signs(self, found: Predictions, rows: np.ndarray | slice) -> Signs:

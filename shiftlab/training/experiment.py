@@ -94,7 +94,6 @@ def _train(
     spec, folder, started = cell.spec, journal.folder, time.perf_counter()
     trained = train(spec, scenario, split, task, teachers)
     fitted, data, assessor = trained.fitted, trained.data, trained.assessor
-    uses_labels = "target_labels" in spec.method.uses
     curves = fitted.curves or [{"step": 0, "seconds": round(time.perf_counter() - started, 3)}]
     if not fitted.curves:
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
@@ -105,13 +104,13 @@ def _train(
 
     predicted = scored.target_classes[split.target_positions]
     outputs = trained.predictor.outputs
-    evidence = None if assessor is None else assessor.assess(scored, outputs, trained.decision, uses_labels)
+    evidence = None if assessor is None else assessor.assess(scored, outputs, trained.decision)
     if evidence is not None and trained.familiarity is not None:
         evidence = replace(
             evidence, strangers=trained.familiarity.strangers, unfamiliar=trained.familiarity.share
         )
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
-    if teachers and data.teacher_scores is not None and uses_labels:
+    if teachers and data.teacher_scores is not None and "target_labels" in spec.method.uses:
         remarks += student_warnings(predicted, data.teacher_scores, data.target.labels)
     doubts = model_findings(predicted, task, evidence) if spec.assessed else []
     # The gravest fault of the data leads, since a harmed model is often its symptom.

@@ -32,16 +32,13 @@ def model_findings(predicted: np.ndarray, task: Task, evidence: "Evidence | None
     """Other class shares than the source's are no fault: the target may well have them."""
     if task.goal.allowed is not None and task.goal.allowed.sum() == 1:
         return []
-    if evidence is not None and evidence.harm:
-        reason = (
-            f"it changed {evidence.signs.changed:.0%} of the predictions, with little reason in the data"
-            if evidence.gain is None
-            else "on the labelled rows, the unadapted model is "
-            f"{-100 * evidence.gain.accuracy:.1f} points better"
+    if evidence is not None and evidence.harm and evidence.gain is not None:
+        text = (
+            "This model may be worse than not adapting: on the labelled rows, the unadapted model is "
+            f"{-100 * evidence.gain.accuracy:.1f} points better. Compare it with method=logistic."
         )
-        text = f"This model may be worse than not adapting: {reason}. Compare it with method=logistic."
         return [Finding(text, quotes_data=False)]
-    plausible = evidence is not None and evidence.reference.distances[0] < INSIDE_THE_SOURCE
+    plausible = evidence is not None and evidence.reference.distance < INSIDE_THE_SOURCE
     if len(predicted) >= FEWEST_ROWS and (predicted == predicted[0]).all() and not plausible:
         text = (
             f"Every row of the target is predicted as '{task.class_names[predicted[0]]}'. "

@@ -39,7 +39,7 @@ def test_a_new_class_is_announced_shown_and_offered_for_labels(source, target):
     assert outcome.predictions.columns[-1] == "unfamiliar"
     assert np.mean((outcome.predictions["unfamiliar"] > 0.5) == is_new) > 0.95
     assert outcome.result["assessment"]["unfamiliar"] == pytest.approx(is_new.mean(), abs=0.03)
-    assert outcome.estimate["accuracy"] == pytest.approx(1 - is_new.mean(), abs=0.06)
+    assert outcome.estimate["low"] < np.mean(outcome.predictions["prediction"] == target["label"]) < 0.7
     assert "may be a new class" in repr(outcome)
     assert "Rows that look like no known class" in (outcome.folder / "report.html").read_text(
         encoding="utf-8"

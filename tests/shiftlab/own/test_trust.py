@@ -15,7 +15,7 @@ from shiftlab.assessing.intervals import exact_interval
 from shiftlab.assessing.rows_to_label import most_instructive
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
 from shiftlab.assessing.without_labels import Signs, kind_of_shift
-from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from tests.support import read, same_weights, weights
 
@@ -49,19 +49,25 @@ def test_a_good_model_raises_no_alarm_whatever_changed(target, shift):
     rows = blobs(1, **target)
     best = (rows.inputs[:, 0] > 2 + target.get("shift", 0)).astype(int)
     signs, found = judged(rows, best)
-    assert (found, signs.suggests_harm()) == (shift, False)
+    assert (found, signs.beyond_knowing) == (shift, False)
     assert signs.estimate().low <= np.mean(best == rows.labels) <= signs.estimate().high
 
 
-def test_forcing_the_sources_shares_is_flagged():
-    rows = blobs(1, share=0.1)
-    assert judged(rows, (rows.inputs[:, 0] > np.median(rows.inputs[:, 0])).astype(int))[0].suggests_harm()
-
-
-def test_the_range_widens_with_the_shift_until_nothing_can_be_known():
+def test_the_range_widens_with_the_shift():
     near, far = (judged(blobs(1, shift=shift))[0] for shift in (0, 9))
-    assert (near.beyond_knowing, far.beyond_knowing) == (False, True)
     assert np.ptp(far.estimate()) > 2 * np.ptp(near.estimate())
+
+
+def test_embeddings_that_crowd_into_one_class_are_beyond_knowing():
+    source, target = blobs(0, gap=2), blobs(1, gap=2)
+    target.inputs[:, 1] += 9
+    hidden = replace(target, labels=np.full(len(target), -1))
+    reference = Reference.of(TrainingData(source, hidden, described=(Block("embedding", 3),)), 2)
+    right, crowded = (
+        Signs.of(reference, each, each) for each in (target.labels[reference.rows], 0 * reference.rows)
+    )
+    assert (right.beyond_knowing, crowded.beyond_knowing) == (False, True)
+    assert crowded.estimate().accuracy == pytest.approx(0.5, abs=0.05)
 
 
 def test_the_interval_holds_the_truth_nine_times_in_ten():
