@@ -17,7 +17,7 @@ from _tasks import adapt, files, find_tasks, log_loss, read_task, remembered
 
 from shiftlab.assessing.intervals import exact_interval
 from shiftlab.assessing.simple_models import Reference, unadapted_predictions
-from shiftlab.assessing.without_labels import FITTED, Signs, Weights, without_strangers
+from shiftlab.assessing.without_labels import FITTED, Signs, Weights
 from shiftlab.datamodules.tables.labels import encode_labels
 
 DRAWS, DRAWN_ROWS, AIMED_COVERAGE, FAR_OFF = 1000, 50, 0.85, 0.1
@@ -96,7 +96,7 @@ def fit(runs: list[dict]) -> Weights:
 
 def scored(run: dict, weights: Weights) -> dict:
     signs, accuracy = Signs(**run["signs"]), run["accuracy"]
-    estimate = without_strangers(signs.estimate(weights), run["unfamiliar"])
+    estimate = signs.estimate(weights, run["unfamiliar"])
     return {
         "group": run["group"],
         "task": run["task"],

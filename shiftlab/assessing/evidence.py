@@ -19,7 +19,7 @@ from shiftlab.assessing.record import (
     Range,
 )
 from shiftlab.assessing.simple_models import Reference
-from shiftlab.assessing.without_labels import Signs, kind_of_shift, without_strangers
+from shiftlab.assessing.without_labels import Signs, kind_of_shift
 from shiftlab.models.decision import Decision
 from shiftlab.models.shares import class_shares, row_weights
 
@@ -74,7 +74,7 @@ class Evidence:
 
     @property
     def guess(self) -> Range:
-        return without_strangers(self.signs.estimate(), self.unfamiliar)
+        return self.signs.estimate(unfamiliar=self.unfamiliar)
 
     @property
     def estimate(self) -> Range:

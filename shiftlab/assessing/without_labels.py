@@ -16,6 +16,8 @@ from shiftlab.models.shares import TINY, class_shares, row_weights
 
 CROWDED = 0.6
 DOMINANT = 0.8
+NEW_IN_A_TABLE = 1 / 3
+"""There, a group of unfamiliar rows more often comes from another site or device than from a new class."""
 NO_SHIFT, OTHER_SHARES = 0.12, 0.1
 
 
@@ -89,11 +91,17 @@ class Signs:
         guess = self.collapse > CROWDED or self.kind == "pixels" or self.falls_back
         return guess and self.separation > 0.5 and self.kind != "table"
 
-    def estimate(self, weights: Weights = FITTED) -> Range:
-        """A calibrated model's own confidence, and the simple models' support as a second opinion."""
+    def estimate(self, weights: Weights = FITTED, unfamiliar: float = 0.0) -> Range:
+        """A calibrated model's own confidence, and the simple models' support as a second opinion.
+
+        The `unfamiliar` share of the rows is all wrong if it is a new class.
+        """
         if self.confidence is None:
-            return self._from_clusters(weights)
-        return self._around((self.confidence + self.support) / 2, weights)
+            accuracy, low, high = self._from_clusters(weights)
+        else:
+            accuracy, low, high = self._around((self.confidence + self.support) / 2, weights)
+        lost = unfamiliar * (NEW_IN_A_TABLE if self.kind == "table" else 1)
+        return Range(accuracy * (1 - lost), low * (1 - unfamiliar), high)
 
     def _around(self, accuracy: float, weights: Weights) -> Range:
         """The range grows as the domains become easier to tell apart, and as the model loses certainty."""
@@ -147,8 +155,3 @@ def _separation(reference: Reference, shares: np.ndarray | None) -> float:
         sample_weight=np.append(weights, np.ones(counts[1])),
     )
     return max(0.0, 2 * float(area) - 1)
-
-
-def without_strangers(guess: Range, share: float) -> Range:
-    """Rows of a class that the model lacks are all wrong. An unfamiliar `share` of rows may be such rows."""
-    return Range(guess.accuracy * (1 - share / 2), guess.low * (1 - share), guess.high)
