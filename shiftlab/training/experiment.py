@@ -98,7 +98,15 @@ def _train(
     if not fitted.curves:
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
     journal.on_curves(curves)
-    scored = score_predictor(trained, scenario.class_names, split, folder)
+    scored = score_predictor(
+        trained.predictor,
+        trained.decision,
+        trained.uncalibrated,
+        trained.unfamiliar,
+        scenario.class_names,
+        split,
+        folder,
+    )
     if (model := trained.model(scenario)) is not None:
         save_model(model, folder.model)
 

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch import nn
 
 from shiftlab.datamodules.rows import Rows, spread
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.files import replacing
+from shiftlab.models.decision import Decision
 from shiftlab.models.metrics import accuracy, classification_report
+from shiftlab.models.predictor import Predictor
 from shiftlab.models.unfamiliar import unfamiliarity
 from shiftlab.runs.folder import RunFolder
 from shiftlab.serving.prediction_table import prediction_table, write_csv
-from shiftlab.training.fitting import Trained
 from shiftlab.training.teachers import Teacher
 
 PIECE_CELLS = 500_000
@@ -32,7 +34,10 @@ class Scored:
 
 
 def score_predictor(
-    trained: Trained,
+    predictor: Predictor,
+    decision: Decision,
+    uncalibrated: Predictor,
+    familiarity: nn.Module | None,
     class_names: list[str],
     split: Split,
     folder: RunFolder,
@@ -41,7 +46,6 @@ def score_predictor(
 
     Those are not calibrated, or a validator would judge the estimate of accuracy and not the model.
     """
-    predictor, decision, uncalibrated = trained.predictor, trained.decision, trained.uncalibrated
 
     def write(
         name: str, rows: Rows, positions: np.ndarray, scores: np.ndarray, ids: pd.Series | None
@@ -51,7 +55,7 @@ def score_predictor(
                 "The final model gives scores that are not finite; lower the learning rate"
             )
         names, size = positions + 1 if rows.names is None else rows.names, PIECE_CELLS // len(class_names)
-        unfamiliar = unfamiliarity(trained.unfamiliar, rows.inputs, scores)
+        unfamiliar = unfamiliarity(familiarity, rows.inputs, scores)
 
         def table(piece: slice) -> pd.DataFrame:
             own = None if ids is None else ids.iloc[positions[piece]]

@@ -15,7 +15,7 @@ from shiftlab.models import inference
 from shiftlab.models.graph import neighbor_graph, propagated
 from shiftlab.models.shares import surest
 from shiftlab.training.committee.members import forest, logistic, trained, voting
-from shiftlab.training.familiarity import Places
+from shiftlab.training.committee.places import Places
 from shiftlab.training.learner import Task
 
 NEIGHBORS, REACH, ROUNDS = 7, 0.99, 100

@@ -22,7 +22,7 @@ NEAR, FAR = 0.4, 0.85
 REACHES = (0.3, 0.85)
 """Of the graph, if neighbouring source rows share their class by chance, and if they always do."""
 KEPT_SHARES = np.linspace(0.42, 0.9, 3)
-PROBE_COST, SHARPNESS = 10.0, 10.0
+PROBE_COST, SHARPNESS, CLEARLY = 10.0, 10.0, 0.2
 FEWEST_ROWS_A_CLASS = 3
 
 
@@ -58,6 +58,7 @@ class Space:
         self.named = 0 if self.names is None else inference.scores(self.names.network, target.inputs).numpy()
         (probe,) = trained([logistic(PROBE_COST)], self.source, self.labels, None, class_count)
         self.probe = probabilities(probe, self.target)
+        self.centered_probe = probabilities(probe, self.target - self.target.mean(0) + self.source.mean(0))
 
     @property
     def says(self) -> dict[str, float]:
@@ -77,16 +78,34 @@ class Space:
         # A far shift drags all rows towards some class, and the shares that it leaves then mean nothing.
         logs = np.log(self.probe + TINY), np.log(balanced(self.probe, shares))
         start = self._with_names((1 - self.shift) * logs[0] + self.shift * logs[1])
+        estimated = self._self_trained(start, granted, centered=True)
+        # A shift that points at a class passes for a change of shares, but leaves the wrong classes apart.
+        other = self._with_names(np.log(self.centered_probe + TINY))
+        rival = self._self_trained(other, granted, centered=True)
+        if self._likeness(rival, 0) > self._likeness(estimated, 1) + CLEARLY:
+            start, estimated = other, rival
         evener = normalized(start / np.sqrt(self.source_shares.clip(1e-3)))
         members = [
             propagated(self.graph, start, self.reach, granted),
             self._self_trained(evener, granted, centered=False),
-            self._self_trained(start, granted, centered=True),
+            estimated,
         ]
         return np.stack(members, 1)
 
     def _with_names(self, scores: np.ndarray) -> np.ndarray:
         return softmax(np.where(self.source_shares > 0, scores + self.named, -np.inf), 1)
+
+    def _likeness(self, found: np.ndarray, of_one_class: float) -> float:
+        """The cosine between how the predicted classes lie to each other in the target, and in the source."""
+        labels = found.argmax(1)
+        if len(classes := np.unique(labels)) == 1:
+            return of_one_class
+        shares, layouts = class_shares(labels, self.class_count)[classes], []
+        for rows, own in ((self.source, self.labels), (self.target, labels)):
+            means = np.stack([rows[own == each].sum(0) / max(1, (own == each).sum()) for each in classes])
+            layouts.append((np.sqrt(shares)[:, None] * (means - shares @ means)).ravel())
+        first, second = unit(np.stack(layouts))
+        return float(first @ second)
 
     def _purity(self) -> float:
         sample = spread(len(self.labels), MEASURED_ROWS)

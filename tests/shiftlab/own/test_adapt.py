@@ -52,7 +52,7 @@ def test_a_repeat_skips_and_other_inputs_overwrite_only_when_forced(adapt, frame
     before = (out / "result.json").stat().st_mtime_ns
     assert "finished already" in adapt().out
     assert "another seed" in adapt("--seed", 1, status=2).err
-    assert "other classes, shares or objective" in adapt("--objective", "balanced", status=2).err
+    assert "other classes, shares or a rule for deciding" in adapt("--objective", "balanced", status=2).err
     frames[1][:20].to_csv(tables[1], index=False)
     assert "other input files" in adapt(status=2).err
     adapt("--force", "method=logistic", "method.estimator.C=-1", status=2)
