@@ -8,20 +8,21 @@ from hypothesis import settings
 
 from tests.support import Command
 
-os.environ["HF_HUB_OFFLINE"] = "1"  # the library reads it when it is imported
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_machine(tmp_path_factory):
-    """No test sees the user's data, cache or wandb account."""
+    """No test sees the user's data, cache or wandb account, or downloads a model."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("WANDB_", "SHIFTLAB_"))]:
             patch.delenv(name)
         for name in ("SHIFTLAB_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR", "NETRC"):
             patch.setenv(name, str(home / name.lower()))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         patch.setenv("OMP_NUM_THREADS", "1")
         patch.setattr(os, "fsync", lambda descriptor: None)  # no test cuts the power
         torch.set_num_threads(1)
