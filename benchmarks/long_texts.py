@@ -20,8 +20,8 @@ from shiftlab.datamodules.preprocessing.text import Sentences
 from shiftlab.models.precision import reads_in_bfloat16
 from shiftlab.models.sentences import load_sentence_model
 
-ROWS, LIMITS = 300, (32, 128, 256, 100_000)
-TIMED_TEXTS, WORDS, BARE_TOKENS = 128, 1000, 256
+ROWS, LIMITS = 200, (32, 256, 100_000)
+TIMED_TEXTS, WORDS, BARE_TOKENS = 96, 1000, 256
 
 
 def accuracies(long: pd.DataFrame, short: pd.DataFrame) -> pd.DataFrame:
@@ -65,4 +65,8 @@ if __name__ == "__main__":
     )
     own = time.perf_counter() - started
     print(f"{TIMED_TEXTS} texts of {WORDS:,} words: {own:.1f} s, {own / bare:.2f}x the bare loops")
-    print(accuracies(source.sample(ROWS, random_state=0), target).rename_axis("tokens").round(1))
+    print(
+        accuracies(*(each.sample(ROWS, random_state=0) for each in (source, target)))
+        .rename_axis("tokens")
+        .round(1)
+    )
