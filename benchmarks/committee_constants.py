@@ -12,7 +12,7 @@ import pandas as pd
 from _tasks import files, find_tasks, log_loss, read_task
 
 from shiftlab.models.shares import class_shares, normalized
-from shiftlab.specs.run import default_method
+from shiftlab.specs.run import DEFAULT_METHOD, plain_method
 from shiftlab.training.committee.condensing import condensed
 from shiftlab.training.committee.departure import FITTED, Constants
 from shiftlab.training.committee.tables import TableCommittee
@@ -30,7 +30,7 @@ def scores(task: Path) -> list[dict]:
     split, names = read_task(*files(task))
     data, job = split.training, Task(names, 0)
     table = condensed(data.source, data.target, data.blocks, job)
-    trees = default_method()["learner"]["trees"]
+    trees = plain_method(DEFAULT_METHOD)["learner"]["trees"]
     committee = TableCommittee.of(table.source, table.target.inputs, Numbers.of(table.blocks), trees, job)
     votes = committee.votes(table.target.inputs[split.test_positions])
     labels, shares, found = split.truth.test.labels, class_shares(table.source.labels, len(names)), []

@@ -14,6 +14,8 @@ import pyarrow.csv
 from _timing import command
 from PIL import Image
 
+from shiftlab.commands.check import ADAPT_AGAIN
+
 Columns = Callable[[np.random.Generator, np.ndarray, int, float], dict[str, np.ndarray | list[str]]]
 
 
@@ -59,7 +61,7 @@ def measure(*arguments: object) -> tuple[float, float]:
         lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
         peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("RssAnon"))])
         time.sleep(0.05)
-    assert process.returncode == 0, process.communicate()[1].decode()
+    assert process.returncode in (0, ADAPT_AGAIN), process.communicate()[1].decode()
     return time.perf_counter() - started, peak * 1024 / 1e9
 
 
@@ -71,8 +73,12 @@ def costs(title: str, write: Callable[..., None], sizes: tuple, *options: str) -
         source, target = (next(folder.glob(f"{name}*")) for name in ("source", "target"))
         cache = f"cache_dir={folder / 'cache'}"
         seconds, peak = measure("adapt", source, target, "--out", folder / "run", cache, *options)
-        later = measure("predict", folder / "run", target, "--out", folder / "out.csv")
-    print(f"{title}: adapt {seconds:.1f} s and {peak:.2f} GB; predict {later[0]:.1f} s and {later[1]:.2f} GB")
+        predict = measure("predict", folder / "run", target, "--out", folder / "out.csv")
+        check = measure("check", folder / "run", target, "--out", folder / "check")
+    found = {"adapt": (seconds, peak), "predict": predict, "check": check}
+    print(
+        f"{title}:", "; ".join(f"{name} {each[0]:.1f} s and {each[1]:.2f} GB" for name, each in found.items())
+    )
     return seconds
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 import yaml
 
 MOST_ROWS = 3000
+TASKS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 
 
 def relapsed(event: pd.Series, days: pd.Series, horizon: int) -> pd.Series:
@@ -51,13 +52,15 @@ def prepared(name: str) -> pd.DataFrame:
     return rows
 
 
-def build(task: dict[str, Any]) -> list[pd.DataFrame]:
+def build(task: dict[str, Any], with_domain: bool = False) -> list[pd.DataFrame]:
     rows = pd.concat(map(prepared, task["data"]), ignore_index=True)
     labels = rows[task["label"]]
     if bins := task.get("bins"):
         labels = pd.cut(labels, [-np.inf, *bins.values()], labels=list(bins))
     rows = rows.assign(label=labels)[labels.isin(task.get("classes", labels.dropna()))]
     source, target = (rows.query(task[side])[[*task["columns"], "label"]] for side in ("source", "target"))
+    if with_domain:
+        source = source.assign(domain=rows.loc[source.index].eval(task["domain"], engine="python"))
     sides = source, target[target["label"].isin(source["label"])]
     return [each.sample(MOST_ROWS, random_state=0) if len(each) > MOST_ROWS else each for each in sides]
 
@@ -66,7 +69,7 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         print(__doc__)
         sys.exit()
-    for name, task in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()).items():
+    for name, task in TASKS.items():
         (folder := Path(sys.argv[1]) / name).mkdir(parents=True, exist_ok=True)
         for side, table in zip(("source", "target"), build(task), strict=True):
             table.to_csv(folder / f"{side}.csv", index=False)

@@ -113,7 +113,7 @@ hydra:
       Make a classifier that was trained on one kind of data work on another.
 
         shiftlab adapt SOURCE TARGET --out DIR                    from your data to a model
-        shiftlab predict | report | export | dashboard            each has its own --help
+        shiftlab predict | check | report | export | dashboard    each has its own --help
 
       In experiments, every setting is a Hydra override.
 

@@ -19,7 +19,7 @@ EMBEDDING_WIDTH = 256
 class Block:
     """A stretch of a row whose numbers are of one sort. A row is its blocks, end to end."""
 
-    kind: Literal["numbers", "gaps", "category", "cycles", "flags", "counts", "embedding", "pixels"]
+    kind: Literal["numbers", "gaps", "category", "cycles", "flags", "counts", "embedding", "pixels", "scores"]
     width: int
     flags_for: tuple[int, ...] = ()
     """For `gaps`: where in the row each flag's number stands."""
@@ -50,12 +50,15 @@ class Rows:
     """Equal for exact repeats, where the reader knows of them."""
     groups: np.ndarray | None = None
     """Numbers from 0 that are equal for rows that show one object, such as the frames of a video."""
+    domains: np.ndarray | None = None
+    """The name of each row's site, device or period, where the user has said so; empty if it has none."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, indices: np.ndarray) -> "Rows":
-        extras = (None if each is None else each[indices] for each in (self.names, self.digests, self.groups))
+        every = (self.names, self.digests, self.groups, self.domains)
+        extras = (None if each is None else each[indices] for each in every)
         return Rows(take(self.inputs, indices), self.labels[indices], *extras)
 
 
@@ -85,6 +88,13 @@ def concatenate(parts: Sequence[Rows]) -> Rows:
     else:
         joined = sparse.vstack(inputs, format="csr") if sparse.issparse(inputs[0]) else np.concatenate(inputs)
     return Rows(joined, np.concatenate([part.labels for part in parts]))
+
+
+def with_scores(inputs: Inputs, scores: Sequence[np.ndarray]) -> Inputs:
+    """Flat rows that end with some other models' logits."""
+    if sparse.issparse(inputs):
+        return sparse.hstack([inputs, *map(sparse.csr_array, scores)], "csr", np.float32)
+    return np.concatenate([np.asarray(inputs[:]).reshape(inputs.shape[0], -1), *scores], 1, dtype=np.float32)
 
 
 def spread(row_count: int, most: int) -> np.ndarray:

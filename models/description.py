@@ -72,6 +72,8 @@ def rebuild(description: dict[str, Any], trust_code: bool = False) -> nn.Module:
     module = factory(**description.get("arguments", {}))
     for key, layer in description.get("layers", []):
         module.add_module(key, rebuild(layer, trust_code))
+    if factory is not known:  # so that it can be saved again, as a part of another model
+        module.__dict__["built_by"] = description
     return module
 
 

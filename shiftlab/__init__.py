@@ -14,6 +14,7 @@ if (_checkout / "run.py").is_file() and (_checkout / "conf" / "config.yaml").is_
 
 _HOMES = {
     "adapt": "api",
+    "check": "api",
     "Outcome": "api",
     "CommitteeClassifier": "estimators.committee",
     "ATDAClassifier": "estimators.papers",

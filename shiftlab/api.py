@@ -1,4 +1,4 @@
-"""`shiftlab.adapt`: from labelled source data and a target to a model for the target."""
+"""`shiftlab.adapt` makes a model for a target, and `shiftlab.check` says whether it still holds later."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,15 +11,21 @@ import pandas as pd
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.run import run_request
+from shiftlab.adapting.teachers import outside_models
+from shiftlab.checking.outcome import Check
+from shiftlab.checking.run import run_check
 from shiftlab.datamodules.errors import as_keyword, spelling
+from shiftlab.datamodules.formats.frames import as_origin
+from shiftlab.datamodules.tables.reading import SETTINGS
+from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.specs.values import absolute
 
-__all__ = ["Outcome", "adapt"]
+__all__ = ["Check", "Outcome", "adapt", "check"]
 
 
 def adapt(
-    source: str | Path | pd.DataFrame,
-    target: str | Path | pd.DataFrame,
+    source: Any = None,
+    target: str | Path | pd.DataFrame | None = None,
     out: str | Path | None = None,
     *,
     label: str | None = None,
@@ -33,6 +39,7 @@ def adapt(
     recall: float | None = None,
     cost_ratio: float | None = None,
     id: str | None = None,
+    domain: str | None = None,
     text: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
@@ -51,16 +58,17 @@ def adapt(
     text_model: str | None = None,
     text_tokens: int | None = None,
     labels: str | Path | pd.DataFrame | None = None,
-    current: str | Path | pd.DataFrame | None = None,
+    current: Any = None,
     private: bool = False,
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Outcome:
-    """Trains a classifier on the source that is meant to work on the target.
+    """Trains a classifier on the source, or corrects one that you have, so that it works on the target.
 
     Args:
         source: The labelled data: a pandas or polars frame, or the path of a table, a folder of images or a
-            feature file.
+            feature file. Or a model to adapt: a fitted classifier with `predict_proba`, a run's folder or its
+            `Outcome`, or a list of such. With `current`, it may be left out.
         target: The data on which the model must work, in the same form.
         out: The folder for the results. Without it they go to a temporary one; see `Outcome.save`.
         label: The column of classes, unless it is named label, class, target or y.
@@ -74,6 +82,7 @@ def adapt(
         recall: Flags the fewest rows that are expected to hold this fraction of that class.
         cost_ratio: Flags as is cheapest, if a miss costs as much as so many false alarms.
         id: A column that names the rows. It is carried into the predictions, and not learnt from.
+        domain: A column with each source row's site, device or period. A backtest holds out each in turn.
         text: Columns of free text, where the guess is wrong.
         categorical: Columns of categories, such as codes that look like numbers.
         ignore: Columns to leave out.
@@ -94,6 +103,7 @@ def adapt(
         text_tokens: How much of a long text is read, in tokens, which are words or their pieces. It is 256.
         labels: An earlier run's to_label.csv, or its `Outcome.to_label`, with some labels filled in.
         current: The model in use, as a column of scores for each class and a row for each target row.
+            With a source, it is compared with. Without, it is adapted, and there may be a list of them.
         private: Whether to keep the data's rows out of the report and of to_label.csv.
         settings: Any other setting of a run, such as `{"method": "logistic"}`.
         force: Whether to replace a run that is already in `out`.
@@ -107,11 +117,55 @@ def adapt(
         >>> outcome.predict(pd.DataFrame({"size": [1, 9]})).tolist()
         [0, 1]
     """
+    if target is None and current is not None:
+        source, target = None, source
     options = dict(locals())
     keeper = TemporaryDirectory(prefix="shiftlab-") if out is None else None
     with spelling(as_keyword):
         folder = run_request(Request.of(options), absolute(keeper.name if keeper else out), force)
-    outcome = Outcome(folder.path, keeper)
+    outcome = Outcome(folder.path, keeper, outside_models(options))
     for warning in outcome.result.get("private_warnings", outcome.result["warnings"]):
         warnings.warn(warning, stacklevel=2)
     return outcome
+
+
+def check(
+    model: str | Path | Outcome | SavedModel,
+    batch: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    label: str | None = None,
+    no_label: str | Sequence[str] = (),
+    current: Any = None,
+    private: bool = False,
+    sheet: str | Sequence[str] = (),
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
+    skip_unreadable: bool = False,
+) -> Check:
+    """Compares a new batch with the rows that a model was adapted to.
+
+    Args:
+        model: A run's folder, its `Outcome`, or what `load_model` opened.
+        batch: The new rows, in any form that the model predicts. Any labels among them measure its accuracy.
+        out: A folder for check.json and check.html.
+        label: The column of the true classes, if it has another name than when the model was adapted.
+        current: For a model that corrects another: that classifier, or its scores for the batch.
+        private: Whether to keep the data's values out of the results.
+        no_label, sheet, decimal, dates, encoding, skip_unreadable: As for `adapt`.
+
+    Example:
+        >>> rows = pd.DataFrame({"size": [1.0, 2.5, 3, 7, 8.5, 9] * 10, "label": [0, 0, 0, 1, 1, 1] * 10})
+        >>> outcome = adapt(rows, rows[["size"]] + 0.1)
+        >>> check(outcome, rows).holds, check(outcome, rows[["size"]] + 5).holds
+        (True, False)
+    """
+    reading = {name: value for name, value in locals().items() if name in SETTINGS} | {"worksheet": sheet}
+    if isinstance(model, Outcome):
+        saved, current = model.model, model.scorers(current)
+    else:
+        saved = model if isinstance(model, SavedModel) else load_model(model)
+    with spelling(as_keyword):
+        origin, folder = as_origin(batch, "batch"), None if out is None else absolute(out)
+        return run_check(saved, origin, folder, current, private, reading)

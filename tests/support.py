@@ -290,3 +290,18 @@ def forget_models():
     """As a new process would."""
     backbones.load_backbone.cache_clear()
     sentences._load.cache_clear()
+
+
+def served(path, frame, **more):
+    """An ONNX file's predictions and probabilities for a table, fed as docs/predicting.md has it."""
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(path)
+    columns = {
+        each.name: frame[each.name].to_numpy(float)
+        if each.type == "tensor(double)"
+        else frame[each.name].astype("string").fillna("").to_numpy(object)
+        for each in session.get_inputs()
+        if each.name not in more
+    }
+    return session.run(None, columns | more)

@@ -40,6 +40,7 @@ ALLOWED = {
         "config",
         *RUNS,
     ),
+    "shiftlab/checking": ("checking", "adapting.page.html", "assessing", *BASE),
     "shiftlab/estimators": ("estimators", "adapting.plan", "training", "config", *RUNS),
 }
 KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")

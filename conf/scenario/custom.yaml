@@ -18,6 +18,7 @@ scenario:
 
   label: null
   id: null
+  domain: null
   text: null
   categorical: null
   ignore: null

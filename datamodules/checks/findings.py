@@ -62,7 +62,7 @@ class Sides:
     new: str
 
 
-DOMAINS = Sides("the source", "the target")
+DOMAINS, INPUTS = Sides("the source", "the target"), Sides("the training data", "these inputs")
 
 
 def between_domains(source: Profile, target: Profile) -> list[str]:
@@ -91,9 +91,23 @@ def require_same_units(source: Profile, target: Profile) -> None:
         raise InputError(_sentences(faults, DOMAINS)[0])
 
 
+def require_known_units(seen: Sequence[dict[str, Summary]], target: Profile) -> None:
+    """A model that is adapted reads its columns as it did, so no label would mend this."""
+    faults = [each for each in _faults(seen, target) if each.ruins and "units" in each.kind]
+    if faults:
+        raise InputError(f"{_sentences(faults, INPUTS)[0]} If they do not, adapt from the source's rows.")
+
+
 def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Review:
+    faults = _faults(seen, inputs)
+    return Review(
+        *(_sentences([each for each in faults if each.ruins == ruins], INPUTS) for ruins in (True, False))
+    )
+
+
+def _faults(seen: Sequence[dict[str, Summary]], inputs: Profile) -> list[Fault]:
     """Inputs that are like the source, or like the target, are fine."""
-    sides, new = Sides("the training data", "these inputs"), inputs.summaries()
+    sides, new = INPUTS, inputs.summaries()
     steps = [part for part in parts_of(inputs.step) if isinstance(part, Columns)]
     values = {each["name"]: each["values"] for step in steps for each in step.categorical}
     found = []
@@ -106,14 +120,8 @@ def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Review
         faults += _far(known, new)
         faults += _outliers(inputs, known, OUTLYING_RANGES, sides.new)
         found.append({fault.column: fault for fault in sorted(faults, key=_rank, reverse=True)})
-    shared = (
-        [fault for column, fault in found[-1].items() if all(column in each for each in found)]
-        if found
-        else []
-    )
-    return Review(
-        *(_sentences([each for each in shared if each.ruins == ruins], sides) for ruins in (True, False))
-    )
+    last = found[-1] if found else {}
+    return [fault for column, fault in last.items() if all(column in each for each in found)]
 
 
 def left_out(reasons: Mapping[str, str]) -> list[str]:

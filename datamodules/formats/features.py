@@ -41,6 +41,14 @@ def feature_chunks(path: Path, label: str | None, whole: bool) -> Iterator[Raw]:
         raise InputError(f"{path} has no rows")
 
 
+def stored_labels(path: Path, label: str | None) -> np.ndarray | None:
+    """Those of an .npz file, without reading its rows."""
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        return None
+    with np.load(path, allow_pickle=False) as arrays:
+        return _labels(path, arrays, label)
+
+
 def _svmlight(path: Path, whole: bool) -> Iterator[tuple[Any, np.ndarray]]:
     """Labels are read as text. Column 0 always counts, so files that start at 0 or at 1 both line up."""
     from sklearn.datasets import load_svmlight_file

@@ -22,8 +22,13 @@ UNFAMILIAR = "unfamiliar"
 SMALLEST_PROBABILITY = 1e-12
 
 
-def read_scores(path: Origin, class_names: Sequence[str], target: Rows) -> np.ndarray:
-    """Logits (rows, classes). If no score is negative and each row sums to 1, they are probabilities."""
+def read_scores(
+    path: Origin, class_names: Sequence[str], target: Rows, row_by_row: bool = False
+) -> np.ndarray:
+    """Logits (rows, classes). Scores that are not negative, and sum to 1 or 100, are probabilities.
+
+    With `row_by_row`, what a 0 stands for does not depend on the other rows.
+    """
     table = read_table(path, [prefix + name for prefix in PREFIXES for name in class_names], Reading())
     columns = _class_columns(table, class_names)
     if len(table) != len(target):
@@ -31,10 +36,12 @@ def read_scores(path: Origin, class_names: Sequence[str], target: Rows) -> np.nd
     scores = np.stack([numbers(table, column, allow_missing=False) for column in columns], 1)
     scores = scores[_row_order(table, target)]
     # The tolerance allows for probabilities that were rounded to two decimals.
-    if (scores >= 0).all() and np.abs(scores.sum(1) - 1).max() <= max(0.02, 0.005 * len(columns)):
+    total = 100 if scores[0].sum() > 10 else 1
+    if (scores >= 0).all() and np.abs(scores.sum(1) / total - 1).max() <= max(0.02, 0.005 * len(columns)):
+        scores = scores / total
         # A 0 is known only to lie below the file's other values, so one-hot rows stay finite.
         floor = max(min(scores[scores > 0].min(initial=1) / 2, 1e-4), SMALLEST_PROBABILITY)
-        scores = np.log(scores.clip(floor))
+        scores = np.log(scores.clip(SMALLEST_PROBABILITY if row_by_row else floor))
     return scores.astype(np.float32)
 
 
@@ -51,10 +58,14 @@ def read_choices(path: Origin, class_names: Sequence[str], target: Rows) -> np.n
 
 def scored_classes(path: Origin) -> list[str]:
     """The classes that a score file names, where no source says what they are."""
+    if isinstance(path, Path) and not path.exists():
+        raise InputError(f"{path} does not exist")
     # Classes are often numbered, and a header of numbers is found only if it is expected.
     expected = [*NOT_CLASSES[:2], *map(str, range(-1, 100))]
     table = next(table_chunks(path, expected, Reading())) if isinstance(path, Path) else path.require_table()
-    return list(_headings(table.header).values())
+    if len(classes := list(_headings(table.header).values())) < 2:
+        raise InputError(f"{path} needs a column of scores for each class, headed by that class's name")
+    return classes
 
 
 def _headings(header: list[str]) -> dict[int, str]:

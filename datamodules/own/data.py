@@ -34,6 +34,7 @@ class OwnData:
     """The target, and then any further files of its rows."""
     reading: Reading
     cache_dir: Path | None = None
+    teacher_classes: tuple[str, ...] = ()
     steps: dict[Any, Step] = field(default_factory=dict, compare=False)
     """Those that have been fitted, for the other methods of a command."""
 
@@ -66,6 +67,7 @@ class OwnData:
             *told.categorical,
             *told.ignore,
             *told.keep,
+            *filter(None, [told.domain]),
         ]
         lead = read_raw(self.paths[0], names, told)
         names += [] if lead.table is None else filter(None, lead.table.header)
@@ -93,7 +95,8 @@ class OwnData:
         if table is None:
             return Roles()
         # The source need not have the column that names the target's rows.
-        ids = [name for name in [self.reading.id] if name is not None and table.column(name) is not None]
+        names = (self.reading.id, self.reading.domain)
+        ids = [name for name in names if name is not None and table.column(name) is not None]
         told, label = (
             replace(self.reading, ignore=(*self.reading.ignore, *ids)),
             label_column(table, self.reading.label),
@@ -167,7 +170,7 @@ class OwnData:
             raise InputError(raw.doubt)
         earlier = self.sources[: self.sources.index(path)] if path in self.sources else self.sources
         classes = [name for each in earlier for name in pd.unique(self.labels(each, complete=True))]
-        return cleaned(raw, column, self.reading, classes or None)
+        return cleaned(raw, column, self.reading, classes or self.teacher_classes or None)
 
     def notes(self) -> list[str]:
         """What was left out or assumed in the files, and in those of their labels that have been read."""

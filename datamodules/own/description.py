@@ -17,6 +17,8 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
     }
     if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
         found["Columns left out"] = listed(ignored)
+    if (domains := scenario.source_domains) is not None:
+        found["Domains"] = f"{len(set(domains) - {''}):,} in the column {scenario.data.reading.domain}"
     if len(checks):
         found["Your labels"] = f"{(~checks).sum()} teach the model, and {checks.sum()} only check it."
     if new := scenario.new_classes:

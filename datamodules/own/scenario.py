@@ -1,18 +1,25 @@
 """A user's own data as a scenario."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.checks.findings import between_domains, left_out, require_same_units
+from shiftlab.datamodules.checks.findings import (
+    against_model,
+    between_domains,
+    left_out,
+    require_known_units,
+    require_same_units,
+)
 from shiftlab.datamodules.checks.overlap import also_in_source, with_digests
-from shiftlab.datamodules.checks.profile import Profile
+from shiftlab.datamodules.checks.profile import Profile, Summary
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.errors import Finding, InputError, setting
 from shiftlab.datamodules.formats.frames import Frame
@@ -20,6 +27,7 @@ from shiftlab.datamodules.formats.label_sheet import Sheet, new_classes, read_sh
 from shiftlab.datamodules.formats.phrases import class_phrases
 from shiftlab.datamodules.formats.raw import Origin, Raw
 from shiftlab.datamodules.own.data import OwnData
+from shiftlab.datamodules.own.domains import source_domains
 from shiftlab.datamodules.own.features import advising_on_models, fit_step, settled
 from shiftlab.datamodules.own.label_uses import divide_labels, grant_labels, with_labeled_file
 from shiftlab.datamodules.own.settings import Features, OwnSettings
@@ -39,6 +47,7 @@ from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_cl
 from shiftlab.models.hub import model_names
 
 PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
+NO_INPUT = "no input of the model"
 
 
 @dataclass(frozen=True)
@@ -48,9 +57,13 @@ class Needs:
     sees_target: bool = True
     """Otherwise preprocessing is fitted on the source alone."""
     flag_every_gap: bool = False
-    teacher_classes: Sequence[str] = ()
+    teacher_classes: Sequence[Any] = ()
+    """As the first teacher names them, which may be with numbers or truth values."""
     step: Step | None = None
     """A method that goes on from a saved model must prepare its inputs as that model did."""
+    habits: Mapping[str, Any] | None = None
+    seen: Sequence[dict[str, Summary]] = ()
+    """How that model's files were read, and what their columns held."""
 
 
 class OwnDomain(Domain):
@@ -113,7 +126,7 @@ class OwnScenario(Scenario):
                 else find_classes([*known, *new_classes(sheet, self.data.label_name, known)], origin)
             )
         if self.needs.teacher_classes:
-            return find_classes(self.needs.teacher_classes, "The teacher")
+            return find_classes(self.data.teacher_classes, "The teacher")
         origins = self.data.targets[not self._reads_target_labels :]
         return find_classes(
             [name for each in origins for name in set(self.data.labels(each, False))], "The target"
@@ -122,14 +135,24 @@ class OwnScenario(Scenario):
     @property
     def classes(self) -> list[Any]:
         lead, label = self.data.paths[0], self.data.label_name
-        return (
-            lead.as_given(label, self.class_names) if isinstance(lead, Frame) and label else self.class_names
-        )
+        typed = {
+            class_key(str(each)): each for each in self.needs.teacher_classes if not isinstance(each, str)
+        }
+        if isinstance(lead, Frame) and label and self.data.has_labels(lead) and not typed:
+            given = lead.as_given(label, self.class_names)
+            # A few labels may show the type of only some classes.
+            if not self.needs.teacher_classes or len(set(map(type, given))) == 1:
+                return given
+        return [typed.get(class_key(name), name) for name in self.class_names]
 
     @cached_property
     def source_labels(self) -> np.ndarray:
         parts = [self.data.labels(each, complete=True) for each in self.data.sources]
         return np.concatenate([np.zeros(0, object), *parts])
+
+    @cached_property
+    def source_domains(self) -> np.ndarray | None:
+        return source_domains(self.data)
 
     @cached_property
     def source_counts(self) -> Counter[str]:
@@ -209,7 +232,10 @@ class OwnScenario(Scenario):
     @property
     def left_out(self) -> dict[str, str]:
         """The columns that are not learnt from, each with the reason."""
-        step = self.outline
+        step, table = self.outline, self.target_raw.table
+        if self.needs.step is not None and table is not None:
+            used = {table.column(name) for name in (*step.needed_columns(), self.data.label_name) if name}
+            return {name: NO_INPUT for at, name in enumerate(table.header) if at not in used}
         return step.reasons(step.names()) if isinstance(step, Matrix) else self.data.roles.ignored
 
     @property
@@ -227,6 +253,11 @@ class OwnScenario(Scenario):
 
     def findings(self) -> list[Finding]:
         others = self.data.notes() + (between_domains(*self.profiles) if self.sources else [])
+        others = (
+            [*chain(*against_model(self.needs.seen, self.profiles[-1])), *others]
+            if self.needs.seen
+            else others
+        )
         return [
             *(Finding(each, False) for each in left_out(self.left_out)),
             *map(Finding, dict.fromkeys(others)),
@@ -236,6 +267,7 @@ class OwnScenario(Scenario):
         seen = self.profiles if self.sees_target else self.profiles[:1]
         return {
             "id_column": self.data.reading.id,
+            "label_column": self.data.label_name,
             "reading": self.data.remembered_reading(),
             "seen": [
                 {name: each.to_json() for name, each in profile.summaries().items()} for profile in seen
@@ -268,6 +300,8 @@ class OwnScenario(Scenario):
         for_labeled, for_validation, for_source, for_shares = np.random.default_rng(seed).spawn(4)
         if self.sources:
             require_same_units(*self.profiles)
+        if self.needs.seen:
+            require_known_units(self.needs.seen, self.profiles[-1])
         count, classes = len(self.target_raw), len(self.class_names)
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         if with_source and not self.sources:
@@ -275,6 +309,7 @@ class OwnScenario(Scenario):
         with advising_on_models(self.outline):
             self.step.fill_cache(list(map(self.data.open, self.data.paths)), store)
         joined = concatenate([each.train(store) for each in self.sources]) if self.sources else None
+        joined = joined and replace(joined, domains=self.source_domains)
         source, source_validation = (
             self._hold_out(joined, for_source) if joined and with_source else (None, None)
         )

@@ -98,6 +98,11 @@ class OwnSettings:
     def __post_init__(self) -> None:
         require_choice("scenario.use_target_labels", self.use_target_labels, (False, True))
         require_count("scenario.source_validation_rows", self.source_validation_rows)
+        if self.features.finetune and self.reading.domain is not None:
+            raise ValueError(
+                f"A backtest would fine-tune once for each domain; try {setting('domain')} "
+                f"without {setting('finetune')}"
+            )
         for name, value in vars(self.draw).items():
             if name not in DRAWN and value != getattr(Draw, name):
                 raise ValueError(f"scenario.{name} is for the built-in scenarios; custom uses every row")

@@ -15,7 +15,7 @@ from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.rows import Block, Inputs
 from shiftlab.datamodules.storage.memory import require_room
-from shiftlab.datamodules.tables.categories import TRUTHS, categories, positions, says_yes_or_no
+from shiftlab.datamodules.tables.categories import TRUTHS, answers_among, categories, positions
 from shiftlab.datamodules.tables.dates import are_instants, date_order, moments
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.roles import Roles
@@ -153,7 +153,7 @@ def _fit_numbers(tables: list[Table], name: str, flag_every_gap: bool) -> dict[s
 def _fit_categories(tables: list[Table], name: str) -> dict[str, Any]:
     counts = Counter[str]()
     found = [categories(table, table.require(name)) for table in tables]
-    answers = TRUTHS if says_yes_or_no(found[0][1]) else {}
+    answers = answers_among(found[0][1])
     for spellings, keys in found:
         for key, count in zip(keys, np.bincount(spellings).tolist(), strict=True):
             counts[answers.get(key, key)] += count

@@ -11,6 +11,8 @@ GAP, GAP_OF_A_CODE = 20, 3
 CODE = r"9{3,}[789](\.9+)?|-9+[789](\.9+)?|-?8{4,}|-?214748364[78]|-?[\d.]+e\+([23]\d)"
 SHORT_CODE = r"9{1,2}9(\.9+)?|99[78]"
 """In a column with other extreme values, 999 is just one more."""
+HUGE = 1e20
+"""From here on, CODE matches every number."""
 ROOM = 2
 """Values are extreme only beyond this many ranges of the usual ones."""
 SQUEEZE = 0.1
@@ -68,6 +70,21 @@ def tamed(values: np.ndarray, fitted: dict[str, Any]) -> np.ndarray:
         return values
     inside, width = values.clip(low, high), high - low
     return inside + np.sign(values - inside) * SQUEEZE * width * np.log1p(np.abs(values - inside) / width)
+
+
+def listed_codes(pattern: str) -> list[float]:
+    """The numbers below HUGE that CODE or SHORT_CODE matches, for a program that has no patterns for them."""
+    stems = [
+        *(f"{'9' * count}{last}" for count in range(1, 16) for last in "789"),
+        *("8" * count for count in range(4, 17)),
+    ]
+    spelt = (
+        f"{sign}{stem}.{'9' * nines}"
+        for sign in "+-"
+        for stem in (*stems, "2147483647", "2147483648")
+        for nines in range(15)
+    )
+    return sorted(value for value in set(map(float, spelt)) if _is_code(np.float64(value), pattern))
 
 
 def _beyond(values: np.ndarray, bounds: list[float], room: float = 0) -> np.ndarray:

@@ -67,6 +67,8 @@ class Split:
     """With those of a separate test file."""
     frozen: "Split | None" = None
     """Where a backbone is fine-tuned, the same rows as features of networks that are not."""
+    scored_by: Sequence[str] = ()
+    """The models whose class scores stand at the end of each row."""
 
     @property
     def fresh(self) -> np.ndarray:

@@ -17,6 +17,7 @@ TRUTHS = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "off", "nein", "nee", "falsch", "non", "faux"), "no"),
     **dict.fromkeys(("não", "falso", "нет", "ложь", "否", "いいえ", "✗", "✘"), "no"),
 }
+GAP_WORDS = tuple(word for word in MISSING if word not in ("na", "none"))
 
 
 @remembered
@@ -26,9 +27,7 @@ def categories(table: Table, column: int) -> tuple[np.ndarray, list[str]]:
     keys = [
         class_key(unicodedata.normalize("NFKC", cell)).casefold() for cell in coded.dictionary.to_pylist()
     ]
-    return np.asarray(coded.indices), [
-        "" if key in MISSING and key not in ("na", "none") else key for key in keys
-    ]
+    return np.asarray(coded.indices), ["" if key in GAP_WORDS else key for key in keys]
 
 
 def says_yes_or_no(keys: Collection[str]) -> bool:
@@ -45,12 +44,17 @@ def says_yes_or_no(keys: Collection[str]) -> bool:
 
 def positions(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:
     """Where each key stands among the known ones, or -1. An exact match wins over another spelling."""
-    answers = TRUTHS if says_yes_or_no(known) else {}
+    answers, exact = answers_among(known), {key: index for index, key in enumerate(known)}
+    near = {loose(key, answers): index for key, index in exact.items()}
+    return np.array(
+        [exact[key] if key in exact else near.get(loose(key, answers), -1) for key in keys], np.int32
+    )
 
-    def loose(key: str) -> str:
-        key = " ".join(key.split()).removesuffix(".")
-        return answers.get(key, key)
 
-    exact = {key: index for index, key in enumerate(known)}
-    near = {loose(key): index for key, index in exact.items()}
-    return np.array([exact[key] if key in exact else near.get(loose(key), -1) for key in keys], np.int32)
+def answers_among(known: Collection[str]) -> dict[str, str]:
+    return TRUTHS if says_yes_or_no(known) else {}
+
+
+def loose(key: str, answers: dict[str, str]) -> str:
+    key = " ".join(key.split()).removesuffix(".")
+    return answers.get(key, key)

@@ -19,6 +19,8 @@ class Reading:
 
     label: str | None = None
     id: str | None = None
+    domain: str | None = None
+    """It names each source row's site, device or period."""
     text: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()

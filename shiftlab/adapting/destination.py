@@ -20,6 +20,7 @@ from shiftlab.specs.values import top_key
 LABELS = "labels"
 DIFFERENCES = {
     "data": "input files",
+    "teachers": "models to adapt",
     "scenario": "column or feature options",
     "goal": "classes, shares or a rule for deciding",
 }

@@ -32,7 +32,7 @@ def label_sheet(
     checks, rest = np.split(free, [min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))])
     strangers = rest[np.isin(rest, evidence.strangers)][:UNFAMILIAR_ROWS]
     others = np.setdiff1d(rest, evidence.strangers)
-    typical = most_instructive(evidence.reference, others, TEACH_ROWS - len(strangers))
+    typical = most_instructive(evidence.sample, others, TEACH_ROWS - len(strangers))
     fresh = random.permutation(np.concatenate([checks, strangers, typical]))
     positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
     if private and names.dtype.kind not in "iu":

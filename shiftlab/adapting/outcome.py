@@ -1,5 +1,6 @@
 """A finished `adapt` run, for programs and notebooks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shiftlab.datamodules.formats.classifiers import is_classifier
 from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.ownership import copy_run
@@ -30,11 +32,13 @@ class Outcome:
         outcome.save("plant_model")
     """
 
-    def __init__(self, folder: str | Path, keeper: object = None) -> None:
+    def __init__(self, folder: str | Path, keeper: object = None, teachers: Sequence[Any] = ()) -> None:
         self.folder = absolute(folder)
         self._run = RunFolder(self.folder)
         self.result = self._run.read_result()
         self._keeper = keeper  # a temporary folder lasts as long as this
+        # The classifiers that the model corrects. They are not saved, so a new Outcome needs them again.
+        self.teachers = list(teachers) if all(map(is_classifier, teachers)) else []
 
     @cached_property
     def model(self) -> SavedModel:
@@ -67,18 +71,21 @@ class Outcome:
         """to_label.csv. Fill in some labels, and give it to `adapt` as `labels`."""
         return pd.read_csv(self._run.to_label, dtype=object, na_filter=False)
 
-    def predict(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+    def predict(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """The class of each row of a data frame, or of a file or folder like those that were adapted.
 
         Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
+        `current` is as for the saved model. It is not needed while this holds the classifiers themselves.
         """
-        return self.classes[
-            self.model.decision.classes(self.model.scores(as_origin(inputs, "input"), anyway))
-        ]
+        scores = self.model.scores(as_origin(inputs, "input"), anyway, self.scorers(current))
+        return self.classes[self.model.decision.classes(scores)]
 
-    def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+    def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
-        return self.model.predict_proba(as_origin(inputs, "input"), anyway)
+        return self.model.predict_proba(as_origin(inputs, "input"), anyway, self.scorers(current))
+
+    def scorers(self, current: Any) -> Any:
+        return self.teachers if current is None and self.model.teachers else current
 
     def save(self, folder: str | Path) -> Path:
         """Copies the run to a folder that every command and `load_model` take."""

@@ -7,7 +7,7 @@ from typing import Any
 from shiftlab.datamodules.own.description import cautions
 from shiftlab.datamodules.own.features import kind_of
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.specs.run import RunSpec, default_method
+from shiftlab.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS, RunSpec, plain_method
 from shiftlab.specs.scenarios import Opened, own_scenario
 from shiftlab.specs.values import Config, overlaid
 
@@ -29,10 +29,11 @@ def plan_run(
 ) -> PlannedRun:
     """`given` holds plain values, with the `scenario` among them."""
     given = overlaid(given, ALWAYS)
+    method = METHOD_FOR_MODELS if "teachers" in given else DEFAULT_METHOD
     if not settings and config_dir is None:
-        config = given | {"method": default_method()}
+        config = given | {"method": plain_method(method)}
         scenario = own_scenario(RunSpec.parse(config), opened)
-        if kind_of(scenario.outline) == "features":
+        if method == METHOD_FOR_MODELS or kind_of(scenario.outline) == "features":
             return PlannedRun(config, scenario, [], cautions(scenario))
     from shiftlab.config.one_run import compose_one_run
     from shiftlab.config.review import review, unsuitable

@@ -61,7 +61,9 @@ class ReportFiles:
 
         method = describe_method(result["method"], result["details"], scenario.features.finetune)
         needs_labels = len(run.split.truth.test) < assessment.rows / 2
-        summary = Summary(self.opening, assessment, method, fresh_rows * needs_labels, private)
+        summary = Summary(
+            self.opening, assessment, method, fresh_rows * needs_labels, private, run.split.scored_by
+        )
         shown = exhibits(scenario, evidence, self.command, private)
         write_atomically(run.folder.report, adapt_page(summary, result["details"], shown))
         result = result | assessment.to_result()

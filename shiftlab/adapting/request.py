@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from shiftlab.adapting.teachers import with_teachers
 from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.datamodules.formats.raw import Origin, Raw
 from shiftlab.datamodules.own.settings import OwnSettings
@@ -29,7 +30,10 @@ class Request:
     goal: GoalSpec
     seed: int
     target_labels: str
+    teachers: list[Origin]
+    """The models that are adapted in place of a source: run folders, and then tables of scores."""
     current: Origin | None
+    """Beside a source, the scores of a model to compare with."""
     private: bool
     settings: Sequence[str] | Mapping[str, Any]
     """Hydra's overrides, as they were typed or as values."""
@@ -38,16 +42,17 @@ class Request:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """From the keywords of `shiftlab.adapt`, or the command's options."""
+        options = with_teachers(options)
         if isinstance(phrases := options["describe"], Mapping | pd.Series):
             table = pd.DataFrame({"class": list(as_names(phrases.keys())), "phrase": dict(phrases).values()})
             options = {**options, "describe": table}
         origins = {
             name: None if options[name] is None else as_origin(options[name], name, options["id"])
-            for name in ("source", "target", "labels", "current", "describe")
+            for name in ("source", "target", "labels", "describe")
         }
         named = {**options, **origins}
         own = OwnSettings.of(named | {name: named[option] for name, option in PLAIN_NAMES.items()})
-        plain = {name: named[name] for name in ("seed", "target_labels", "current", "private")}
+        plain = {name: named[name] for name in ("seed", "target_labels", "teachers", "current", "private")}
         return cls(
             own,
             _goal(options),
@@ -58,30 +63,29 @@ class Request:
 
     def config(self) -> Config:
         """The plain values of its run, without those that have their defaults."""
-        return {"scenario": self.own.changed(), "goal": asdict(self.goal), "seed": self.seed}
+        teachers = [each if isinstance(each, Raw) else str(each) for each in self.teachers]
+        config = {"scenario": self.own.changed(), "goal": asdict(self.goal), "seed": self.seed}
+        return config | ({"teachers": teachers} if teachers else {})
 
     def command(self, out: Path, settings: Sequence[str]) -> str | None:
         """For a shell, from any folder. Data frames have no path to name."""
-        if any(isinstance(each, Raw) for each in (*self.own.files.every, self.current)):
+        if any(isinstance(each, Raw) for each in (*self.own.files.every, *self.teachers, self.current)):
             return None
         values = {PLAIN_NAMES.get(name, name): value for name, value in self.own.changed().items()}
-        words = [
-            "shiftlab",
-            "adapt",
-            *values.pop("source"),
-            values.pop("target"),
-            "--out",
-            str(out),
-            *settings,
-        ]
+        folders = [str(each) for each in self.teachers if Path(str(each)).is_dir()]
+        paths = [*values.pop("source"), *folders, values.pop("target")]
+        words = ["shiftlab", "adapt", *paths, "--out", str(out), *settings]
         values |= asdict(self.goal) | {"seed": self.seed}
         values |= {"objective": self.goal.objective != "accuracy" and self.goal.objective}
         values |= {"target_labels": self.target_labels != "auto" and self.target_labels}
-        values |= {"current": self.current, "private": self.private}
+        scores = [
+            each for each in (*self.teachers, self.current) if each is not None and str(each) not in folders
+        ]
+        values |= {"current": scores, "private": self.private}
         values |= {"config_dir": self.config_dir and absolute(self.config_dir)}
         for name, value in values.items():
             option = f"--{name.replace('_', '-')}"
-            each = value if name in ("no_label", "sheet") else [value] * bool(value)
+            each = value if name in ("no_label", "sheet", "current") else [value] * bool(value)
             words += [option if one is True else f"{option}={_spelt(one)}" for one in each]
         return shlex.join(words)
 

@@ -12,6 +12,7 @@ from shiftlab.adapting.report_files import ReportFiles
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import Opening
 from shiftlab.adapting.target_labels import use_of_labels
+from shiftlab.adapting.teachers import require_label_named
 from shiftlab.config.options import OPTIONS
 from shiftlab.datamodules.errors import setting
 from shiftlab.datamodules.own.description import what_was_read
@@ -47,7 +48,8 @@ def run_request(request: Request, out: Path, force: bool) -> RunFolder:
         run_cell(cell, folder, opened, title="Training", finish=report.write)
 
     folder = RunFolder(out)
-    inputs = [*replace(scenario.files, sheet=None).every, request.current, *map(absolute, spec.teachers)]
+    teachers = (absolute(each) for each in spec.teachers if isinstance(each, str))
+    inputs = [*replace(scenario.files, sheet=None).every, request.current, *teachers]
     if run_in(folder, cell, [each for each in inputs if isinstance(each, Path)], report.asked, force, train):
         log.info("\n".join(folder.read_result()["summary"][len(opening.lines()) :]))
     else:
@@ -66,7 +68,9 @@ def _plan(request: Request, opened: Opened) -> tuple[PlannedRun, dict[str, str]]
     """With the sentence on the target's labels, unless to_label.csv holds the only ones."""
     given = request.config()
     plan = plan_run(given, request.settings, opened, request.config_dir)
-    if not plan.scenario.sources:
+    if request.teachers:
+        require_label_named(plan.scenario)
+    elif not plan.scenario.sources:
         raise ValueError(
             "adapt judges a model by the source, which this method never opens; use scenario=custom"
         )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from shiftlab.assessing.record import Assessment
 from shiftlab.assessing.statements import as_lines, shortlist, statements
 from shiftlab.datamodules.errors import setting
+from shiftlab.specs.run import METHOD_FOR_MODELS
 from shiftlab.training.committee.departure import AS_GIVEN
 
 UNSHOWN = "Some warnings may quote your data, so they stand only in result.json."
@@ -30,6 +31,8 @@ class Summary:
     rows_to_label: int
     """0 if the model needs no more labels to be judged."""
     private: bool
+    teachers: Sequence[str] = ()
+    """Those whose scores the saved model needs."""
 
     @property
     def found(self) -> dict[str, str]:
@@ -38,7 +41,17 @@ class Summary:
             f"label any of the {self.rows_to_label} new rows of to_label.csv, "
             f"and give that file to {setting('labels')}."
         )
-        return statements(self.assessment) | ({"Next": next_step} if self.rows_to_label else {})
+        whose = (
+            "the model in use" if len(self.teachers) == 1 else f"{len(self.teachers)} models, in their order"
+        )
+        needs = (
+            f"to predict new rows, the saved model takes their scores from {whose}, in {setting('current')}."
+        )
+        return (
+            statements(self.assessment)
+            | ({"Needs": needs} if self.teachers else {})
+            | ({"Next": next_step} if self.rows_to_label else {})
+        )
 
     @property
     def findings(self) -> list[str]:
@@ -61,6 +74,8 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
         return f"{name}, with which the pretrained network itself learns from your images."
     if name == "atda_plus":
         return "atda_plus, a small network that teaches itself on the target's images or rows."
+    if name == METHOD_FOR_MODELS:
+        return _student(members)
     if len(members) < 2:
         return f"{name}."
     line = (
@@ -72,3 +87,13 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
     if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
         return f"{line} {rescaled:.0%} of the vote put the target's numbers on the source's scale."
     return line
+
+
+def _student(members: dict[str, float]) -> str:
+    if corrected := [say for name, say in members.items() if "student of" in name]:
+        return (
+            "small students correct the model with your labels. By how well each predicts a label that it "
+            f"has not learnt, they got {sum(corrected):.0%} of the vote."
+        )
+    kept = "the model as it is" if len(members) == 1 else f"the mean of the {len(members)} models"
+    return f"{kept}, since no label teaches it anything."

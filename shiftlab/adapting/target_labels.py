@@ -6,6 +6,7 @@ from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.ranges import require_choice
 from shiftlab.datamodules.tables.labels import class_key
+from shiftlab.datamodules.tables.table import listed
 from shiftlab.specs.values import Config
 
 TARGET_LABEL_USES = ("auto", "train", "score", "ignore")
@@ -29,10 +30,14 @@ def use_of_labels(scenario: OwnScenario, use: str) -> tuple[Config, str]:
     option = setting("target_labels")
     if strange:
         row = next(row for row, name in enumerate(labels) if name in strange)
+        knower, advice = (
+            ("source", "To teach a new class, type its name into to_label.csv")
+            if scenario.sources
+            else ("model", f"Its classes are {listed(scenario.class_names)}")
+        )
         raise InputError(
-            f"{scenario.target_raw.place(row)}: the source has no class '{labels[row]}'. "
-            f"Leave the label blank where it is not known, or add {option} ignore. "
-            "To teach a new class, type its name into to_label.csv"
+            f"{scenario.target_raw.place(row)}: the {knower} has no class '{labels[row]}'. "
+            f"Leave the label blank where it is not known, or add {option} ignore. {advice}"
         )
     amount = (
         f"all {count:,} rows have one"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from shiftlab.assessing.backtest import informed
 from shiftlab.assessing.events import expected_event, measured_event
 from shiftlab.assessing.intervals import exact_interval, gain, updated
 from shiftlab.assessing.predictions import Predictions
@@ -13,13 +14,14 @@ from shiftlab.assessing.record import (
     RANDOM_LABELS,
     TRAINING_LABELS,
     Assessment,
+    Backtest,
     Change,
     Commonest,
     Event,
     Range,
 )
-from shiftlab.assessing.simple_models import Reference
-from shiftlab.assessing.without_labels import Signs, kind_of_shift
+from shiftlab.assessing.simple_models import Reference, Sample
+from shiftlab.assessing.without_labels import OwnConfidence, Signs, kind_of_shift
 from shiftlab.models.decision import Decision
 from shiftlab.models.shares import class_shares, row_weights
 
@@ -60,8 +62,8 @@ def blended(guess: Range, checked: Checked | None, shares: np.ndarray) -> Range:
 class Evidence:
     """Its arrays have an entry for each of the target's rows."""
 
-    reference: Reference
-    signs: Signs
+    sample: Sample
+    signs: Signs | OwnConfidence
     found: Predictions
     decision: Decision
     has_probabilities: bool
@@ -71,10 +73,16 @@ class Evidence:
     """The positions of some rows that together look like no known class."""
     unfamiliar: float = 0.0
     """The share of such rows."""
+    backtest: Backtest | None = None
+
+    @property
+    def reference(self) -> Reference | None:
+        """None without a source."""
+        return self.sample if isinstance(self.sample, Reference) else None
 
     @property
     def guess(self) -> Range:
-        return self.signs.estimate(unfamiliar=self.unfamiliar)
+        return informed(self.signs.estimate(unfamiliar=self.unfamiliar), self.backtest)
 
     @property
     def estimate(self) -> Range:
@@ -95,9 +103,9 @@ class Evidence:
         return (found := self.gain) is not None and found.high < 0 and found.accuracy <= -0.02
 
     def assessment(
-        self, class_names: list[str], source_shares: np.ndarray, balanced_accuracy: float | None
+        self, class_names: list[str], source_shares: np.ndarray | None, balanced_accuracy: float | None
     ) -> Assessment:
-        checked, predicted = self.checked, self.found.classes
+        checked, predicted, reference = self.checked, self.found.classes, self.reference
         changed = predicted != self.unadapted
         moves = Counter(zip(self.unadapted[changed].tolist(), predicted[changed].tolist(), strict=True))
         commonest = sorted(moves, key=lambda move: (-moves[move], move))[:SHOWN_CHANGES]
@@ -108,15 +116,17 @@ class Evidence:
             without_labels=self._under_rule(self.guess),
             gain=self.gain,
             changes=[Change(class_names[old], class_names[new], moves[old, new]) for old, new in commonest],
-            source_shares=source_shares.tolist(),
+            source_shares=None if source_shares is None else source_shares.tolist(),
             predicted_shares=self._shares(predicted).tolist(),
             balanced_accuracy=balanced_accuracy,
             basis=NO_LABELS if checked is None else RANDOM_LABELS if checked.random else TRAINING_LABELS,
             labels=0 if checked is None else len(checked.labels),
             beyond_knowing=checked is None and self.signs.beyond_knowing,
-            source_accuracy=self.reference.source_accuracy,
+            source_accuracy=None if reference is None else reference.source_accuracy,
             harm=self.harm,
-            shift=kind_of_shift(self.reference, self.found.likeliest[self.reference.rows]),
+            shift=None
+            if reference is None
+            else kind_of_shift(reference, self.found.likeliest[reference.rows]),
             changed=int(changed.sum()),
             unadapted_shares=self._shares(self.unadapted).tolist(),
             probabilities=self.has_probabilities,
@@ -124,6 +134,7 @@ class Evidence:
             rule=self.decision.reason,
             event=self._event(class_names),
             unfamiliar=self.unfamiliar,
+            backtest=self.backtest,
         )
 
     def _commonest(self, class_names: list[str]) -> Commonest:

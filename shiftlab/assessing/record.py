@@ -55,6 +55,39 @@ class Event:
     measured: Measured | None
 
 
+class Trial(NamedTuple):
+    """One of the source's domains as the target of the others. The figures are accuracies on it."""
+
+    domain: str
+    rows: int
+    accuracy: float
+    estimate: Range
+    """Made without its labels."""
+    unadapted: float
+    """Of the logistic regression."""
+    members_unadapted: float | None
+    """Of the method's own models, if they can do without adapting."""
+
+    @property
+    def gain(self) -> float:
+        return self.accuracy - self.unadapted
+
+    def to_result(self) -> dict[str, Any]:
+        return self._asdict() | {"estimate": self.estimate._asdict(), "gain": self.gain}
+
+    @classmethod
+    def from_result(cls, entry: dict[str, Any]) -> "Trial":
+        return cls(*(entry[name] for name in cls._fields))._replace(estimate=Range(**entry["estimate"]))
+
+
+class Backtest(NamedTuple):
+    trials: list[Trial]
+    domains: int
+    """All that the source has."""
+    adapted_share: float
+    """Of the real run's vote. The rest goes to the same models, not adapted."""
+
+
 @dataclass(frozen=True)
 class Assessment:
     """docs/formats.md describes each field."""
@@ -65,15 +98,16 @@ class Assessment:
     without_labels: Range
     gain: Range | None
     changes: list[Change]
-    source_shares: list[float]
+    source_shares: list[float] | None
+    """None where a model was adapted. That model then stands for "not adapted"."""
     predicted_shares: list[float]
     balanced_accuracy: float | None
     basis: str
     labels: int
     beyond_knowing: bool
-    source_accuracy: float
+    source_accuracy: float | None
     harm: bool
-    shift: str
+    shift: str | None
     changed: int
     unadapted_shares: list[float]
     probabilities: bool
@@ -85,11 +119,18 @@ class Assessment:
     """The share of the rows that together look like no known class."""
     current: dict[str, Any] | None = None
     """Against the model in use: the share of rows `differing`, the `verdict`, and its `tables`."""
+    backtest: Backtest | None = None
     findings: Sequence[Finding] = ()
     """The gravest first."""
 
+    @property
+    def has_source(self) -> bool:
+        return self.source_shares is not None
+
     def to_result(self) -> dict[str, Any]:
+        test = self.backtest
         return {
+            **({"backtest": [each.to_result() for each in test.trials]} if test else {}),
             "estimate": self.estimate._asdict(),
             "class_shares": {"predicted": self.predicted_shares, "source": self.source_shares},
             "warnings": [each.text for each in self.findings],
@@ -99,6 +140,7 @@ class Assessment:
                 "gain": self.gain and self.gain._asdict(),
                 "commonest": self.commonest and self.commonest._asdict(),
                 "event": self.event and asdict(self.event),
+                "backtest": test and {"domains": test.domains, "adapted_share": test.adapted_share},
                 "changes": [
                     {"from": before, "to": after, "rows": rows} for before, after, rows in self.changes
                 ],
@@ -108,7 +150,7 @@ class Assessment:
     @classmethod
     def from_result(cls, result: dict[str, Any]) -> Self:
         found, shares = result["assessment"], result["class_shares"]
-        commonest, event = found.get("commonest"), found.get("event")
+        commonest, event, test = map(found.get, ("commonest", "event", "backtest"))
         return cls(
             class_names=result["class_names"],
             rows=result["rows"]["target"],
@@ -122,6 +164,7 @@ class Assessment:
             commonest=commonest and Commonest(**commonest),
             event=event
             and Event(**event | {"measured": event["measured"] and Measured(**event["measured"])}),
+            backtest=test and Backtest(list(map(Trial.from_result, result["backtest"])), **test),
             findings=list(map(Finding, result["warnings"])),
             **{name: found.get(name) for name in PLAIN},
         )

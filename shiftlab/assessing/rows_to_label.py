@@ -5,17 +5,17 @@ import warnings
 import numpy as np
 from sklearn.cluster import KMeans
 
-from shiftlab.assessing.simple_models import Reference
+from shiftlab.assessing.simple_models import Sample
 from shiftlab.models.graph import nearest
 
 
-def most_instructive(reference: Reference, candidates: np.ndarray, count: int) -> np.ndarray:
+def most_instructive(sample: Sample, candidates: np.ndarray, count: int) -> np.ndarray:
     """Positions in the target: the middle of each of `count` groups of its rows.
 
     The least sure rows taught less than random ones do, since they tend to be ambiguous rather than new.
     """
-    free = np.isin(reference.rows, candidates)
-    points, positions = reference.rescaled[free], reference.rows[free]
+    free = np.isin(sample.rows, candidates)
+    points, positions = sample.rescaled[free], sample.rows[free]
     if len(points) <= count:
         return np.append(positions, np.setdiff1d(candidates, positions)[: count - len(points)])
     with warnings.catch_warnings(action="ignore"):

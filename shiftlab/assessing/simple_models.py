@@ -24,18 +24,29 @@ NEIGHBORS = 5
 
 
 @dataclass(frozen=True)
-class Reference:
+class Sample:
+    """Some of the target's rows in a dense space."""
+
+    rows: np.ndarray
+    """Their positions in the target."""
+    rescaled: np.ndarray
+    """On the source's scale, if there is one."""
+
+    @staticmethod
+    def without_source(data: TrainingData) -> "Sample":
+        rows, kind = spread(len(data.target), TARGET_ROWS), _kind(data)
+        return Sample(rows, _points([flat(data.target.inputs[rows], kind)], kind))
+
+
+@dataclass(frozen=True)
+class Reference(Sample):
     """Samples of both domains in one dense space, with what simple models of the source make of them."""
 
     source: np.ndarray
     labels: np.ndarray
     source_accuracy: float
     """Cross-validated."""
-    rows: np.ndarray
-    """The sample's positions in the target."""
     target: np.ndarray
-    rescaled: np.ndarray
-    """The target, moved onto the source's scale."""
     probabilities: np.ndarray
     """(2, rows, classes): as given, and rescaled. They are calibrated on the source."""
     neighbors: np.ndarray
@@ -62,7 +73,7 @@ class Reference:
         known = np.flatnonzero(data.target.labels >= 0)
         known = known[spread(len(known), TARGET_ROWS)]
         parts = [source.inputs, *(data.target.inputs[each] for each in (rows, known) if len(each))]
-        points = _points([_flat(each, kind) for each in parts], kind)
+        points = _points([flat(each, kind) for each in parts], kind)
         first, second, taught = np.split(points, [len(source), len(source) + len(rows)])
         if kind == "table":
             rescaled = _matched(second, first, _numeric(data, first.shape[1]))
@@ -79,7 +90,7 @@ class Reference:
         )
         placed = rescaled if kind == "table" else second
         return cls(
-            *(first, source.labels, accuracy, rows, second, rescaled),
+            *(rows, rescaled, first, source.labels, accuracy, second),
             probabilities.reshape(2, len(rows), class_count),
             nearest(placed, placed, NEIGHBORS)[1],
             _excess_distance(first, second),
@@ -102,12 +113,12 @@ def unadapted_predictions(data: TrainingData, class_count: int, *inputs: Inputs)
     assert data.source is not None
     source, kind = data.source.take(np.sort(spread(len(data.source), UNADAPTED_ROWS))), _kind(data)
     model = _fitted(
-        LogisticRegression(max_iter=300), _flat(source.inputs, kind), source.labels, None, class_count
+        LogisticRegression(max_iter=300), flat(source.inputs, kind), source.labels, None, class_count
     )
 
     def predicted(rows: Inputs) -> np.ndarray:
         pieces = (rows[start : start + PIECE_ROWS] for start in range(0, rows.shape[0], PIECE_ROWS))
-        return np.concatenate([np.zeros(0, int), *(model(_flat(piece, kind)).argmax(1) for piece in pieces)])
+        return np.concatenate([np.zeros(0, int), *(model(flat(piece, kind)).argmax(1) for piece in pieces)])
 
     return list(map(predicted, inputs))
 
@@ -117,7 +128,7 @@ def _kind(data: TrainingData) -> str:
     return first.kind if not others and first.kind in ("embedding", "counts", "pixels") else "table"
 
 
-def _flat(inputs: Inputs, kind: str) -> Inputs:
+def flat(inputs: Inputs, kind: str) -> Inputs:
     if sparse.issparse(inputs):
         return for_scikit_learn(inputs.log1p() if kind == "counts" else inputs)
     if inputs.ndim == 2:

@@ -1,8 +1,9 @@
 """An assessment in plain sentences."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-from shiftlab.assessing.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Event, Range
+from shiftlab.assessing.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Backtest, Event, Range
 
 SHOWN_CLASSES, SHOWN_CHANGES, SHOWN_WARNINGS = 6, 2, 3
 NOTABLE_CHANGE = 0.02
@@ -16,8 +17,8 @@ SHIFTS = {
 def statements(found: Assessment) -> dict[str, str]:
     """By their headings."""
     said = {} if found.event is None else _event(found, found.event)
+    said |= {} if found.shift is None else {"Shift": SHIFTS[found.shift]}
     said |= {
-        "Shift": SHIFTS[found.shift],
         "Predicted": predicted_classes(found.class_names, found.predicted_shares, found.source_shares),
         **(
             {"Rule": f"some rows do not get their likeliest class, {found.rule}."}
@@ -34,7 +35,12 @@ def statements(found: Assessment) -> dict[str, str]:
             "some of them in to_label.csv."
         )
     if found.gain is not None:
-        said["Against not adapting"] = _gain(found.gain, bool(found.rule or found.event))
+        heading = "Against not adapting" if found.has_source else "Against the model in use"
+        said[heading] = _gain(found.gain, bool(found.rule or found.event))
+    elif not found.has_source and found.changed:
+        said["Against the model in use"] = "which is better takes labels of target rows, as in to_label.csv."
+    if found.backtest is not None:
+        said["Backtest"] = _backtest(found.backtest)
     if current := found.current:
         said["Against the model in use"] = (
             f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
@@ -58,6 +64,8 @@ def headline(found: Assessment) -> str:
         return "Adapting may have done harm: check this model before you use it"
     if (event := found.event) is not None:
         return f"{event.flagged:,} of {found.rows:,} rows are flagged as '{event.name}'"
+    if found.beyond_knowing and not found.has_source:
+        return "Label some rows to learn how good this model is, and to improve it"
     if found.beyond_knowing:
         return "The data differs too much to tell how good this model is without labels"
     surely = "" if found.basis == RANDOM_LABELS else "probably "
@@ -118,7 +126,8 @@ def _changed(found: Assessment) -> str:
     changes = ", ".join(
         f"{rows:,} from {before} to {after}" for before, after, rows in found.changes[:SHOWN_CHANGES]
     )
-    line = f"{found.changed:,} of an unadapted logistic regression's predictions ({share:.0%})"
+    before = "an unadapted logistic regression" if found.has_source else "the model in use"
+    line = f"{found.changed:,} of {before}'s predictions ({share:.0%})"
     if share < NOTABLE_CHANGE:
         return f"{line}, so adapting hardly mattered."
     return f"{line}: {changes}{', ...' if len(found.changes) > SHOWN_CHANGES else '.'}"
@@ -139,6 +148,11 @@ def _accuracy(found: Assessment) -> str:
             f"probably about {estimate.accuracy:.0%} ({span}), partly from cross-validating your {rows} "
             "labels. This is no proper interval, since they may not be a random sample."
         )
+    if found.beyond_knowing and not found.has_source:
+        return (
+            "it cannot be known without labels. By its own probabilities the model is right on about "
+            f"{estimate.accuracy:.0%} ({span}), and a model that is too sure of itself lies below that."
+        )
     if found.beyond_knowing:
         return (
             "it cannot be known without labels, since the target is so unlike the source. "
@@ -155,3 +169,21 @@ def _gain(gain: Range, has_rule: bool) -> str:
     points, low, high = (f"{100 * each:+.1f}" for each in gain)
     rows = "those rows, if each gets its likeliest class" if has_rule else "those rows"
     return f"{points} points on {rows} ({low} to {high}), which is {verdict}."
+
+
+def _backtest(backtest: Backtest) -> str:
+    trials = backtest.trials
+    which = "each of the" if len(trials) == backtest.domains else f"a sample of {len(trials)} of the"
+    gain = 100 * fmean(each.gain for each in trials)
+    error = 100 * fmean(abs(each.accuracy - each.estimate.accuracy) for each in trials)
+    held = sum(each.estimate.low <= each.accuracy <= each.estimate.high for each in trials)
+    choice = {
+        0.0: " Adapting did clear harm there, so this model is not adapted.",
+        0.5: " Adapting did harm there, so half of this model's vote is not adapted.",
+    }
+    return (
+        f"with {which} {backtest.domains:,} domains held out in turn, the accuracy averaged "
+        f"{fmean(each.accuracy for each in trials):.0%}, which is {gain:+.1f} points against not adapting. "
+        f"The estimate erred by {error:.1f} points, and its range held for {held} of {len(trials)}. "
+        f"This run's estimate allows for that.{choice.get(backtest.adapted_share, '')}"
+    )

@@ -19,6 +19,7 @@ DOMINANT = 0.8
 NEW_IN_A_TABLE = 1 / 3
 """There, a group of unfamiliar rows more often comes from another site or device than from a new class."""
 NO_SHIFT, OTHER_SHARES = 0.12, 0.1
+AROUND_CONFIDENCE = (0, -0.2, 0.12)
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,18 @@ class Signs:
         # Bad surprises are larger than good ones.
         low, high = np.clip([accuracy - 1.15 * margin, max(accuracy + 0.85 * margin, hopeful)], 0, 1)
         return Range(float(accuracy), float(low), float(high))
+
+
+@dataclass(frozen=True)
+class OwnConfidence:
+    """Without a source, only the model itself can be asked. Most models are too sure of shifted rows."""
+
+    confidence: float
+    class_count: int
+    beyond_knowing: bool = True
+
+    def estimate(self, unfamiliar: float = 0.0) -> Range:
+        return Range(*np.clip(self.confidence + np.array(AROUND_CONFIDENCE), 0, 1).tolist())
 
 
 def kind_of_shift(reference: Reference, predicted: np.ndarray) -> str:

@@ -9,18 +9,16 @@ from pathlib import Path
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_reading_options
 from shiftlab.datamodules.errors import as_option, spelling
+from shiftlab.files import read_json
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_intermixed_args(argv))
-    out, force = options["out"], options["force"] or "force=true" in options["settings"]
+    out, force = options["out"], options["force"] or "force=true" in options["words"]
     with as_command("Interrupted. Repeat the command to resume."), spelling(as_option):
-        if stray := [each for each in options["settings"] if "=" not in each and not each.startswith("~")]:
-            raise ValueError(
-                f"'{stray[0]}' is neither an option nor key=value; join several names with commas"
-            )
-        options["settings"] = [each for each in options["settings"] if each != "force=true"]
-        options["shares"] = _shares(options["shares"])
+        paths, settings = _paths_and_settings(options.pop("words"), bool(options["current"]))
+        options |= {"source": paths[:-1], "target": paths[-1], "shares": _shares(options["shares"])}
+        options["settings"] = [each for each in settings if each != "force=true"]
         from shiftlab.adapting.request import Request
         from shiftlab.adapting.run import run_request
         from shiftlab.specs.values import absolute
@@ -28,19 +26,45 @@ def main(argv: Sequence[str] | None = None) -> None:
         folder = run_request(Request.of(options), absolute(out), force)
     print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")
     if folder.model.is_dir():
-        print(f"For new data: shiftlab predict {shlex.quote(str(out))} FILE --out new_predictions.csv")
+        scores = " --current SCORES" * len(read_json(folder.model / "model.json").get("teachers", ()))
+        print(
+            f"For new data: shiftlab predict {shlex.quote(str(out))} FILE{scores} --out new_predictions.csv"
+        )
+
+
+def _paths_and_settings(words: list[str], has_scores: bool) -> tuple[list[Path], list[str]]:
+    """A file's name may hold `=` too, so the first words are paths, and so are those after a run's folder."""
+    from shiftlab.saved_model import is_model
+
+    def is_setting(word: str) -> bool:
+        return ("=" in word or word.startswith("~")) and not Path(word).expanduser().exists()
+
+    count = 1 if has_scores and all(map(is_setting, words[1:2])) else 2
+    while count < len(words) and is_model(Path(words[count - 1])):
+        count += 1
+    if stray := [each for each in words[count:] if "=" not in each and not each.startswith("~")]:
+        raise ValueError(f"'{stray[0]}' is neither an option nor key=value; join several names with commas")
+    return list(map(Path, words[:count])), words[count:]
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "shiftlab adapt",
-        description="Trains a classifier on the source that is meant to work on the target.",
+        usage="%(prog)s SOURCE TARGET --out DIR [options] [key=value ...]\n"
+        "       %(prog)s RUN_DIR TARGET --out DIR [options]\n"
+        "       %(prog)s TARGET --current SCORES --out DIR [options]",
+        description="Trains a classifier on the source that is meant to work on the target, or adapts "
+        "a model that you have: an earlier run's, or any other by its scores.",
         epilog="Join several names with commas, and put one that holds a comma in double quotes.",
     )
     add = parser.add_argument
-    add("source", type=Path, help="the labelled data: a table, a folder of images or a feature file")
-    add("target", type=Path, help="the data on which the model must work")
-    add("settings", nargs="*", metavar="key=value", help="any other setting, such as method=logistic")
+    add(
+        "words",
+        nargs="+",
+        metavar="SOURCE TARGET",
+        help="the labelled data and the data on which the model must work: tables, folders of images or "
+        "feature files. Any other setting follows as key=value, such as method=logistic",
+    )
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add(
         "--label", metavar="COLUMN", help="the classes, unless that column is named label, class, target or y"
@@ -82,9 +106,12 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--current",
         type=Path,
+        action="append",
+        default=[],
         metavar="FILE",
-        help="the class scores of the model in use, for each target row",
+        help="the class scores of the model in use, for each target row; without a source, it is adapted",
     )
+    add("--domain", metavar="COLUMN", help="each source row's site, device or period, to backtest over")
     add("--private", action="store_true", help="keep the data's rows out of the report and of to_label.csv")
 
     add = parser.add_argument_group("columns").add_argument

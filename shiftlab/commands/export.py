@@ -17,12 +17,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
     with as_command():
+        from shiftlab.datamodules.tables.table import listed
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.onnx_export import is_export, to_onnx
+        from shiftlab.serving.onnx_export import is_export, staying_outside, to_onnx
 
         if options.out.suffix.lower() != ".onnx":
             raise ValueError(f"'{options.out.name}' must end in .onnx")
         require_replaceable(options.out, is_export, "a model")
-        exported = to_onnx(load_model(run_dir, options.trust_code))
+        exported = to_onnx(model := load_model(run_dir, options.trust_code))
         write_atomically(options.out, exported.SerializeToString())
-    print(f"Wrote {options.out}; its metadata says how to prepare the inputs")
+    print(f"Wrote {options.out}, which takes {listed([each.name for each in exported.graph.input])}.")
+    print("These stay outside it:", *staying_outside(model), sep="\n  ")

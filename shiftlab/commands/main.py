@@ -12,7 +12,7 @@ from typing import Any
 
 from shiftlab.commands.messages import as_command
 
-SUB_COMMANDS = ("adapt", "predict", "report", "export", "dashboard")
+SUB_COMMANDS = ("adapt", "predict", "check", "report", "export", "dashboard")
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shiftlab.commands.messages import as_command
-from shiftlab.commands.reading import add_reading_options
+from shiftlab.commands.reading import add_model_options, add_reading_options
 from shiftlab.commands.run_folder import one_run
 from shiftlab.datamodules.errors import as_option, spelling
 
@@ -23,8 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--anyway", action="store_true", help="predict even if a column is in other units, or has gone empty")
     add("--strict", action="store_true", help="fail on lesser warnings too, and write nothing")
-    parser.add_argument("--trust-code", action="store_true", help="let the model import your own classes")
-    parser.add_argument("--device", default="auto", help="for images and texts: auto, cpu, cuda or mps")
+    add_model_options(parser)
     add_reading_options(parser)
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
@@ -44,8 +43,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             if found.others and options.strict:
                 raise ValueError("The inputs gave a warning, so --strict writes no predictions")
 
-        if options.out.exists() and options.input.exists() and options.out.samefile(options.input):
-            raise ValueError(f"--out would replace the input, {options.input}; choose another file")
+        for path in (options.input, *options.current):
+            if options.out.exists() and path.exists() and options.out.samefile(path):
+                raise ValueError(f"--out would replace the input, {path}; choose another file")
         model = load_model(run_dir, options.trust_code)
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         with reading_on(device):

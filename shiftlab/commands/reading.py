@@ -1,6 +1,7 @@
-"""The options for reading files, which `adapt` and `predict` share."""
+"""The options that several commands share: for reading files, and for running a saved model."""
 
 import argparse
+from pathlib import Path
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -20,3 +21,17 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252 or utf-16")
     add("--skip-unreadable", action="store_true", help="leave out the images that cannot be read")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--current",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="for a model that corrects another: that one's class scores for the same rows",
+    )
+    add("--trust-code", action="store_true", help="let the model import your own classes")
+    add("--device", default="auto", help="for images and texts: auto, cpu, cuda or mps")

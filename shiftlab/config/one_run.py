@@ -6,6 +6,7 @@ from typing import Any
 from shiftlab.config.composer import Composer, literal
 from shiftlab.config.layers import Composed, compose_over
 from shiftlab.config.options import ONE_FOR_ALL
+from shiftlab.specs.run import METHOD_FOR_MODELS
 from shiftlab.specs.scenarios import Opened
 from shiftlab.specs.values import Config, top_key
 
@@ -34,4 +35,10 @@ def compose_one_run(
                 "For that, use: shiftlab scenario=custom ..."
             )
     typed = [str(each.input_line) for each in overrides]
-    return compose_over(composer, given, ["scenario=custom", *typed]), typed
+    keys = {each.key_or_group for each in overrides}
+    if "teachers" in given and keys & {"method", "teachers"}:
+        raise ValueError(
+            "adapt has one method for models; for others, use: shiftlab scenario=custom teachers=..."
+        )
+    method = [f"method={METHOD_FOR_MODELS}"] * ("teachers" in given)
+    return compose_over(composer, given, ["scenario=custom", *method, *typed]), typed

@@ -19,6 +19,7 @@ METHODS = {
     "source_only": "Source only",
     "source_only_plus": "Source only+",
     "source_plus_labels": "Source and target labels",
+    "student": "Student",
     "target_only": "Target only",
     "teacher_only": "Teacher only",
 }

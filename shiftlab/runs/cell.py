@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from shiftlab.datamodules.formats.opening import content_checksum
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.ranges import require_count
@@ -70,7 +71,7 @@ class Cell:
             "oracle": spec.method.oracle is not None,
             "selection": SELECTION[spec.method.oracle],
             "overrides": self.overrides,
-            "teachers": [Path(entry).name for entry in spec.teachers],
+            "teachers": [Path(str(entry)).name for entry in spec.teachers],
             "settings": self.settings,
         }
 
@@ -95,7 +96,7 @@ def make_cell(
         own = replace(scenario.settings, features=scenario.features)
         config["scenario"] = own.paths() | own.values()
         values = {key: value for key, value in own.values().items() if key not in scenario.idle_settings}
-        config["from_frames"] = any(isinstance(each, Raw) for each in own.files.every)
+        config["from_frames"] = any(isinstance(each, Raw) for each in (*own.files.every, *spec.teachers))
         values["transductive"] = own.files.transductive
     settings = {
         "scenario": values,
@@ -108,7 +109,10 @@ def make_cell(
         "calibrate": spec.calibrate,
     }
     if spec.teachers:
-        config["teachers"] = [each if each == "sources" else str(absolute(each)) for each in spec.teachers]
+        config["teachers"] = [
+            each if each == "sources" or isinstance(each, Raw) else str(absolute(each))
+            for each in spec.teachers
+        ]
         settings["teachers"] = list(map(_teacher_checksum, config["teachers"]))
     settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
     named = targets([spec.scenario, spec.method.node, spec.method.learner])
@@ -129,7 +133,7 @@ def require_unchanged_inputs(cell: Cell, scenario: Scenario) -> None:
     now, before = _data_checksums(cell.spec, scenario), cell.settings["data"]
     changed = [name for name in before if now.get(name) != before[name]]
     teachers = zip(cell.spec.teachers, cell.settings.get("teachers", ()), strict=True)
-    changed += [entry for entry, checksum in teachers if _teacher_checksum(entry) != checksum]
+    changed += [str(entry) for entry, checksum in teachers if _teacher_checksum(entry) != checksum]
     if changed:
         raise ValueError(
             f"The input '{changed[0]}' has changed since the command began; repeat it to run on the new data"
@@ -141,7 +145,9 @@ def _data_checksums(spec: RunSpec, scenario: Scenario) -> dict[str, str]:
     return {name: value for domain in domains for name, value in domain.checksums(spec.store).items()}
 
 
-def _teacher_checksum(entry: str) -> str:
+def _teacher_checksum(entry: str | Raw) -> str:
+    if isinstance(entry, Raw):
+        return content_checksum(entry)[:12]
     if entry == "sources":
         return entry
     path = Path(entry)

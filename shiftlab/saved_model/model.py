@@ -1,10 +1,11 @@
 """A trained classifier with its preprocessing."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from torch import nn
 
 from shiftlab.datamodules.checks.findings import Review, against_model
 from shiftlab.datamodules.checks.profile import Profile, Summary
-from shiftlab.datamodules.errors import as_keyword, spelling
+from shiftlab.datamodules.errors import InputError, as_keyword, setting, spelling
+from shiftlab.datamodules.formats.classifiers import as_list, scores_of
 from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.datamodules.formats.image_lists import surveyed
 from shiftlab.datamodules.formats.opening import raw_chunks
 from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.scores import read_scores
 from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import parts_of
@@ -25,9 +28,10 @@ from shiftlab.datamodules.preprocessing.pretrained import Pretrained
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.preprocessing.text import Sentences
-from shiftlab.datamodules.rows import Inputs, piece_rows
+from shiftlab.datamodules.rows import UNLABELED, Inputs, Rows, piece_rows, with_scores
 from shiftlab.datamodules.store import Store
 from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.datamodules.tables.table import listed
 from shiftlab.models import inference
 from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.devices import reading_device
@@ -42,6 +46,9 @@ class SavedModel:
     Its methods take what it was trained on: a data frame, or the path of a file or a folder. Such inputs
     with a column that is in other units, or has gone empty, are refused, unless `anyway`. A NumPy or SciPy
     array is taken for rows that are prepared already, of `input_shape`.
+
+    A model with `teachers` also takes `current`: for each of them, the classifier itself, or a frame or a
+    file of its scores for the inputs.
     """
 
     network: nn.Module
@@ -64,54 +71,93 @@ class SavedModel:
     """A summary of each column, for each domain that it was trained on."""
     familiarity: nn.Module | None = None
     """It gives the column `unfamiliar`."""
+    label_column: str | None = None
+    teachers: list[str] = field(default_factory=list)
+    """The models that it corrects but does not hold. Their logits end each prepared row."""
+    baseline: dict[str, Any] | None = None
+    """Summaries of the rows that it was adapted to, for `shiftlab check`."""
+    folder: Path | None = None
+    """Where it was loaded from."""
 
-    def predict(self, inputs: Any, anyway: bool = False) -> list[Any]:
+    def predict(self, inputs: Any, anyway: bool = False, current: Any = None) -> list[Any]:
         """The class of each row, under the model's rule."""
-        return [self.classes[index] for index in self.decision.classes(self.scores(inputs, anyway))]
+        return [self.classes[index] for index in self.decision.classes(self.scores(inputs, anyway, current))]
 
-    def predict_proba(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+    def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes)."""
         if self.outputs != "logits":
             raise ValueError("This model's scores are not probabilities; use predict")
-        return softmax(self.scores(inputs, anyway))
+        return softmax(self.scores(inputs, anyway, current))
 
-    def scores(self, inputs: Any, anyway: bool = False) -> np.ndarray:
+    def scores(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes)."""
         if isinstance(inputs, np.ndarray) or sparse.issparse(inputs):
             return self.row_scores(inputs)
-        return self.raw_scores(inputs if isinstance(inputs, Raw) else as_origin(inputs, "input"), anyway)
+        origin = inputs if isinstance(inputs, Raw) else as_origin(inputs, "input")
+        return self.raw_scores(origin, anyway, current=current)
 
-    def raw_scores(self, origin: Origin, anyway: bool, how: str = "pass anyway=True") -> np.ndarray:
+    def raw_scores(
+        self, origin: Origin, anyway: bool, how: str = "pass anyway=True", current: Any = None
+    ) -> np.ndarray:
         with spelling(as_keyword):
-            pieces = [
-                self.row_scores(rows)
-                for _, rows in self.pieces(origin, lambda found: found.enforce(anyway, how))
-            ]
-        return np.concatenate([np.zeros((0, len(self.classes)), np.float32), *pieces])
+            pieces = self.pieces(origin, lambda found: found.enforce(anyway, how), current=current)
+            scores = [self.row_scores(rows) for _, rows in pieces]
+        return np.concatenate([np.zeros((0, len(self.classes)), np.float32), *scores])
 
     def pieces(
-        self, origin: Origin, heed: Callable[[Review], None], **options: Any
+        self, origin: Origin, heed: Callable[[Review], None], current: Any = None, **options: Any
     ) -> Iterator[tuple[Raw, Inputs]]:
         """With their prepared rows. `heed` gets what is amiss, at the end. `options` are `Reading`'s."""
         step, reading = self.step, Reading.of(options, self.reading)
-        profile, notes, last = Profile(step), list[str](), parts_of(step)[-1]
-        has_images = isinstance(last, ImageStep)
+        profile, notes, done = Profile(step), list[str](), 0
+        has_images = isinstance(parts_of(step)[-1], ImageStep)
         size = piece_rows(PIECE_CELLS, len(self.classes) + math.prod(self.input_shape) * has_images // 20)
-        for raw in raw_chunks(origin, step.needed_columns(), reading):
-            if raw.table is not None:
-                raw.table.require_short_cells(map(raw.table.column, step.needed_columns()))
-            if isinstance(last, ImageStep):
-                (raw,) = surveyed([raw], last.column, reading.skip_unreadable, None)
+        logits = self._teachers_logits(as_list(current), origin, reading)
+        for raw in self._raws(origin, reading):
             # Images are decoded a piece at a time. A table's rows settle each other's decimal marks.
-            rows = None if has_images else self._prepared(raw)
+            whole = None if has_images else self._prepared(raw)
             for start in range(0, len(raw), size):
                 piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
-                yield (piece, self._prepared(piece) if rows is None else rows[start : start + size])
+                rows = self._prepared(piece) if whole is None else whole[start : start + size]
+                own, done = [each[done : done + len(piece)] for each in logits], done + len(piece)
+                yield piece, with_scores(rows, own) if own else rows
             profile.add(raw)
             notes += raw.all_notes()
-        seen = [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
-        ruinous, others = against_model(seen, profile)
+        ruinous, others = against_model(self.summaries, profile)
         heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
+
+    def require_scores(self, count: int) -> None:
+        """`count` models' scores were given."""
+        if count and not self.teachers:
+            raise InputError(f"This model needs no other model's scores; leave out {setting('current')}")
+        if count != len(self.teachers):
+            which = "that model's" if len(self.teachers) == 1 else "in this order, each one's"
+            raise InputError(
+                f"This model corrects {listed(self.teachers)}, which it does not hold. "
+                f"Give {which} scores for the same rows in {setting('current')}"
+            )
+
+    def _teachers_logits(self, given: Sequence[Any], origin: Origin, reading: Reading) -> list[np.ndarray]:
+        self.require_scores(len(given))
+        if not given or not (names := [self.step.row_names(raw) for raw in self._raws(origin, reading)]):
+            return []
+        rows = Rows(None, np.full(sum(map(len, names)), UNLABELED), np.concatenate(names))
+        reading = replace(reading, label=reading.label or self.label_column, id=self.id_column)
+        return [
+            read_scores(scores_of(each, origin, reading), self.class_names, rows, row_by_row=True)
+            for each in given
+        ]
+
+    def _raws(self, origin: Origin, reading: Reading) -> Iterator[Raw]:
+        needed, last = self.step.needed_columns(), parts_of(self.step)[-1]
+        for raw in raw_chunks(origin, needed, reading):
+            if raw.table is not None:
+                raw.table.require_short_cells(map(raw.table.column, needed))
+            yield (
+                surveyed([raw], last.column, reading.skip_unreadable, None)[0]
+                if isinstance(last, ImageStep)
+                else raw
+            )
 
     def _prepared(self, raw: Raw) -> Inputs:
         """Embeddings come by way of the cache. A single row is quicker without, and it may be read-only."""
@@ -144,6 +190,10 @@ class SavedModel:
         if self.preprocessing:
             return read_step(self.preprocessing[0])
         return Pixels(self.input_shape) if len(self.input_shape) == 3 else Matrix(self.input_shape[0])
+
+    @property
+    def summaries(self) -> list[dict[str, Summary]]:
+        return [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
 
     @property
     def reads_on_device(self) -> bool:

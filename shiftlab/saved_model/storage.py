@@ -18,6 +18,7 @@ from shiftlab.saved_model.model import SavedModel
 
 MODEL_FORMAT = 2
 FAMILIARITY = "familiarity/"
+STORED = [each.name for each in fields(SavedModel) if each.name not in ("network", "folder")]
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
@@ -28,7 +29,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
         for name, tensor in tensors.items()
     }
     write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
-    values = {each.name: getattr(model, each.name) for each in fields(model)[1:]}
+    values = {name: getattr(model, name) for name in STORED}
     description = {
         "format": MODEL_FORMAT,
         **values,
@@ -68,7 +69,9 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         network.load_state_dict(weights)
         description["familiarity"] = layer
         description["decision"] = Decision(**description["decision"])
-        return SavedModel(network.eval(), *(description[each.name] for each in fields(SavedModel)[1:]))
+        return SavedModel(
+            network.eval(), **{name: description[name] for name in STORED}, folder=folder.absolute()
+        )
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 
@@ -87,6 +90,11 @@ def _require_unchanged(description: dict[str, Any], stored: dict[str, str], fold
                 f"{name} is damaged or was changed, since it does not match its checksum; "
                 "copy the model again, or repeat the command that made it"
             )
+
+
+def is_model(path: Path) -> bool:
+    """Whether the folder is a model's or a run's, and so holds no data."""
+    return any((path / name).is_file() for name in ("model/model.json", "model.json", "cell.json"))
 
 
 def model_folder(path: Path) -> Path:

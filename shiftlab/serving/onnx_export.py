@@ -5,14 +5,25 @@ import logging
 import warnings
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
+from shiftlab.datamodules.formats.scores import SMALLEST_PROBABILITY
+from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
+from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
+from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.tables.table import listed
 from shiftlab.models.libraries import importing
 from shiftlab.saved_model import SavedModel
+
+if TYPE_CHECKING:
+    from shiftlab.serving.onnx_graph import Graph
+
+OPSETS = {"": 20, "ai.onnx.ml": 4}
+"""The first with patterns for texts, and with a table of numbers."""
 
 
 def is_export(path: Path) -> bool:
@@ -22,56 +33,119 @@ def is_export(path: Path) -> bool:
 
 
 def to_onnx(model: SavedModel) -> Any:
-    """An image backbone, the rule and the class names go inside. The metadata describes the rest."""
+    """A table's columns, an image backbone, the rule and the class names go inside."""
     with importing("Export", "onnx"):
         import onnx
         import onnxscript  # noqa: F401 - torch's exporter needs it
+    from shiftlab.serving.onnx_graph import TEXT, Graph
 
-    layers, shape, outside = [model.network], model.input_shape, model.step.to_json()
-    if isinstance(model.step, BackboneFeatures):
-        backbone, framing = model.step.backbone.loaded(narrow=False)
+    layers, shape, step = [model.network], model.input_shape, _outside_step(model)
+    outside = {"step": "none"} if step is None else step.to_json()
+    if isinstance(step, BackboneFeatures) and _holds_backbone(model):
+        backbone, framing = step.backbone.loaded(narrow=False)
         layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"
-    network = torch.nn.Sequential(*layers, *[torch.nn.Softmax(1)] * (output == "probabilities")).eval()
-    example = torch.zeros(2, *shape, dtype=torch.uint8 if len(shape) == 3 else torch.float32)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        names: dict[str, Any] = {"input_names": ["inputs"], "output_names": [output]}
-        program = torch.onnx.export(
-            network, (example,), dynamic_shapes=({0: "rows"},), verbose=False, **names
-        )
-    assert program is not None
-    exported, helper, text = program.model_proto, onnx.helper, onnx.TensorProto.STRING
-    graph = exported.graph
-    classes: Any = model.class_names
-    for node in graph.node:
-        del node.metadata_props[:]  # stack traces, with this machine's paths
-    graph.initializer.append(helper.make_tensor("class_names", text, [len(classes)], classes))
-    ranked = output if model.decision.is_plain else _add_rule(graph, model)
-    graph.node.append(helper.make_node("ArgMax", [ranked], ["class_index"], axis=1, keepdims=0))
-    graph.node.append(helper.make_node("Gather", ["class_names", "class_index"], ["prediction"]))
-    graph.output.insert(0, helper.make_tensor_value_info("prediction", text, ["rows"]))
-    helper.set_model_props(
+    exported = _network(layers, shape, output)
+    # No column may share a name with anything inside.
+    prefix = "/" * (
+        1 + max((len(name) - len(name.lstrip("/")) for name in model.step.needed_columns()), default=0)
+    )
+    onnx.compose.add_prefix(exported, prefix, rename_functions=False, inplace=True)
+    graph, before, after = exported.graph, Graph(f"{prefix}before/"), Graph(f"{prefix}after/")
+    _add_inputs(before, model, shape, prefix + "inputs")
+    after("Identity", prefix + output, output=output)
+    ranked = output if model.decision.is_plain else _ruled(after, model)
+    best = after("ArgMax", ranked, axis=1, keepdims=0)
+    after("Gather", np.array(model.class_names, object), best, output="prediction")
+    graph.output[0].name = output
+    graph.output.insert(0, onnx.helper.make_tensor_value_info("prediction", TEXT, ["rows"]))
+    graph.initializer.extend([*before.constants, *after.constants])
+    nodes = [*before.nodes, *graph.node, *after.nodes]
+    del graph.node[:], graph.input[:]
+    graph.node.extend(nodes)
+    graph.input.extend(before.inputs.values())
+    if any(node.domain == "ai.onnx.ml" for node in nodes):
+        exported.opset_import.append(onnx.helper.make_opsetid("ai.onnx.ml", OPSETS["ai.onnx.ml"]))
+    onnx.helper.set_model_props(
         exported, {"class_names": json.dumps(model.class_names), "preprocessing": json.dumps(outside)}
     )
     onnx.checker.check_model(exported)
     return exported
 
 
-def _add_rule(graph: Any, model: SavedModel) -> str:
-    """`Decision.classes` up to its last step. Returns the name of what that step ranks."""
-    from onnx import helper, numpy_helper
+def staying_outside(model: SavedModel) -> list[str]:
+    """What a program must do itself, as the ends of sentences."""
+    found, columns = [], parts_of(model.step)[0]
+    if isinstance(columns, Columns):
+        found += ["reading a file: pass numbers as float64 with NaN for a gap, and other columns as text"]
+        if dates := [each["name"] for each in columns.dates or ()]:
+            found += [f"parsing the dates of {listed(dates)} into seconds since 1970"]
+    if _holds_backbone(model):
+        found += ["decoding and framing each image into `inputs`, as the file's metadata says"]
+    elif (step := _outside_step(model)) is not None:
+        found += [f"preparing {step.describe()} into `inputs`, as the file's metadata says"]
+    if model.teachers:
+        found += [f"running {listed(model.teachers)}, whose probabilities are an input"]
+    unfamiliar = ", and the column unfamiliar" * (model.familiarity is not None)
+    return [*found, f"the checks of the inputs{unfamiliar}"]
 
-    arrays = (*model.decision.arrays(len(model.classes)), np.array([np.inf], np.float32))
-    graph.initializer.extend(
-        map(numpy_helper.from_array, arrays, ("rule_weights", "rule_thresholds", "rule_win"))
-    )
-    graph.node.extend(
-        [
-            helper.make_node("Mul", ["probabilities", "rule_weights"], ["rule_weighted"]),
-            helper.make_node("GreaterOrEqual", ["probabilities", "rule_thresholds"], ["rule_reached"]),
-            helper.make_node("Where", ["rule_reached", "rule_win", "rule_weighted"], ["rule_ranked"]),
-        ]
-    )
-    return "rule_ranked"
+
+def _outside_step(model: SavedModel) -> Step | None:
+    step = model.step
+    if isinstance(step, Mixed) and isinstance(step.parts[0], Columns):
+        return Mixed(step.parts[1:], step.widths[1:])
+    return None if isinstance(step, Columns) else step
+
+
+def _holds_backbone(model: SavedModel) -> bool:
+    return isinstance(model.step, BackboneFeatures) and not model.teachers
+
+
+def _network(layers: list[torch.nn.Module], shape: list[int], output: str) -> Any:
+    network = torch.nn.Sequential(*layers, *[torch.nn.Softmax(1)] * (output == "probabilities")).eval()
+    example = torch.zeros(2, *shape, dtype=torch.uint8 if len(shape) == 3 else torch.float32)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        names: dict[str, Any] = {
+            "input_names": ["inputs"],
+            "output_names": [output],
+            "opset_version": OPSETS[""],
+        }
+        program = torch.onnx.export(
+            network, (example,), dynamic_shapes=({0: "rows"},), verbose=False, **names
+        )
+    assert program is not None
+    exported = program.model_proto
+    for node in exported.graph.node:
+        del node.metadata_props[:]  # stack traces, with this machine's paths
+    return exported
+
+
+def _add_inputs(graph: "Graph", model: SavedModel, shape: list[int], output: str) -> None:
+    """The nodes from the file's inputs to the network's."""
+    from onnx import TensorProto
+
+    from shiftlab.serving.onnx_columns import prepared
+
+    if len(shape) == 3:
+        graph("Identity", graph.input("inputs", TensorProto.UINT8, "pixels", shape), output=output)
+        return
+    columns, count = parts_of(model.step)[0], len(model.classes)
+    parts, width = [], shape[0] - count * len(model.teachers)
+    if isinstance(columns, Columns):
+        parts, width = prepared(graph, columns), width - sum(block.width for block in columns.blocks(0))
+    if width:
+        parts.append(graph.input("inputs", TensorProto.FLOAT, "prepared as the metadata says", [width]))
+    for number, name in enumerate(model.teachers, 1):
+        meaning = f"the probabilities of {name}, in the order of class_names"
+        given = graph.input("current" + f"_{number}" * (number > 1), TensorProto.DOUBLE, meaning, [count])
+        parts.append(graph.floats(graph("Log", graph("Max", given, SMALLEST_PROBABILITY))))
+    graph("Concat", *parts, axis=1, output=output)
+
+
+def _ruled(graph: "Graph", model: SavedModel) -> str:
+    """`Decision.classes` up to its last step, which ranks what this returns."""
+    weights, thresholds = model.decision.arrays(len(model.classes))
+    reached = graph("GreaterOrEqual", "probabilities", thresholds)
+    return graph("Where", reached, np.float32(np.inf), graph("Mul", "probabilities", weights))

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.datamodules.ranges import require_choice, require_count, require_number, require_positive
 from shiftlab.datamodules.store import Store
 from shiftlab.specs.values import Config, absolute, read_conf
 
 USES = ("source", "target", "target_labels", "teachers")
-DEFAULT_METHOD = "committee"
-"""For a user's own data."""
+DEFAULT_METHOD, METHOD_FOR_MODELS = "committee", "student"
+"""For a user's own data, with a source and without."""
 RULES = {"threshold": "threshold", "recall": "recall", "cost_ratio": "cost ratio"}
 ORACLES = (None, "target_labels", "test_labels")
 LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
@@ -64,6 +65,11 @@ class MethodSpec:
     @property
     def learner(self) -> Config:
         return self.node.get("learner", LIGHTNING_LEARNER)
+
+    @property
+    def keeps_teachers(self) -> bool:
+        """They are a part of its model; see training/kept_teachers.py."""
+        return bool(self.node.get("keeps_teachers"))
 
     @property
     def encoder(self) -> Config:
@@ -152,8 +158,8 @@ class RunSpec:
     method: MethodSpec
     budget: str
     ablation: str
-    teachers: tuple[str, ...]
-    """`sources`, run folders and score files; empty for a method that uses none."""
+    teachers: tuple[str | Raw, ...]
+    """`sources`, run folders and tables of scores; empty for a method that uses none."""
     goal: GoalSpec
     store: Store
     output_dir: Path
@@ -193,13 +199,14 @@ class RunSpec:
         if method.node.get("starts_from_model") and listed != ["sources"]:
             method = replace(method, uses=method.uses - {"source"} | {"teachers"})
         own = OwnSettings.of(config["scenario"]) if "source" in config["scenario"] else None
+        entries = (each if isinstance(each, Raw) else str(each) for each in listed if each is not None)
         typed = {
             "scenario": config["scenario"] if own is None else own.paths() | own.values(),
             "own": own,
             "method": method,
             "budget": config.get("budget", {}).get("name", "quick"),
             "ablation": config.get("ablation", {}).get("name", "none"),
-            "teachers": tuple(str(each) for each in listed if each is not None and "teachers" in method.uses),
+            "teachers": tuple(entries) if "teachers" in method.uses else (),
             "goal": GoalSpec.parse(config["goal"]) if "goal" in config else GoalSpec(),
             "store": Store.of(config.get("data_dir"), config.get("cache_dir")),
             "output_dir": absolute(config.get("output_dir", "outputs")),
@@ -241,7 +248,8 @@ def _require_declared(method: Config, uses: list[str]) -> None:
         )
 
 
-def default_method() -> Config:
-    """What Hydra composes for it on a table, where no network sits and so no recipe is needed."""
-    own = {key: value for key, value in read_conf(f"method/{DEFAULT_METHOD}").items() if key != "defaults"}
-    return read_conf("config")["method"] | own | {"mixed_precision": False, "member": None}
+def plain_method(name: str) -> Config:
+    """What Hydra composes for one of the two on a table, where no network sits and so no recipe is needed."""
+    own = {key: value for key, value in read_conf(f"method/{name}").items() if key != "defaults"}
+    without_network = {"mixed_precision": False} | ({"member": None} if "member" in own else {})
+    return read_conf("config")["method"] | own | without_network

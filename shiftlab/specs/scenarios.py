@@ -1,13 +1,15 @@
 """The scenario that a run's spec names."""
 
 from dataclasses import replace
-from pathlib import Path
 
+from shiftlab.datamodules.formats.classifiers import Scores
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.formats.scores import scored_classes
 from shiftlab.datamodules.own.data import OwnData
 from shiftlab.datamodules.own.scenario import Needs, OwnScenario
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import DataFile
+from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.values import absolute
@@ -24,10 +26,13 @@ def own_scenario(spec: RunSpec, opened: Opened | None = None) -> OwnScenario:
     assert spec.own is not None
     files, method = spec.own.files, spec.method
     sources = files.source if spec.opens_source else ()
-    data = OwnData(sources, tuple(files.targets.values()), spec.own.reading, spec.store.cache_dir)
-    needs = Needs(method.uses != {"source"}, method.coded_columns)
-    if not sources and (brought := [absolute(each) for each in spec.teachers if each != "sources"]):
-        needs = _taught_by(brought[0], spec, needs)
+    needs, reading = Needs(method.uses != {"source"}, method.coded_columns), spec.own.reading
+    if not sources and spec.teachers:
+        needs = _taught_by(spec.teachers[0], spec, needs)
+    if needs.habits:
+        reading = Reading.of(vars(reading), needs.habits)
+    classes = tuple(map(str, needs.teacher_classes))
+    data = OwnData(sources, tuple(files.targets.values()), reading, spec.store.cache_dir, classes)
     return OwnScenario(spec.own, data if opened is None else opened.setdefault(data, data), needs)
 
 
@@ -36,11 +41,20 @@ def missing_files(spec: RunSpec) -> list[DataFile]:
     return list({file: None for domain in domains for file in domain.files if not spec.store.has(file)})
 
 
-def _taught_by(teacher: Path, spec: RunSpec, needs: Needs) -> Needs:
+def _taught_by(teacher: str | Raw, spec: RunSpec, needs: Needs) -> Needs:
     from shiftlab.saved_model import load_model  # planning other runs need not wait for torch
 
-    starts_from_model = spec.method.node.get("starts_from_model")
-    if not teacher.is_dir() and not starts_from_model:
-        return replace(needs, teacher_classes=scored_classes(teacher))
-    model = load_model(teacher, spec.trust_code)
-    return replace(needs, teacher_classes=model.class_names, step=model.step if starts_from_model else None)
+    if teacher == "sources":
+        return needs
+    if isinstance(teacher, Raw):
+        return replace(
+            needs, teacher_classes=teacher.classes if isinstance(teacher, Scores) else scored_classes(teacher)
+        )
+    path, starts_from_model = absolute(teacher), spec.method.node.get("starts_from_model")
+    if not path.is_dir() and not starts_from_model:
+        return replace(needs, teacher_classes=scored_classes(path))
+    model = load_model(path, spec.trust_code)
+    needs = replace(needs, teacher_classes=model.classes)
+    if starts_from_model or spec.method.keeps_teachers:
+        return replace(needs, step=model.step, habits=model.reading, seen=model.summaries)
+    return needs

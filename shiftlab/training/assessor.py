@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from shiftlab.assessing.backtest import informed
 from shiftlab.assessing.evidence import Checked, Evidence, blended
 from shiftlab.assessing.predictions import Predictions
-from shiftlab.assessing.simple_models import Reference, unadapted_predictions
-from shiftlab.assessing.without_labels import Signs
+from shiftlab.assessing.record import Backtest
+from shiftlab.assessing.simple_models import Reference
+from shiftlab.assessing.without_labels import OwnConfidence, Signs
 from shiftlab.datamodules.rows import UNLABELED, deal_folds, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.models.calibration import factor_for_confidence
@@ -20,16 +22,15 @@ from shiftlab.models.shares import is_sample
 from shiftlab.models.voting import Sharpen, holding
 from shiftlab.training.goal import Goal, moved
 from shiftlab.training.learner import Fitted, HeldOut
-from shiftlab.training.scoring import Scored
+from shiftlab.training.yardsticks import Yardstick
 
 FOLDS, FEWEST_LABELS, MOST_SOURCE_ROWS = 3, 6, 20_000
 
 
 class Assessor:
-    """`data` has the whole source, whatever the goal, so that the unadapted model is always the same one.
+    """If no other labels can check the model, those that it learnt do.
 
-    If no other labels can check the model, those that it learnt do: by the fit's own held-out scores, or
-    else by cross-validating `refit`.
+    That is by the fit's own held-out scores, or else by cross-validating `refit`.
     """
 
     def __init__(
@@ -39,17 +40,12 @@ class Assessor:
         goal: Goal,
         class_count: int,
         fitted: Fitted,
-        refit: Callable[[TrainingData], Predictor] | None,
+        yardstick: Yardstick,
+        refit: Callable[[TrainingData], Predictor] | None = None,
+        backtest: Backtest | None = None,
     ) -> None:
         self.split, self.data, self.goal, self.class_count = split, data, goal, class_count
-        seen, test = (
-            (split.frozen.training if split.frozen else data),
-            (split.frozen or split).truth.test.inputs,
-        )
-        self.reference = Reference.of(seen, class_count, split.fresh).knowing(goal.allowed, goal.shares)
-        self.unadapted, self.unadapted_test = unadapted_predictions(
-            seen, class_count, seen.target.inputs, test
-        )
+        self.yardstick, self.sample, self.backtest = yardstick, yardstick.sample, backtest
         self.is_calibrated = fitted.is_calibrated
         given = np.setdiff1d(np.flatnonzero(split.fresh_labels != UNLABELED), split.chosen)
         self.held_out: HeldOut | None = None
@@ -70,23 +66,25 @@ class Assessor:
             return predictor
         if self.is_calibrated and not len(checks):
             return predictor
-        scores = predictor.scores(inputs[self.reference.rows])
+        scores = predictor.scores(inputs[self.sample.rows])
         found = Predictions.of(scores, plain)
         checked = (
             self._checked(checks, predictor.scores(inputs[checks]), plain)
             if len(checks)
             else self._folds(plain)
         )
-        accuracy = blended(self._signs(found, slice(None)).estimate(), checked, found.shares).accuracy
+        guess = informed(self._signs(found, slice(None)).estimate(), self.backtest)
+        accuracy = blended(guess, checked, found.shares).accuracy
         self.factor = factor_for_confidence(torch.from_numpy(scores), accuracy)
         network = nn.Sequential(predictor.network, holding(Sharpen(), factor=[self.factor]))
         sharpened = replace(predictor, network=network)
         # The factor has weakened what the user said of the classes.
         return moved(sharpened, self.goal.offset(sharpened, self.data))
 
-    def assess(self, scored: Scored, outputs: str, decision: Decision) -> Evidence:
+    def assess(
+        self, scores: np.ndarray, test_scores: np.ndarray | None, outputs: str, decision: Decision
+    ) -> Evidence:
         split, truth = self.split, self.split.truth
-        scores = scored.target_scores
         if len(scores) != len(split.target_positions):
             scores = scores[split.target_positions]
         checked = (
@@ -94,33 +92,38 @@ class Assessor:
             if len(truth.validation)
             else self._folds(decision)
         )
-        if scored.test_scores is not None:
+        if test_scores is not None:
             positions = split.test_positions if split.test_in_target_file else None
-            tested = Predictions.of(scored.test_scores, decision)
-            checked = Checked(truth.test.labels, tested, self.unadapted_test, positions)
+            tested = Predictions.of(test_scores, decision)
+            checked = Checked(truth.test.labels, tested, self.yardstick.unadapted_test, positions)
         found = Predictions.of(scores, decision)
         return Evidence(
-            self.reference,
-            self._signs(found, self.reference.rows),
+            self.sample,
+            self._signs(found, self.sample.rows),
             found,
             decision,
             outputs == "logits",
-            self.unadapted,
+            self.yardstick.classes(decision),
             checked,
+            backtest=self.backtest,
         )
 
-    def _signs(self, found: Predictions, rows: np.ndarray | slice) -> Signs:
-        """`rows` picks the reference's among those that were predicted."""
+    def _signs(self, found: Predictions, rows: np.ndarray | slice) -> Signs | OwnConfidence:
+        """`rows` picks the sample's among those that were predicted."""
+        if not isinstance(self.sample, Reference):
+            return OwnConfidence(float(found.highest[rows].mean()), self.class_count)
         confidence = float(found.highest[rows].mean()) if self.is_calibrated else None
         signs = Signs.of(
-            self.reference, found.likeliest[rows], self.unadapted[self.reference.rows], confidence
+            self.sample, found.likeliest[rows], self.yardstick.unadapted[self.sample.rows], confidence
         )
         # The simple models learn too little from labels to second-guess a model that has.
         return signs if confidence is None or self.held_out is None else replace(signs, support=confidence)
 
     def _checked(self, positions: np.ndarray, scores: np.ndarray, decision: Decision) -> Checked:
         labels = self.split.truth.target_labels[positions]
-        return Checked(labels, Predictions.of(scores, decision), self.unadapted[positions], positions)
+        return Checked(
+            labels, Predictions.of(scores, decision), self.yardstick.unadapted[positions], positions
+        )
 
     def _folds(self, decision: Decision) -> Checked | None:
         if (held := self.held_out) is None:
@@ -139,5 +142,5 @@ class Assessor:
             labels[given[folds == fold]] = UNLABELED
             predictor = refit(replace(self.data, source=source, target=replace(target, labels=labels)))
             scores[folds == fold] = predictor.scores(target.inputs[given[folds == fold]])
-        everyones = softmax(predictor.scores(target.inputs[self.reference.rows]))
+        everyones = softmax(predictor.scores(target.inputs[self.sample.rows]))
         return HeldOut(given, scores, is_sample(target.labels[given], softmax(scores), everyones))

@@ -22,9 +22,11 @@ from shiftlab.runs.tracking import WandbMirror
 from shiftlab.saved_model import save_model
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.scenarios import Opened, build_scenario
+from shiftlab.training.backtest import run_backtest
 from shiftlab.training.findings import a_distance, data_findings, model_findings
 from shiftlab.training.fitting import train
 from shiftlab.training.goal import Goal
+from shiftlab.training.kept_teachers import with_outside_scores
 from shiftlab.training.learner import Journal, Task
 from shiftlab.training.scoring import score_predictor, score_teachers
 from shiftlab.training.student_checks import student_warnings
@@ -70,6 +72,8 @@ def run_cell(
                 split = hold_out_fold(split, spec.seed, **spec.fold)
             goal = Goal.of(spec.goal, scenario.class_names)
             teachers = load_teachers(spec, scenario, split)
+            if spec.method.keeps_teachers:
+                split, teachers = with_outside_scores(split, teachers)
             require_unchanged_inputs(cell, scenario)
 
             def diagnostics() -> list[Any]:
@@ -92,8 +96,8 @@ def _train(
     cell: Cell, scenario: Scenario, split: Split, teachers: list[Teacher], task: Task, journal: Journal
 ) -> Finished:
     spec, folder, started = cell.spec, journal.folder, time.perf_counter()
-    trained = train(spec, scenario, split, task, teachers)
-    fitted, data, assessor = trained.fitted, trained.data, trained.assessor
+    trained = train(spec, scenario, split, task, teachers, run_backtest(spec, scenario, split, task))
+    fitted, data = trained.fitted, trained.data
     curves = fitted.curves or [{"step": 0, "seconds": round(time.perf_counter() - started, 3)}]
     if not fitted.curves:
         write_atomically(folder.curves, "step,seconds\n{step},{seconds}\n".format(**curves[0]))
@@ -107,18 +111,18 @@ def _train(
         split,
         folder,
     )
-    if (model := trained.model(scenario)) is not None:
-        save_model(model, folder.model)
-
     predicted = scored.target_classes[split.target_positions]
-    outputs = trained.predictor.outputs
-    evidence = None if assessor is None else assessor.assess(scored, outputs, trained.decision)
-    if evidence is not None and trained.familiarity is not None:
-        evidence = replace(
-            evidence, strangers=trained.familiarity.strangers, unfamiliar=trained.familiarity.share
-        )
+    evidence = trained.evidence(scored.target_scores, scored.test_scores)
+    if (model := trained.model(scenario)) is not None:
+        model = replace(model, teachers=list(split.scored_by))
+        if evidence is not None and spec.own is not None:
+            from shiftlab.assessing.baseline import baseline_of  # most runs need not wait for scikit-learn
+
+            model = replace(model, baseline=baseline_of(model, data.target, split.training.source, evidence))
+        save_model(model, folder.model)
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
-    if teachers and data.teacher_scores is not None and "target_labels" in spec.method.uses:
+    is_distilled = bool(teachers) and "target_labels" in spec.method.uses and not spec.method.keeps_teachers
+    if is_distilled and data.teacher_scores is not None:
         remarks += student_warnings(predicted, data.teacher_scores, data.target.labels)
     doubts = model_findings(predicted, task, evidence) if spec.assessed else []
     # The gravest fault of the data leads, since a harmed model is often its symptom.
@@ -150,7 +154,8 @@ def _train(
     }
     if evidence is None:
         return Finished(folder, result, split, None, None)
-    source = class_shares((split.training.source or evidence.reference).labels, task.class_count)
+    known = split.training.source or evidence.reference
+    source = None if known is None else class_shares(known.labels, task.class_count)
     assessment = evidence.assessment(
         scenario.class_names, source, scored.metrics.get("target_test_macro_accuracy")
     )

@@ -36,11 +36,10 @@ class Familiarity:
 
     @classmethod
     def of(cls, data: TrainingData, predictor: Predictor) -> Self:
-        assert data.source is not None
+        if data.source is None or len(data.input_shape) > 1:
+            return cls(Doubt())
         source = data.source.take(np.sort(spread(len(data.source), SAMPLE_ROWS)))
         target = data.target.take(sample := np.sort(spread(len(data.target), SAMPLE_ROWS)))
-        if len(data.input_shape) > 1:
-            return cls(Doubt())
         if len(new := np.setdiff1d(data.target.labels[data.target.labels >= 0], data.source.labels)):
             predicted = Rows(target.inputs, predictor.scores(target.inputs).argmax(1))
             source = concatenate([source, predicted.take(np.flatnonzero(np.isin(predicted.labels, new)))])

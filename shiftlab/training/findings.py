@@ -33,12 +33,18 @@ def model_findings(predicted: np.ndarray, task: Task, evidence: "Evidence | None
     if task.goal.allowed is not None and task.goal.allowed.sum() == 1:
         return []
     if evidence is not None and evidence.harm and evidence.gain is not None:
+        other, advice = (
+            ("the model in use", "Keep that one.")
+            if evidence.reference is None
+            else ("the unadapted model", "Compare it with method=logistic.")
+        )
         text = (
-            "This model may be worse than not adapting: on the labelled rows, the unadapted model is "
-            f"{-100 * evidence.gain.accuracy:.1f} points better. Compare it with method=logistic."
+            f"This model may be worse than not adapting: on the labelled rows, {other} is "
+            f"{-100 * evidence.gain.accuracy:.1f} points better. {advice}"
         )
         return [Finding(text, quotes_data=False)]
-    plausible = evidence is not None and evidence.reference.distance < INSIDE_THE_SOURCE
+    reference = None if evidence is None else evidence.reference
+    plausible = reference is not None and reference.distance < INSIDE_THE_SOURCE
     if len(predicted) >= FEWEST_ROWS and (predicted == predicted[0]).all() and not plausible:
         text = (
             f"Every row of the target is predicted as '{task.class_names[predicted[0]]}'. "

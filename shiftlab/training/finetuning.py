@@ -15,7 +15,7 @@ from shiftlab.models.backbones import Backbone
 from shiftlab.models.networks import build_encoder
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.specs.instantiate import instantiate
-from shiftlab.specs.run import MethodSpec, default_method
+from shiftlab.specs.run import DEFAULT_METHOD, MethodSpec, plain_method
 from shiftlab.training.goal import moved
 from shiftlab.training.learner import Task, build_learner
 
@@ -47,7 +47,9 @@ def frozen_split(split: Split, backbone: str, task: Task) -> Split:
 def committee_scores(frozen: TrainingData, task: Task) -> np.ndarray:
     """Logits (target rows, 1, classes), as from a teacher."""
     committee = (
-        build_learner(MethodSpec.parse(default_method())).fit(frozen, replace(task, journal=None)).predictor
+        build_learner(MethodSpec.parse(plain_method(DEFAULT_METHOD)))
+        .fit(frozen, replace(task, journal=None))
+        .predictor
     )
     scores = moved(committee, task.goal.offset(committee, frozen)).scores(frozen.target.inputs)
     return log_softmax(scores, 1)[:, None]

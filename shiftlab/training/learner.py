@@ -8,7 +8,7 @@ import numpy as np
 from torch import nn
 
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.models.predictor import Predictor
+from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.runs.folder import RunFolder
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import MethodSpec
@@ -69,6 +69,8 @@ class Fitted:
     is_calibrated: bool = False
     """Its probabilities are already the learner's best belief about the target's rows."""
     held_out: HeldOut | None = None
+    unadapted: Callable[[], NetworkPredictor] | None = None
+    """Makes the learner's best model that ignores the target, in case a backtest prefers that."""
 
 
 class Learner(Protocol):

@@ -11,10 +11,11 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from shiftlab.datamodules.domain import Domain
+from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.formats.scores import read_scores
 from shiftlab.datamodules.images.decoding import conform
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.rows import Rows, with_scores
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
 from shiftlab.datamodules.store import Store, digest
@@ -38,12 +39,23 @@ class Teacher:
     test_scores: Tensor | None
     network: nn.Module | None
     """None unless it takes the scenario's rows as they are."""
+    takes_scores: bool = False
+    """Its network also needs those of the score files, at the end of each row."""
+
+    @property
+    def title(self) -> str:
+        """Without the folders above it, since a model may go to other people."""
+        return Path(self.name).name
 
 
 def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teacher]:
+    files = {
+        at: _from_scores(each, scenario, split, spec.method.keeps_teachers)
+        for at, each in enumerate(spec.teachers)
+        if isinstance(each, Raw) or not (each == "sources" or Path(each).is_dir())
+    }
     teachers = []
-    for entry in spec.teachers:
-        path = Path(entry)
+    for at, entry in enumerate(spec.teachers):
         if entry == "sources":
             if not scenario.sources or spec.method.teacher is None:
                 raise ValueError(
@@ -54,13 +66,30 @@ def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teach
             for source, node in zip(scenario.sources, nodes, strict=True):
                 model = source_teacher(spec.method.teacher, scenario, source, node, spec.store)
                 teachers.append(_from_model(source.name, model, scenario, split))
-        elif path.is_dir():
-            teachers.append(_from_model(entry, load_model(path, spec.trust_code), scenario, split))
+        elif at in files:
+            teachers.append(files[at])
         else:
-            scores = torch.from_numpy(read_scores(path, scenario.class_names, split.target_file))
-            test_scores = scores[split.test_positions] if split.test_in_target_file else None
-            teachers.append(Teacher(entry, scores, test_scores, None))
+            model = load_model(str(entry), spec.trust_code)
+            if model.teachers:
+                _require_feeding(str(entry), model, spec, len(files))
+            teachers.append(_from_model(str(entry), model, scenario, split, list(files.values())))
     return teachers
+
+
+def _from_scores(entry: str | Raw, scenario: Scenario, split: Split, is_kept: bool) -> Teacher:
+    origin = entry if isinstance(entry, Raw) else Path(entry)
+    scores = torch.from_numpy(
+        read_scores(origin, scenario.class_names, split.target_file, row_by_row=is_kept)
+    )
+    return Teacher(
+        str(entry), scores, scores[split.test_positions] if split.test_in_target_file else None, None
+    )
+
+
+def _require_feeding(name: str, model: SavedModel, spec: RunSpec, files: int) -> None:
+    if not spec.method.keeps_teachers or len(spec.teachers) > files + 1:
+        raise ValueError(f"{name} predicts from another model's scores; teach with its predictions instead")
+    model.require_scores(files)
 
 
 def stack_scores(teachers: Sequence[Teacher], positions: np.ndarray) -> np.ndarray | None:
@@ -106,7 +135,9 @@ def source_teacher(
         return load_model(folder, trust_code=True)
 
 
-def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) -> Teacher:
+def _from_model(
+    name: str, model: SavedModel, scenario: Scenario, split: Split, files: Sequence[Teacher] = ()
+) -> Teacher:
     known = [class_key(each) for each in model.class_names]
     if set(known) != set(map(class_key, scenario.class_names)):
         raise ValueError(
@@ -115,6 +146,15 @@ def _from_model(name: str, model: SavedModel, scenario: Scenario, split: Split) 
         )
     order = [known.index(class_key(each)) for each in scenario.class_names]
     same_steps = model.preprocessing == scenario.target.preprocessing()
+
+    if model.teachers:
+        if not same_steps or not split.test_in_target_file:
+            raise ValueError(
+                f"{name} predicts from another model's scores; teach with its predictions instead"
+            )
+        rows = with_scores(split.target_file.inputs, [each.target_scores.numpy() for each in files])
+        found = torch.from_numpy(model.row_scores(rows))
+        return Teacher(name, found, found[split.test_positions], model.network, takes_scores=True)
 
     def scores(rows: Rows, role: str) -> Tensor:
         if isinstance(scenario, OwnScenario) and not same_steps:

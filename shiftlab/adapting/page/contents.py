@@ -24,8 +24,8 @@ CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
 
 def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, private: bool) -> Exhibits:
     """`private` leaves out whatever shows a single row, a value or a path."""
-    reference, (source, target) = evidence.reference, scenario.profiles
-    columns = column_shifts(source, target, private)
+    reference = evidence.reference
+    columns = [] if reference is None else column_shifts(scenario.profiles[0], scenario.profiles[1], private)
     found = Exhibits(_task(scenario, private), private, columns[:SHOWN_COLUMNS], len(columns))
     if (checked := evidence.checked) is not None:
         count = len(scenario.class_names)
@@ -38,14 +38,20 @@ def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, pri
     changed = np.flatnonzero((evidence.found.classes != evidence.unadapted)[own])
     strangers = np.intersect1d(evidence.strangers, own)
     ranks = {each.name: rank for rank, each in enumerate(columns)}
-    points = map_points(reference, evidence.unadapted[reference.rows], evidence.found.classes[reference.rows])
+    if reference is not None:
+        points = map_points(
+            reference, evidence.unadapted[reference.rows], evidence.found.classes[reference.rows]
+        )
+        found = replace(
+            found,
+            source_points=points[0],
+            target_points=points[1],
+            words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
+            galleries=_galleries(scenario, evidence.found.classes[own]) if scenario.data.has_images else [],
+        )
     return replace(
         found,
         command=command,
-        source_points=points[0],
-        target_points=points[1],
-        words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
-        galleries=_galleries(scenario, evidence.found.classes[own]) if scenario.data.has_images else [],
         changed=_examples(scenario, evidence, changed[spread(len(changed), SHOWN_ROWS)], ranks),
         unfamiliar=_examples(scenario, evidence, strangers[spread(len(strangers), SHOWN_ROWS)], ranks),
         least_sure=_examples(
@@ -134,9 +140,9 @@ def _shortened(cell: str) -> str:
 def _task(scenario: OwnScenario, private: bool) -> str:
     name = scenario.data.label_name
     task = f"Predicting '{name}'" if name else "Predicting the class"
-    source, target = scenario.data.sources[0], scenario.files.target
+    source, target = scenario.data.paths[0], scenario.files.target
     if private or not (isinstance(source, Path) and isinstance(target, Path)):
         return task
     # Files are often named just source and target, and their folder then says more.
     folder = f" ({target.parent.name})" if target.name.startswith("target") else ""
-    return f"{task} in {target.name}{folder}, from {source.name}"
+    return f"{task} in {target.name}{folder}" + f", from {source.name}" * bool(scenario.sources)

@@ -22,12 +22,10 @@ def template_checksum() -> str:
 
 def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) -> str:
     found, confusion = summary.assessment, exhibits.confusion
-    names = found.class_names
-    commonest = sorted(
-        range(len(names)), key=lambda at: -found.predicted_shares[at] - found.source_shares[at]
-    )
+    names, before = found.class_names, found.source_shares or found.unadapted_shares
+    commonest = sorted(range(len(names)), key=lambda at: -found.predicted_shares[at] - before[at])
     # By the source alone, so that no option changes a class's colour.
-    colored = sorted(range(len(names)), key=lambda at: -found.source_shares[at])[: len(COLORS)]
+    colored = sorted(range(len(names)), key=lambda at: -before[at])[: len(COLORS)]
     colors = dict(zip(sorted(colored), COLORS, strict=False))
     mistakes = [
         (count, names[true], names[taken])
@@ -35,27 +33,34 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
         for taken, count in enumerate(row)
         if count and true != taken
     ]
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["percent"] = percent
-    return environment.get_template("adapt.html").render(
+    return render(
+        Path(__file__).with_name("adapt.html"),
         headline=headline(found),
         found=found,
         summary=summary,
         details=details,
         shown=exhibits,
         names=names,
+        before=before,
         listed_classes=sorted(commonest[:SHOWN_CLASSES]),
         colors=colors,
         other_color=OTHER_COLOR,
         has_matrix=len(names) <= LARGEST_MATRIX,
         mistakes=sorted(mistakes, reverse=True)[:SHOWN_MISTAKES],
     )
+
+
+def render(template: Path, **values: Any) -> str:
+    """It may use the style and the drawings of this folder."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["percent"] = percent
+    return environment.get_template(template.name).render(values)
 
 
 def percent(share: float) -> str:

@@ -1,5 +1,7 @@
 """The committee for a pretrained network's features of photographs or texts."""
 
+from functools import partial
+
 import numpy as np
 from torch import nn
 
@@ -38,12 +40,20 @@ def fit_embeddings(source: Rows, target: Rows, block: Block, task: Task) -> Verd
         network = _student(space, source, target, np.einsum("m,nmk->nk", weights, votes))
     members = dict(zip(space.says, weights.tolist(), strict=True))
     names = 0.0 if space.names is None else space.names.skill
-    return Verdict(network, members, agreement(votes, weights), names=names)
+    unadapted = partial(_probe, space, source)
+    return Verdict(network, members, agreement(votes, weights), names=names, unadapted=unadapted)
 
 
 def by_content(rows: Rows) -> np.ndarray:
     """An order of their own, or that of the files would break ties and pick samples."""
     return np.lexsort((rows.labels, inference.apply(lambda some: some[:, 0], rows.inputs, "cpu").numpy()))
+
+
+def _probe(space: Space, source: Rows) -> nn.Module:
+    rows = inference.scores(space.front, source.inputs).numpy()
+    return nn.Sequential(
+        space.front, *trained([logistic(STUDENT_COST)], rows, source.labels, None, space.class_count)
+    )
 
 
 def _student(space: Space, source: Rows, target: Rows, votes: np.ndarray) -> nn.Module:

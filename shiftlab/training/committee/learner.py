@@ -67,7 +67,10 @@ class CommitteeLearner:
         )
         details["agreement"] = round(verdict.agreement, 4)
         details |= {"names": round(verdict.names, 4)} if verdict.names else {}
-        return Fitted(predictor, details, is_calibrated=is_table, held_out=held_out)
+        fitted = Fitted(predictor, details, is_calibrated=is_table, held_out=held_out)
+        if (unadapted := verdict.unadapted) is None:
+            return fitted
+        return replace(fitted, unadapted=lambda: NetworkPredictor(unadapted()))
 
     def _fit_table(self, data: TrainingData, target: Rows, task: Task) -> Verdict:
         assert data.source is not None
@@ -78,7 +81,11 @@ class CommitteeLearner:
             progress.reach(1)
             verdict = committee.pruned().verdict(source, target.inputs)
             verdict = taught(committee, verdict, source, target) if has_labels else verdict
-        return replace(verdict, network=nn.Sequential(*table.front, *verdict.network.children()))
+        return replace(
+            verdict,
+            network=nn.Sequential(*table.front, *verdict.network.children()),
+            unadapted=lambda: nn.Sequential(*table.front, committee.panel.network()),
+        )
 
     def _network(self) -> Learner:
         return build_learner(MethodSpec.parse(self.member))
@@ -102,7 +109,9 @@ class CommitteeLearner:
         says = np.array([*COUNTS_WEIGHTS.values()])
         each, vote = voting(members, says, task.class_count)
         votes = inference.scores(each, target.inputs[:AGREEMENT_ROWS]).numpy()
-        return Verdict(nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says))
+        return Verdict(
+            nn.Sequential(each, vote), COUNTS_WEIGHTS, agreement(votes, says), unadapted=lambda: members[1]
+        )
 
 
 def sampled_rows(target: Rows, most: int, is_embedding: bool = False) -> np.ndarray:

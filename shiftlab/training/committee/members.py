@@ -1,6 +1,7 @@
 """The committee's learners, each as a network of plain arrays."""
 
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,6 +37,8 @@ class Verdict:
     held_out: HeldOut | None = None
     names: float = 0.0
     """How far the classes' names proved themselves on the source."""
+    unadapted: Callable[[], nn.Module] | None = None
+    """Makes the same kind of model from the source alone."""
 
 
 def agreement(votes: np.ndarray, weights: np.ndarray) -> float:

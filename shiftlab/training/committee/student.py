@@ -1,4 +1,4 @@
-"""A small student over the committee's scores, as in GDSDA: a few labels correct a teacher.
+"""A small student over a model's scores, as in GDSDA: a few labels correct a teacher.
 
 Its scores are the teacher's, sharpened or softened, plus an offset for each class and a line of the columns.
 Each correction has a normal prior around none, so with no evidence the student is its teacher.
@@ -29,6 +29,12 @@ class Freedom(NamedTuple):
     line: float
 
 
+FREEDOMS = (Freedom(0.2, 0.5, 0.5), Freedom(1, 1, 4))
+"""The second can overrule its teacher, as it must if the classes have changed their meaning."""
+TRUST, SURPRISE = 0.3, 0.02
+"""The power of a model's likelihood in its weight, and the probability below which a miss is no worse."""
+
+
 @dataclass(frozen=True)
 class Lesson:
     """The labelled rows."""
@@ -47,7 +53,10 @@ class Lesson:
         """A layer over the teacher's scores beside the row, and each row's probabilities when left out."""
         count, class_count = self.taught.shape
         offsets = np.full((count, 1), freedom.offset if self.is_sample else PICKED_OFFSET)
-        features = np.hstack([offsets, freedom.line * (self.inputs - self.center) / self.units])
+        scaled, basis = (self.inputs - self.center) / self.units, None
+        if count <= MOST_LEFT_OUT < scaled.shape[1]:  # the best line lies in the span of the labelled rows
+            basis = np.linalg.qr(scaled.T)[0]
+        features = np.hstack([offsets, freedom.line * (scaled if basis is None else scaled @ basis)])
         sharpening = freedom.sharpness * self.taught
 
         def scores(theta: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -80,6 +89,6 @@ class Lesson:
             theta = kept(fit(np.flatnonzero(folds != fold), whole))
             left_out[folds == fold] = softmax(scores(theta, np.flatnonzero(folds == fold)))
         offset, line = np.split(kept(whole)[1:].reshape(-1, class_count), [1])
-        line = freedom.line * line.T / self.units
+        line = freedom.line * (line if basis is None else basis @ line).T / self.units
         weight = np.hstack([(1 + freedom.sharpness * whole[0]) * np.eye(class_count), line])
         return linear(weight, freedom.offset * offset[0] - line @ self.center), left_out

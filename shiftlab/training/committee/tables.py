@@ -67,4 +67,5 @@ class TableCommittee:
             dict(zip(self.panel.models, self.weights.sum(0).tolist(), strict=True)),
             agreement(votes[:AGREEMENT_ROWS], weights),
             dict(zip(self.views, self.weights.sum(1).tolist(), strict=True)),
+            unadapted=self.panel.network,
         )

@@ -17,7 +17,7 @@ from shiftlab.training.committee import labels as few
 from shiftlab.training.committee.departure import FITTED
 from shiftlab.training.committee.members import Verdict, probabilities, voting
 from shiftlab.training.committee.panel import FOLDS, source_folds, unseen
-from shiftlab.training.committee.student import Freedom, Lesson
+from shiftlab.training.committee.student import FREEDOMS, SURPRISE, TRUST, Lesson
 from shiftlab.training.committee.tables import TableCommittee
 from shiftlab.training.committee.views import MEASURED_ROWS
 from shiftlab.training.learner import HeldOut
@@ -30,10 +30,6 @@ ODDS = {
 }
 SHARP_ODDS = 5
 """The last one gains these if the classes are sharply apart, since a label then speaks for its neighbours."""
-FREEDOMS = (Freedom(0.2, 0.5, 0.5), Freedom(1, 1, 4))
-"""The second can overrule its teacher, as it must if the classes have changed their meaning."""
-TRUST, SURPRISE = 0.3, 0.02
-"""The power of a model's likelihood in its weight, and the probability below which a miss is no worse."""
 VIEW_FLOOR = 0.1
 """With labels to judge them, no view is ruled out beforehand."""
 

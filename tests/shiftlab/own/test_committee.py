@@ -1,7 +1,6 @@
 """The committee does no harm where only the class shares differ, and mends a real shift."""
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from scipy.special import softmax
@@ -18,6 +17,7 @@ from shiftlab.training.committee.departure import AS_GIVEN, MATCHED, Shift
 from shiftlab.training.committee.labels import likely_shares, reweighted
 from shiftlab.training.committee.views import Numbers, View
 from shiftlab.training.learner import Task, build_learner
+from tests.support import served
 
 # The target's class shares, the shift of its columns, and the accuracy that a method must reach.
 TARGETS = {
@@ -130,9 +130,8 @@ def test_the_whole_committee_exports(tmp_path):
     target.loc[:30, "b"] = np.nan
     outcome = package.adapt(table(0), target, settings={"method.learner.trees": 4})
     export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
-    rows = np.random.default_rng(0).normal(size=(7, 4)).astype(np.float32)
-    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["probabilities"], {"inputs": rows})
-    np.testing.assert_allclose(found, softmax(outcome.model.scores(rows), 1), atol=1e-4)
+    _, found = served(tmp_path / "model.onnx", target)
+    np.testing.assert_allclose(found, softmax(outcome.model.scores(target), 1), atol=1e-4)
 
 
 def test_a_view_leaves_gaps_and_categories_alone():

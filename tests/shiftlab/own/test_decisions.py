@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from scipy.special import expit
@@ -14,13 +13,11 @@ from shiftlab.assessing.intervals import updated
 from shiftlab.assessing.record import Assessment, Range
 from shiftlab.assessing.statements import as_lines, statements
 from shiftlab.commands import export
-from shiftlab.datamodules.formats.opening import read_raw
-from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.models.decision import Decision
 from shiftlab.saved_model import load_model
 from shiftlab.training.committee.members import probabilities
 from shiftlab.training.committee.student import Freedom, Lesson
-from tests.support import read
+from tests.support import read, served
 
 
 def loans(seed, rows=2500):
@@ -112,14 +109,13 @@ def test_every_way_to_predict_keeps_the_rule(flagging, run, tmp_path):
     TARGET.to_csv(tmp_path / "new.csv", index=False)
     run("predict", flagging.folder, "new.csv", "--out", "new_predictions.csv")
     export.main([str(flagging.folder), "model.onnx"])
-    rows = flagging.model.step.apply(read_raw(tmp_path / "new.csv", ["debt"], Reading()))
     settings = {"goal.positive": "default", "goal.recall": 0.8}
     both = pd.concat([SOURCE, TARGET.assign(label=None)])
     estimator = package.CommitteeClassifier(settings).fit(both[["debt", "age"]], both["label"])
     for found in (
         pd.read_csv("new_predictions.csv")["prediction"],
         load_model(flagging.folder).predict(TARGET),
-        onnxruntime.InferenceSession("model.onnx").run(["prediction"], {"inputs": rows})[0],
+        served("model.onnx", TARGET)[0],
         estimator.predict(TARGET[["debt", "age"]]),
     ):
         assert list(found) == list(flagging.predictions["prediction"])
@@ -223,7 +219,7 @@ def test_a_model_that_learnt_labels_exports(tmp_path):
     target = TARGET[:300].assign(label=TARGET["label"].where(TARGET.index < 30))
     outcome = package.adapt(SOURCE[:300], target, objective="balanced", settings={"method.learner.trees": 3})
     export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
-    rows = np.random.default_rng(0).normal(size=(40, 2)).astype(np.float32)
-    names, found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": rows})
+    rows = TARGET[300:340]
+    names, found = served(tmp_path / "model.onnx", rows)
     np.testing.assert_allclose(found, outcome.model.predict_proba(rows), atol=1e-5)
     assert names.tolist() == outcome.model.predict(rows)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from scipy import sparse
@@ -15,7 +14,7 @@ from shiftlab.datamodules.formats.frames import read_frame
 from shiftlab.datamodules.formats.opening import read_raw
 from shiftlab.datamodules.preprocessing import text
 from shiftlab.datamodules.tables.reading import Reading
-from tests.support import encode
+from tests.support import encode, served
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FILLERS = ["the", "parcel", "came", "today", "and", "it", "was", "quite"]
@@ -62,10 +61,17 @@ def test_many_categories_stay_sparse_and_the_model_exports(tmp_path):
     assert sparse.issparse(rows)
     assert rows.shape[1] > 400
     export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
-    (names,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
-        ["prediction"], {"inputs": rows.toarray()}
-    )
+    names, _ = served(tmp_path / "model.onnx", halves(2, "many categories"))
     assert names.tolist() == list(map(str, outcome.model.predict(rows)))
+
+
+def test_a_text_stays_outside_the_export_and_the_other_columns_go_inside(tmp_path, capsys):
+    outcome, new = adapted("text", "logistic"), halves(2, "text")
+    export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
+    assert "preparing the text of other" in capsys.readouterr().out
+    words = outcome.model.step.apply(read_frame(new, Path("new"))).toarray()[:, 1:]
+    _, found = served(tmp_path / "model.onnx", new, inputs=words)
+    np.testing.assert_allclose(found, outcome.predict_proba(new), atol=1e-5)
 
 
 def test_a_list_of_another_length_is_named():

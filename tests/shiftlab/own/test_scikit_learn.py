@@ -1,7 +1,6 @@
 """scikit-learn's classifiers as methods."""
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from scipy.special import softmax
@@ -9,13 +8,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from shiftlab.commands import export, predict
-from shiftlab.datamodules.formats.opening import read_raw
 from shiftlab.datamodules.rows import Block, Rows
-from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.models.predictor import NetworkPredictor
-from shiftlab.saved_model import load_model
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.scikit_learner import fit_estimator, input_layers
+from tests.support import served
 
 
 def probabilities(folder):
@@ -58,8 +55,7 @@ def test_trees_get_gaps_and_categories_as_such(custom, shiftlab, gappy, tmp_path
     assert agree.mean() > 0.97
 
     export.main([str(shiftlab.folder()), str(tmp_path / "model.onnx")])
-    rows = load_model(shiftlab.folder()).step.apply(read_raw(paths[1], ["age"], Reading()))
-    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["probabilities"], {"inputs": rows})
+    _, found = served(tmp_path / "model.onnx", pd.read_csv(paths[1]))
     np.testing.assert_allclose(found, probabilities(shiftlab.folder()), atol=1e-5)
 
 

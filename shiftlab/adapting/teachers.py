@@ -1,0 +1,148 @@
+"""Adapting models in place of a source: who teaches, and what the first of them settles."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from shiftlab.adapting.outcome import Outcome
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.formats.classifiers import Scores, as_list, is_classifier, scores_of
+from shiftlab.datamodules.formats.frames import as_origin
+from shiftlab.datamodules.formats.opening import raw_chunks
+from shiftlab.datamodules.formats.raw import Origin
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.tables.categories import TRUTHS, categories
+from shiftlab.datamodules.tables.labels import class_key
+from shiftlab.datamodules.tables.reading import Reading, as_names
+from shiftlab.runs.folder import RunFolder
+from shiftlab.saved_model import SavedModel, is_model, load_model
+from shiftlab.specs.run import RULES
+from shiftlab.specs.values import absolute
+
+OF_THE_INPUTS = (
+    "text",
+    "categorical",
+    "keep",
+    "backbone",
+    "image_size",
+    "finetune",
+    "text_model",
+    "text_tokens",
+)
+
+
+def with_teachers(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options with `teachers`. Where there are any, there is no `source` and no `current`."""
+    given, current = as_list(options["source"]), as_list(options["current"])
+    if any(map(_folder, current)):
+        raise ValueError(
+            f"{setting('current')} takes a model's scores, such as shiftlab's predictions for the target. "
+            "To adapt one of shiftlab's models, name it in place of the source"
+        )
+    folders = list(map(_folder, given))
+    are_models = [
+        folder is not None or is_classifier(each) for folder, each in zip(folders, given, strict=True)
+    ]
+    if options["target"] is None or not (given or current):
+        raise ValueError(
+            f"Name a source or a model and then the target, or give a model's scores in {setting('current')}"
+        )
+    if given and not all(are_models):
+        if len(given) > 1 or len(current) > 1:
+            raise ValueError("Give one source and at most one model in use, or else only models")
+        return {
+            **options,
+            "source": given[0],
+            "teachers": [],
+            "current": next(iter(_scores(current, options)), None),
+        }
+    own = [folder for folder in folders if folder is not None]
+    if own:
+        options = _going_on(own[0], options)
+    outside = _scores(outside_models(options), options)
+    if not own and isinstance(outside[0], Scores):
+        # Nothing shows here whether a further column gives the label away.
+        named = {name for key in ("keep", "text", "categorical") for name in as_names(options[key])}
+        options = {
+            **options,
+            "ignore": [*as_names(options["ignore"]), *sorted(set(outside[0].unread) - named)],
+        }
+    return {**options, "source": None, "current": None, "teachers": [*own, *outside]}
+
+
+def outside_models(options: Mapping[str, Any]) -> list[Any]:
+    """The classifiers and scores that a new model cannot hold."""
+    given, current = as_list(options["source"]), as_list(options["current"])
+    inherited = [
+        model for each in given if isinstance(each, Outcome) and not current for model in each.teachers
+    ]
+    return [*(each for each in given if _folder(each) is None and is_classifier(each)), *current, *inherited]
+
+
+def require_label_named(scenario: OwnScenario) -> None:
+    """No source shows which column is the label, and one that passed for an input would give it away."""
+    table, keys = scenario.target_raw.table, {class_key(name).casefold() for name in scenario.class_names}
+    if table is None or scenario.data.has_labels(scenario.files.target):
+        return
+    if scenario.needs.step is not None or all(key in TRUTHS or key.isdigit() for key in keys):
+        return
+    for name in set(scenario.data.roles.categorical) - set(scenario.data.reading.keep):
+        if set(categories(table, table.require(name))[1]) - {""} <= keys:
+            raise InputError(
+                f"The column '{name}' holds the model's classes. If they are the true ones, name it in "
+                f"{setting('label')}; otherwise in {setting('ignore')} or {setting('keep')}"
+            )
+
+
+def _folder(given: Any) -> Path | None:
+    """Of one of shiftlab's own models."""
+    if isinstance(given, Outcome | SavedModel):
+        return given.folder
+    return absolute(given) if isinstance(given, str | os.PathLike) and is_model(absolute(given)) else None
+
+
+def _scores(given: list[Any], options: Mapping[str, Any]) -> list[Origin]:
+    if not given:
+        return []
+    target = as_origin(options["target"], "target", options["id"])
+    reading = Reading.of({**options, "worksheet": options["sheet"]})
+    return [scores_of(each, target, reading) for each in given]
+
+
+def _going_on(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The new model keeps the old one's inputs, and its label and rule unless the user names others."""
+    if named := [name for name in OF_THE_INPUTS if options[name]]:
+        raise ValueError(f"A model reads its inputs as it was trained to; leave out {setting(named[0])}")
+    settings = options["settings"] or ()
+    trusts = (
+        settings.get("trust_code") is True if isinstance(settings, Mapping) else "trust_code=true" in settings
+    )
+    model = load_model(folder, trusts)
+    if used := set(as_names(options["ignore"])) & set(model.step.needed_columns()):
+        raise ValueError(f"The model reads the column '{min(used)}', so it cannot be ignored")
+    label, rule, decision = model.label_column, {}, model.decision
+    if decision.positive is not None:
+        rule = {"positive": model.class_names[decision.positive], "threshold": decision.threshold}
+    with suppress(OSError, ValueError):  # a recall is better met anew than by the old threshold
+        assert model.folder is not None
+        stored = RunFolder(model.folder.parent).read_result()["settings"]
+        label = label or stored["scenario"].get("label")
+        rule = {name: stored["goal"][name] for name in ("objective", "positive", *RULES)}
+    if options["positive"] is not None or options["objective"] != "accuracy":
+        rule = {}
+    elif any(options[name] is not None for name in RULES):
+        rule = {"positive": rule.get("positive")}
+    return {**options, **rule, "label": options["label"] or label, "id": options["id"] or _id(model, options)}
+
+
+def _id(model: SavedModel, options: Mapping[str, Any]) -> str | None:
+    """The model's, if the target has it."""
+    if model.id_column is None:
+        return None
+    origin = as_origin(options["target"], "target", model.id_column)
+    reading = Reading.of({**options, "worksheet": options["sheet"]}, model.reading)
+    first = next(raw_chunks(origin, model.step.needed_columns(), reading), None)
+    has_it = first is not None and first.table is not None and first.table.column(model.id_column) is not None
+    return model.id_column if has_it else None

@@ -1,0 +1,1 @@
+"""`shiftlab check`: whether a model still holds on a new batch."""

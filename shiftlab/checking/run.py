@@ -1,0 +1,33 @@
+"""One check, from a model and a batch to its outcome."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from shiftlab.assessing.baseline import FEWEST_ROWS
+from shiftlab.checking.batch import Batch
+from shiftlab.checking.outcome import Check, require_room
+from shiftlab.checking.verdict import judged
+from shiftlab.datamodules.formats.raw import Origin
+from shiftlab.saved_model import SavedModel
+
+
+def run_check(
+    model: SavedModel,
+    origin: Origin,
+    out: Path | None,
+    current: Any,
+    private: bool,
+    reading: Mapping[str, Any],
+) -> Check:
+    if model.baseline is None:
+        raise ValueError(
+            "This model keeps no summary of the rows that it was adapted to. Adapt it to at least "
+            f"{FEWEST_ROWS} rows on which it works, as in: shiftlab adapt RUN_DIR TARGET --out NEW_DIR"
+        )
+    if out is not None:
+        require_room(out)
+    found = Check(judged(Batch(model, origin, current, reading), model.baseline, private))
+    if out is not None:
+        found.save(out)
+    return found

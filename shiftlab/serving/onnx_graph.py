@@ -1,0 +1,44 @@
+"""Writing ONNX nodes as expressions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+DOUBLE, FLOAT, INTEGER, TEXT = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64, TensorProto.STRING
+OUTPUTS = ("prediction", "probabilities", "scores")
+
+
+class Graph:
+    """Calling it adds a node and gives its output's name. An argument that is no name becomes a constant."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.inputs: dict[str, Any] = {}
+
+    def __call__(self, operation: str, *arguments: Any, output: str | None = None, **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self.constant(each) for each in arguments]
+        output = output or f"{self.prefix}node {len(self.nodes)}"
+        self.nodes.append(helper.make_node(operation, names, [output], **attributes))
+        return output
+
+    def constant(self, values: Any) -> str:
+        name = f"{self.prefix}constant {len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(values), name))
+        return name
+
+    def input(self, name: str, kind: int, meaning: str, shape: Sequence[int] = ()) -> str:
+        """Its name, which is another if this one is taken."""
+        while name in self.inputs or name in OUTPUTS:
+            name += "_"
+        self.inputs[name] = helper.make_tensor_value_info(name, kind, ["rows", *shape], meaning)
+        return name
+
+    def column(self, name: str) -> str:
+        return self("Unsqueeze", name, [1])
+
+    def floats(self, name: str) -> str:
+        return self("Cast", name, to=FLOAT)
