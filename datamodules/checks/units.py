@@ -11,6 +11,8 @@ LARGE_FACTORS = (*(10.0**power for power in (1, 2, 3, 4, 6, 9)), 25.4, 60, 255, 
 SMALL_FACTORS = (1.609, 2.2046, 2.54, 3.281, 3.6, 7.5, 12, 18, 24)
 """Miles, pounds, inches, feet, km/h, mmHg, months, mg/dl and hours. Real shifts can be of this size."""
 FEWEST_VALUES = 5
+ROWS_FOR_A_TAIL = 1000
+"""A column that is mostly one value shows its size only in its tail, which leaps among fewer rows."""
 MOVED, FAR = 1.0, 5.0
 """In spreads: the distance from a column's 5th to its 95th percentile."""
 
@@ -67,6 +69,8 @@ def _conversion(known: Summary, new: Summary) -> str | None:
     assert known.quantiles is not None
     values, has_shape, before = np.array(new.quantiles), _has_a_shape(new), distance(known, new)
     if not has_shape and not is_far(known, new):
+        return None
+    if has_shape and values[1] == values[3] and min(known.rows, new.rows) < ROWS_FOR_A_TAIL:
         return None
     after, best = min(
         (_distance(known, (values - each.offset) / each.factor, has_shape), each) for each in CONVERSIONS

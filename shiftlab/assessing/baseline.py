@@ -84,7 +84,7 @@ def _leanings(
                 moved[:, span.start] += given * random.choice([-1, 1], len(rows)) * summaries[at]["spread"][0]
             else:
                 moved[:, span.columns] = random.choice(pool[:, span.columns], len(rows))
-                changed = max(0.5, (moved != rows).any(1).mean())
+                changed = max(0.5, (moved != rows).any(1).mean()) * (2 if span.kind == "category" else 1)
         effects[group] = np.abs(predict(moved) - before).sum(1).mean() / changed
     return (effects / max(effects.max(), 1e-9)).round(4).tolist()
 

@@ -1,6 +1,7 @@
 """A column's values in a few numbers, and how far other rows lie from those.
 
-A move is in standard deviations of the column, or for categories the share of rows that would have to change.
+A move is in standard deviations. A row that changes its category counts as two, as it would in a column of
+as many zeros as ones.
 """
 
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ LEAST_SPREAD = {"number": 0.1, "several": 0.5}
 """In prepared units, so that a column that hardly varied does not seem to leap."""
 CHANCE = 3.0
 """So many standard errors of a move are put down to chance."""
+MEAN_ERROR = (2 / np.pi) ** 0.5
+"""The mean size of a normal error, in standard errors."""
 
 Summary = dict[str, Any]
 
@@ -71,9 +74,9 @@ def _of_category(span: Span, shares: np.ndarray, before: Summary, noise: float) 
     names = [*(f"'{span.values[at] or '(empty)'}'" for at in before["values"]), "new values", "rare values"]
     most = int(np.argmax(now - then))
     deviations = np.sqrt((now + then) / 2 * (1 - (now + then) / 2).clip(0))
-    chance = noise * (0.4 * deviations.sum() + (CHANCE - 0.8) / 2)
+    chance = noise * (MEAN_ERROR * deviations.sum() + CHANCE - MEAN_ERROR)
     words = f"{names[most]} in {now[most]:.0%} of the rows, against {then[most]:.0%}"
-    return Move(float(np.abs(now - then).sum() / 2), float(chance), words)
+    return Move(float(np.abs(now - then).sum()), float(chance), words)
 
 
 def _of_whole(rows: Inputs, before: Summary, count: int) -> Move:

@@ -17,7 +17,7 @@ from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.datamodules.tables.table import listed
 
 FORMAT = 1
-LARGEST_MOVE = 0.25
+LARGEST_MOVE = 0.3
 """Beyond chance, of a column on which the model leans fully."""
 SHARE_POINTS, SHARE_FACTOR, SHARE_CHANCE = 0.1, 2.0, 3.5
 NOTABLE_LOSS, NEW_CLASSES = 0.02, 0.02

@@ -8,6 +8,8 @@ import pytest
 
 import shiftlab as package
 from shiftlab.commands import predict
+from shiftlab.datamodules.checks.profile import Summary
+from shiftlab.datamodules.checks.units import other_units
 from shiftlab.datamodules.formats import records
 from shiftlab.datamodules.storage import memory
 from tests.release.test_releases import RELEASE
@@ -165,3 +167,9 @@ def test_what_would_not_fit_is_refused_with_the_estimate(monkeypatch):
     monkeypatch.setattr(memory, "machine_memory", lambda: 100_000)
     with pytest.raises(ValueError, match=r"needs about 0\.\d MB of memory, and this machine has 0\.1 MB"):
         adapted(weather(0, 5000), weather(1))
+
+
+@pytest.mark.parametrize(("rows", "found"), [(150, {}), (5000, {"dose": "about 10 times smaller"})])
+def test_the_tail_of_a_mostly_empty_column_shows_a_unit_only_among_many_rows(rows, found):
+    known, new = ({"dose": Summary(rows, 0, [0, 0, 0, 0, top], [0, 500])} for top in (30, 3))
+    assert other_units(known, new) == found
