@@ -1,4 +1,4 @@
-"""Writes the small data sets of docs/own-data.md. The table and the texts are made up."""
+"""Writes the small data sets of the tutorials in docs/. The tables and the texts are made up."""
 
 import sys
 from pathlib import Path
@@ -50,6 +50,27 @@ def write_tables(folder: Path, random: np.random.Generator) -> None:
     ).to_csv(folder / "current_scores.csv", index=False)
 
 
+def write_months(folder: Path, random: np.random.Generator) -> None:
+    """Four plants, and three months of a fifth. In July, its thermometer begins to read too high."""
+
+    def parts(count: int, warmer: float) -> pd.DataFrame:
+        state, noise = random.integers(3, size=count), random.normal(size=(2, count))
+        columns = {
+            "temperature": (60 + warmer + 12 * (state == 1) + 4 * noise[0]).round(1),
+            "vibration": (5 + 1.5 * (state == 2) + 0.5 * noise[1]).round(2),
+            "shift": random.choice(["day", "night"], count),
+            "state": np.array(["fine", "hot", "loose"])[state],
+        }
+        return pd.DataFrame(columns)
+
+    offsets = {"north": -7, "east": -2, "south": 2, "west": 7}
+    plants = [parts(200, warmer).assign(plant=name) for name, warmer in offsets.items()]
+    pd.concat(plants).to_csv(folder / "plants.csv", index=False)
+    for name, warmer, labels in (("may", 5, 0), ("june", 5, 0), ("july", 13, 50)):
+        table = parts(400, warmer)
+        table.assign(state=table["state"][:labels]).to_csv(folder / f"{name}.csv", index=False)
+
+
 def write_texts(folder: Path, random: np.random.Generator) -> None:
     """Chats mostly use words that emails never do."""
     for name, new_share in (("emails", 0.0), ("chats", 0.8)):
@@ -65,3 +86,4 @@ if __name__ == "__main__":
     write_images(destination)
     write_tables(destination, generator)
     write_texts(destination, generator)
+    write_months(destination, generator)

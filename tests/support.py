@@ -293,7 +293,7 @@ def forget_models():
 
 
 def served(path, frame, **more):
-    """An ONNX file's predictions and probabilities for a table, fed as docs/predicting.md has it."""
+    """An ONNX file's predictions and probabilities for a table, fed as docs/in-use.md has it."""
     import onnxruntime
 
     session = onnxruntime.InferenceSession(path)

@@ -40,7 +40,7 @@ def statements(found: Assessment) -> dict[str, str]:
     elif not found.has_source and found.changed:
         said["Against the model in use"] = "which is better takes labels of target rows, as in to_label.csv."
     if found.backtest is not None:
-        said["Backtest"] = _backtest(found.backtest)
+        said["Backtest"] = _backtest(found.backtest, found.basis != RANDOM_LABELS)
     if current := found.current:
         said["Against the model in use"] = (
             f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
@@ -128,6 +128,7 @@ def _changed(found: Assessment) -> str:
     )
     before = "an unadapted logistic regression" if found.has_source else "the model in use"
     line = f"{found.changed:,} of {before}'s predictions ({share:.0%})"
+    line += " under the same rule" * bool(found.event and not found.has_source)
     if share < NOTABLE_CHANGE:
         return f"{line}, so adapting hardly mattered."
     return f"{line}: {changes}{', ...' if len(found.changes) > SHOWN_CHANGES else '.'}"
@@ -171,7 +172,7 @@ def _gain(gain: Range, has_rule: bool) -> str:
     return f"{points} points on {rows} ({low} to {high}), which is {verdict}."
 
 
-def _backtest(backtest: Backtest) -> str:
+def _backtest(backtest: Backtest, moves_estimate: bool) -> str:
     trials = backtest.trials
     which = "each of the" if len(trials) == backtest.domains else f"a sample of {len(trials)} of the"
     gain = 100 * fmean(each.gain for each in trials)
@@ -184,6 +185,7 @@ def _backtest(backtest: Backtest) -> str:
     return (
         f"with {which} {backtest.domains:,} domains held out in turn, the accuracy averaged "
         f"{fmean(each.accuracy for each in trials):.0%}, which is {gain:+.1f} points against not adapting. "
-        f"The estimate erred by {error:.1f} points, and its range held for {held} of {len(trials)}. "
-        f"This run's estimate allows for that.{choice.get(backtest.adapted_share, '')}"
+        f"The estimate erred by {error:.1f} points, and its range held for {held} of {len(trials)}."
+        + " This run's estimate allows for that." * moves_estimate
+        + choice.get(backtest.adapted_share, "")
     )

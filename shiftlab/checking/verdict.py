@@ -145,5 +145,5 @@ def _of_shares(names: list[str], now: np.ndarray, then: np.ndarray, variance: fl
     is_large = (gaps > SHARE_POINTS) | ((gaps > (SHARE_FACTOR - 1) * least) & (gaps > 0.002))
     if not len(changed := np.flatnonzero(is_real & is_large)):
         return []
-    at = changed[gaps[changed].argmax()]
+    at = changed[(gaps / (now + then).clip(1e-9) ** 0.5)[changed].argmax()]  # of two classes, the rarer
     return [f"'{names[at]}' is predicted for {now[at]:.1%} of the rows, against {then[at]:.1%} before."]

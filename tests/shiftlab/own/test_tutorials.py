@@ -12,7 +12,7 @@ from tests.support import ROOT, read
 
 PAGES = "".join(
     (ROOT / "docs" / name).read_text(encoding="utf-8")
-    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md")
+    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md", "in-use.md")
 )
 
 
@@ -78,3 +78,16 @@ def test_the_python_tutorial_runs_as_written(folder, monkeypatch):
     monkeypatch.chdir(folder)
     exec(code("Adapting in Python", "python"), {})
     assert read(folder / "plant_model" / "result.json")["rows"]["target_labeled"] == 60
+
+
+def test_a_model_is_followed_through_its_months_as_written(run, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    run(*next(commands(code("Backtest over your sites"))))
+    assert len(read(folder / "may" / "result.json")["backtest"]) == 4
+    assert "The exit status is 3" in bash(code("Check each new batch"), folder)
+    assert read(folder / "june_check" / "check.json")["holds"]
+    assert read(folder / "july_check" / "check.json")["columns"][0]["name"] == "temperature"
+    assert "a real gain" in run(*next(commands(code("Adapt the model without its source")))).out
+    run(*next(commands(code("Serve it without shiftlab"))))
+    exec(code("Serve it without shiftlab", "python"), served := {})
+    assert list(served["predictions"]) == list(pd.read_csv(folder / "july" / "predictions.csv")["prediction"])
