@@ -3,6 +3,8 @@
 import numpy as np
 
 TINY = 1e-12
+CLEARLY_WORSE, UNLIKELY = 4.0, 0.001
+"""A difference of squared standard errors, and the probability below which all are alike."""
 
 
 def class_shares(labels: np.ndarray, class_count: int) -> np.ndarray:
@@ -37,12 +39,23 @@ def row_weights(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def is_sample(labels: np.ndarray, own: np.ndarray, everyones: np.ndarray) -> bool:
     """Whether labelled rows could be random ones, given a model's probabilities for them and for all rows.
 
-    About as many labels in each class are a quota. Rows that were picked stand out by their probabilities.
+    Rows that were picked stand out by their probabilities. About as many labels in each class are a quota,
+    unless they resemble all rows clearly better as they are than under the class shares that the model sees.
+    Those shares are then wrong, and weighing the labels by them would hide the model's errors.
     """
     counts = np.unique(labels, return_counts=True)[1]
-    chance = 3.5 * everyones.std(0) / len(labels) ** 0.5 + 0.5 / len(labels)
-    is_typical = (np.abs(own.mean(0) - everyones.mean(0)) <= chance).all()
-    return bool(counts.max() - np.median(counts) > 1 and is_typical)
+    if counts.max() - np.median(counts) > 1:
+        chance = 3.5 * everyones.std(0) / len(labels) ** 0.5 + 0.5 / len(labels)
+        return bool((np.abs(own.mean(0) - everyones.mean(0)) <= chance).all())
+    as_predicted = _misfit(own, row_weights(labels, everyones.mean(0)), everyones)
+    return as_predicted > _misfit(own, np.ones(len(labels)), everyones) + CLEARLY_WORSE
+
+
+def _misfit(own: np.ndarray, weights: np.ndarray, everyones: np.ndarray) -> float:
+    """In squared standard errors. Logarithms still tell classes apart where a model never names one."""
+    own, everyones = np.log(own + UNLIKELY), np.log(everyones + UNLIKELY)
+    variances = (everyones.var(0) + 0.01) * np.square(weights).sum() / weights.sum() ** 2
+    return float(((np.average(own, 0, weights) - everyones.mean(0)) ** 2 / variances).max())
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -62,6 +62,15 @@ def files(tmp_path):
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
 
 
+def test_even_labels_mend_a_model_that_has_stopped_naming_a_class():
+    drifted, later = table(1, 4), table(2, 4)
+    even = drifted.assign(state=drifted["state"].where(drifted.groupby("state").cumcount() < 25))
+    outcome = package.adapt(MODEL, even, label="state")
+    assert accuracy(MODEL.predict(later), later) < 0.45
+    assert accuracy(outcome.predict(later), later) > 0.85
+    assert outcome.estimate["low"] < accuracy(outcome.predict(later), later) < outcome.estimate["high"]
+
+
 def test_a_few_labels_mend_a_pipeline(tmp_path):
     outcome = package.adapt(MODEL, FEW, label="state")
     assert accuracy(MODEL.predict(LATER)) < 0.7
