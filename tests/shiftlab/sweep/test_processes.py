@@ -27,7 +27,10 @@ def start(shiftlab):
         started.append(shiftlab.start(*SWEEP, *arguments))
         return started[-1]
 
+    # A background job ignores SIGINT, and would pass that on to the sweep.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield run
+    signal.signal(signal.SIGINT, before)
     for process in started:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
