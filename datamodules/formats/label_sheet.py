@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from statistics import mode
 
@@ -108,7 +108,7 @@ def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> l
         faults = {
             "": key in HEDGES or key.isdigit() > any(map(str.isdigit, keys)),
             ". A new class needs a name that is less like the others'": not (are_alike or key.isdigit())
-            and bool(get_close_matches(key, others, cutoff=ALIKE)),
+            and any(_is_slip(key, each) for each in get_close_matches(key, others, cutoff=ALIKE)),
             ". If it is a new class, label at least two rows with it": len(own) < 2,
             ". To add several classes, label a known one too": len(rows) > 1
             and set(classes) <= {None, UNLABELED},
@@ -116,6 +116,12 @@ def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> l
         if advice := [each for each, applies in faults.items() if applies]:
             raise _not_a_class(table, column, own[0], known, advice[0])
     return [mode(cells[row] for row in own) for own in rows.values()]
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """Long names are alike even if they differ in a whole word."""
+    shared = sum(block.size for block in SequenceMatcher(None, typed, meant).get_matching_blocks())
+    return max(len(typed), len(meant)) - shared <= SLIPPED_LETTERS
 
 
 def _not_a_class(table: Table, column: int, row: int, class_names: Sequence[str], advice: str) -> InputError:
