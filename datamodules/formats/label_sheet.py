@@ -19,7 +19,7 @@ from shiftlab.datamodules.tables.table import MISSING, Table, folded, listed
 
 ROW, PURPOSE, VERSION = "row", "purpose", "target_version"
 CHECK, TEACH = "check", "teach"
-ALIKE, FEWEST_TO_TEACH = 0.8, 5
+ALIKE, SLIPPED_LETTERS, FEWEST_TO_TEACH = 0.8, 3, 5
 HEDGES = ("maybe", "unsure", "not sure", "unclear", "don't know", "dont know", "skip", "both")
 
 
