@@ -75,6 +75,11 @@ def headline(found: Assessment) -> str:
     return f"The model is {surely}right on about {found.estimate.accuracy:.0%} of the target{beside or ''}"
 
 
+def interval(measured: Range) -> str:
+    """To the decimal of the accuracy beside it, which could otherwise seem to lie outside."""
+    return f"{measured.low:.1%} to {measured.high:.1%}"
+
+
 def predicted_classes(names: list[str], predicted: list[float], source: list[float] | None) -> str:
     largest = sorted(range(len(names)), key=lambda index: -predicted[index])[:SHOWN_CLASSES]
     beside = [f" (source {each:.0%})" for each in source] if source else [""] * len(names)
@@ -142,7 +147,7 @@ def _accuracy(found: Assessment) -> str:
         evenly = "" if balanced is None else f" ({balanced:.1%} with each class counting equally)"
         return (
             f"{estimate.accuracy:.1%} on {rows} rows whose labels the model never saw{evenly}. "
-            f"If they are a random sample, the 90% interval is {span}."
+            f"If they are a random sample, the 90% interval is {interval(estimate)}."
         )
     if found.basis == TRAINING_LABELS:
         return (
@@ -166,10 +171,11 @@ def _accuracy(found: Assessment) -> str:
 
 
 def _gain(gain: Range, has_rule: bool) -> str:
-    verdict = "a real gain" if gain.low > 0 else "a real loss" if gain.high < 0 else "no clear difference"
-    points, low, high = (f"{100 * each:+.1f}" for each in gain)
+    # Judged by the figures as shown: among very many rows, even "+0.0" can be beyond chance.
+    points, low, high = (round(100 * each, 1) for each in gain)
+    verdict = "a real gain" if low > 0 else "a real loss" if high < 0 else "no clear difference"
     rows = "those rows, if each gets its likeliest class" if has_rule else "those rows"
-    return f"{points} points on {rows} ({low} to {high}), which is {verdict}."
+    return f"{points:+.1f} points on {rows} ({low:+.1f} to {high:+.1f}), which is {verdict}."
 
 
 def _backtest(backtest: Backtest, moves_estimate: bool) -> str:

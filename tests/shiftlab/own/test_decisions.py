@@ -1,6 +1,7 @@
 """Probabilities say what is believed of a row, and a stored rule on top of them names its class."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from sklearn import metrics
 
 import shiftlab as package
 from shiftlab.assessing.intervals import updated
-from shiftlab.assessing.record import Assessment, Range
+from shiftlab.assessing.record import RANDOM_LABELS, Assessment, Range
 from shiftlab.assessing.statements import as_lines, statements
 from shiftlab.commands import export
 from shiftlab.models.decision import Decision
@@ -223,3 +224,19 @@ def test_a_model_that_learnt_labels_exports(tmp_path):
     names, found = served(tmp_path / "model.onnx", rows)
     np.testing.assert_allclose(found, outcome.model.predict_proba(rows), atol=1e-5)
     assert names.tolist() == outcome.model.predict(rows)
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict"),
+    [
+        (Range(0.0003, 0.0002, 0.0004), "no clear difference"),
+        (Range(-0.0003, -0.0004, -0.0002), "no clear difference"),
+        (Range(0.002, 0.001, 0.003), "a real gain"),
+        (Range(-0.002, -0.003, -0.001), "a real loss"),
+    ],
+)
+def test_words_agree_with_their_figures_among_very_many_rows(plain, gain, verdict):
+    found = Assessment.from_result(plain.result)
+    said = statements(replace(found, basis=RANDOM_LABELS, estimate=Range(0.999, 0.9984, 0.9992), gain=gain))
+    assert "the 90% interval is 99.8% to 99.9%" in said["Accuracy"]
+    assert said["Against not adapting"].endswith(f"which is {verdict}.")
