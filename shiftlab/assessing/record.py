@@ -14,6 +14,10 @@ class Range(NamedTuple):
     low: float
     high: float
 
+    def span(self, decimals: int = 0) -> str:
+        """Give it the decimals of the accuracy beside it, which could otherwise seem to lie outside."""
+        return f"{self.low:.{decimals}%} to {self.high:.{decimals}%}"
+
 
 class Change(NamedTuple):
     """Adapting moved so many rows from one class to another."""

@@ -75,11 +75,6 @@ def headline(found: Assessment) -> str:
     return f"The model is {surely}right on about {found.estimate.accuracy:.0%} of the target{beside or ''}"
 
 
-def interval(measured: Range) -> str:
-    """To the decimal of the accuracy beside it, which could otherwise seem to lie outside."""
-    return f"{measured.low:.1%} to {measured.high:.1%}"
-
-
 def predicted_classes(names: list[str], predicted: list[float], source: list[float] | None) -> str:
     largest = sorted(range(len(names)), key=lambda index: -predicted[index])[:SHOWN_CLASSES]
     beside = [f" (source {each:.0%})" for each in source] if source else [""] * len(names)
@@ -141,13 +136,13 @@ def _changed(found: Assessment) -> str:
 
 def _accuracy(found: Assessment) -> str:
     estimate = found.estimate
-    span, rows = f"{estimate.low:.0%} to {estimate.high:.0%}", f"{found.labels:,}"
+    span, rows = estimate.span(), f"{found.labels:,}"
     if found.basis == RANDOM_LABELS:
         balanced = found.balanced_accuracy
         evenly = "" if balanced is None else f" ({balanced:.1%} with each class counting equally)"
         return (
             f"{estimate.accuracy:.1%} on {rows} rows whose labels the model never saw{evenly}. "
-            f"If they are a random sample, the 90% interval is {interval(estimate)}."
+            f"If they are a random sample, the 90% interval is {estimate.span(decimals=1)}."
         )
     if found.basis == TRAINING_LABELS:
         return (

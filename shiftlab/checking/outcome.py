@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlab.adapting.page.html import render
-from shiftlab.assessing.statements import as_lines, interval
+from shiftlab.assessing.statements import as_lines
 from shiftlab.checking.verdict import LARGEST_MOVE, Verdict
 from shiftlab.datamodules.tables.table import listed
 from shiftlab.files import require_replaceable, write_atomically, write_json
@@ -86,14 +86,13 @@ def _accuracy(found: Verdict) -> str:
     best = found.measured or found.estimate
     before = f"When the model was adapted, it was put at {found.estimate_before.accuracy:.0%}."
     if found.measured is None:
-        span = f"{best.low:.0%} to {best.high:.0%}"
         return (
-            f"probably about {best.accuracy:.0%} ({span}). {before} No label of this batch backs this, "
-            "and a change in what the classes mean would not show."
+            f"probably about {best.accuracy:.0%} ({best.span()}). {before} No label of this batch backs "
+            "this, and a change in what the classes mean would not show."
         )
     return (
         f"{best.accuracy:.1%} on {found.labels:,} labelled rows. If they are a random sample that the model "
-        f"has not learnt, the 90% interval is {interval(best)}. {before}"
+        f"has not learnt, the 90% interval is {best.span(decimals=1)}. {before}"
     )
 
 

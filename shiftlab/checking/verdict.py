@@ -124,7 +124,7 @@ def _of_labels(batch: Batch, measured: Range | None, before: Range, private: boo
     if measured.high < before.accuracy - NOTABLE_LOSS and measured.accuracy < before.low - NOTABLE_LOSS:
         reasons.append(
             f"The model is right on {measured.accuracy:.0%} of the labelled rows, "
-            f"where {before.low:.0%} to {before.high:.0%} was expected."
+            f"where {before.span()} was expected."
         )
     strange = {pair: count for pair, count in batch.outcomes.items() if pair[0] not in known}
     if (count := sum(strange.values())) > max(1, NEW_CLASSES * batch.outcomes.total()):
