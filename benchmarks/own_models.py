@@ -26,7 +26,7 @@ def measure(task: Path) -> list[dict]:
         outcome = shiftlab.adapt(model, target.assign(label=target["label"].mask(rest)), label="label")
         after = outcome.predictions[[f"probability_{each}" for each in model.classes_]].to_numpy()
         old, new = (right[rest, each[rest].argmax(1)].mean() for each in (before, after))
-        guess, gain = outcome.estimate, outcome.result["assessment"]["gain"] or {"low": 0}
+        guess, claimed = outcome.estimate, any("a real gain" in line for line in outcome.result["summary"])
         found.append(
             {
                 "labels": count,
@@ -38,8 +38,8 @@ def measure(task: Path) -> list[dict]:
                 "estimate's error": abs(guess["accuracy"] - new),
                 "range holds": guess["low"] <= new <= guess["high"],
                 "width": guess["high"] - guess["low"],
-                "claims a gain": gain["low"] > 0,
-                "claims one falsely": gain["low"] > 0 >= new - old,
+                "claims a gain": claimed,
+                "claims one falsely": claimed and new <= old,
             }
         )
     return found
