@@ -42,6 +42,35 @@ class StandardChannels(nn.Module):
         return (images - self.means) / self.deviations
 
 
+class Dropout(nn.Module):
+    """torch's own draws 64 bits an entry on the CPU, which takes longer than a convolution. 16 are enough."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not self.training:
+            return rows
+        if rows.device.type != "cpu":
+            return nn.functional.dropout(rows, self.rate)
+        bits = torch.empty(rows.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        # In the rows' own layout, which the product then keeps.
+        mask = torch.empty_like(rows)
+        draws = bits.as_strided(mask.shape, mask.stride())
+        dropped = min(round(self.rate * 2**16), 2**16 - 1)
+        # A clamp, since torch compares and converts booleans one at a time.
+        kept = draws.int().add_(2**15 + 1 - dropped).clamp_(0, 1)
+        return rows * mask.copy_(kept).div_(1 - dropped / 2**16)
+
+
+class FlatImages(nn.Module):
+    """(N, C, H, W) to rows in channels-last order, which takes no copy, forwards or backwards."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        return images.permute(0, 2, 3, 1).flatten(1)
+
+
 class LogCounts(nn.Module):
     def forward(self, counts: Tensor) -> Tensor:
         # Five times faster than log1p on the CPU, whose precision near zero counts do not need.

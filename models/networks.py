@@ -10,7 +10,9 @@ from torch import nn
 from shiftlab.models.description import build
 from shiftlab.models.finetuning import TimmNetwork
 from shiftlab.models.layers import (
+    Dropout,
     EmphasizedLinear,
+    FlatImages,
     LogCounts,
     Pixels,
     SparseLinear,
@@ -23,6 +25,8 @@ EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""
 HeadFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `width` and `class_count`; the module maps (N, width) to class scores."""
+Start: TypeAlias = Callable[[nn.Module], None]
+"""Sets one layer's first weights."""
 
 ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid, "none": nn.Identity}
 NORMALIZED_CONVOLUTIONS = {"none": slice(0), "last": slice(-1, None), "all": slice(None)}
@@ -55,13 +59,16 @@ def encoder(
     normalize_last: bool = False,
     backbone: str | None = None,
     frozen_share: float = 0.0,
+    normalize_convolutions_last: bool = False,
+    convolution_dropout: float = 0.0,
+    start: Start | None = None,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
     Kernels are 5 and pooling windows 2 unless listed. Pooling has stride 2, and a window of 1 means none.
     `global_pool` keeps only each last filter's strongest response. With `normalize_last`, a fully connected
-    layer's batch normalisation follows its activation, as in the code of ATDA's authors.
-    A pretrained `backbone` takes the place of the scaling and the convolutions.
+    layer's batch normalisation follows its activation, and with `normalize_convolutions_last` a
+    convolution's does. A pretrained `backbone` takes the place of the scaling and the convolutions.
 
     Example:
         >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
@@ -105,18 +112,22 @@ def encoder(
         normalization = [nn.BatchNorm2d(filters)] if is_normalized else []
         # Overlapping windows round up, as in Caffe, for which the networks were made.
         pooling = [] if pool == 1 else [nn.MaxPool2d(pool, 2, ceil_mode=pool > 2)]
-        layers += [*pooling, *normalization] if normalize_after_pooling else [*normalization, *pooling]
         # After pooling, the activation gives the same values for a quarter of the work.
-        layers.append(nonlinearity())
+        if normalize_convolutions_last:
+            layers += [*pooling, nonlinearity(), *normalization]
+        elif normalize_after_pooling:
+            layers += [*pooling, *normalization, nonlinearity()]
+        else:
+            layers += [*normalization, *pooling, nonlinearity()]
         channels = filters
     if global_pool and convolutions:
         layers.append(nn.MaxPool2d((sides[0], sides[1])))
         sides = []
-    layers.append(nn.Flatten())
+    layers += [FlatImages() if convolutions else nn.Flatten(), *_dropout(convolution_dropout)]
     if unit_length:
         layers.append(UnitLength())
     layers += _dense(channels * math.prod(sides), *dense_settings)
-    return nn.Sequential(*layers)
+    return nn.Sequential(*layers).apply(start or _leave)
 
 
 def head(
@@ -126,6 +137,7 @@ def head(
     batch_norm: bool = False,
     dropout: float = 0.0,
     normalize_last: bool = False,
+    start: Start | None = None,
 ) -> nn.Sequential:
     """Hidden layers of `units`, then a score for each class.
 
@@ -134,7 +146,7 @@ def head(
         torch.Size([2, 3])
     """
     hidden = _dense(width, units, nn.ReLU, batch_norm, dropout, normalize_last)
-    return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count))
+    return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count)).apply(start or _leave)
 
 
 def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[nn.Module, int]:
@@ -148,7 +160,8 @@ def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[
     module = build(factory, input_shape=list(input_shape))
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d):
-            layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+            # Not `contiguous`, which leaves a grey image's filters, and so the slow layout, as they are.
+            layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
     blank = torch.zeros(2, *input_shape, dtype=torch.uint8 if len(input_shape) == 3 else torch.float32)
     with torch.no_grad():
         width = module.eval()(blank).shape[1]
@@ -188,6 +201,10 @@ def cut_at_classifier(network: nn.Module) -> tuple[nn.Sequential, nn.Sequential]
             "This model has no layers to adapt before its classifier; start from a neural network"
         )
     return nn.Sequential(*layers[: trainable[-1]]), nn.Sequential(*layers[trainable[-1] :])
+
+
+def _leave(layer: nn.Module) -> None:
+    """PyTorch's own start."""
 
 
 def _leaves(module: nn.Module) -> Iterator[nn.Module]:
@@ -237,7 +254,7 @@ def _dense(
 
 
 def _dropout(rate: float) -> list[nn.Module]:
-    return [nn.Dropout(rate)] if _rate(rate) else []
+    return [Dropout(rate)] if _rate(rate) else []
 
 
 def _rate(rate: float) -> float:

@@ -12,6 +12,7 @@ from torch.optim import Optimizer
 from shiftlab.datamodules.contract import Batch, Part
 from shiftlab.datamodules.ranges import require_count, require_number
 from shiftlab.models import losses
+from shiftlab.models.layers import UnitLength
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 from shiftlab.models.selection import agreed_labels
 
@@ -24,6 +25,7 @@ class ATDA(LightningModule):
     `target_head` holds source rows, and later pseudo-labelled ones alone. Two optional parts join
     both: `labeled` target rows, and `unlabeled` ones. Only training sees the augmentation.
     With `one_head`, Ft also stands for both labellers, which leaves plain self-training.
+    With `unit_second_scores`, F2's scores have length 1, so it is never sure and never stops learning.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class ATDA(LightningModule):
         label_smoothing: float = 0.0,
         unlabeled_with_pseudo_labels: bool = True,
         one_head: bool = False,
+        unit_second_scores: bool = False,
     ) -> None:
         super().__init__()
         require_number("label_smoothing", label_smoothing, 0, 1)
@@ -54,6 +57,8 @@ class ATDA(LightningModule):
         self.encoder, width = build_encoder(encoder, input_shape)
         self.labelers = nn.ModuleList(build_head(labeler_head, width, class_count) for _ in range(2))
         self.target_head = build_head(target_head, width, class_count)
+        if unit_second_scores:
+            self.labelers[1] = nn.Sequential(self.labelers[1], UnitLength())
         if one_head:
             self.labelers, weight_constraint = nn.ModuleList([self.target_head] * 2), 0
         self.make_optimizer = optimizer
