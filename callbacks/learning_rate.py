@@ -37,15 +37,17 @@ class LearningRateDrop(Schedule):
 
 
 class InverseDecay(Schedule):
-    """Ganin and Lempitsky's rate / (1 + 10 p)^power, at progress p. A power of 0 leaves the rate alone."""
+    """Ganin and Lempitsky's rate / (1 + pace * p)^power, at progress p. A power of 0 changes nothing."""
 
-    def __init__(self, power: float = 0.75) -> None:
+    def __init__(self, power: float = 0.75, pace: float = 10) -> None:
         require_number("power", power)
+        require_number("pace", pace)
         self.power = power
+        self.pace = pace
 
     def on_train_batch_start(self, trainer: Trainer, system: LightningModule, batch: Any, index: int) -> None:
         if self.power:
-            self.scale(trainer, (1 + 10 * progress(trainer, index)) ** -self.power)
+            self.scale(trainer, (1 + self.pace * progress(trainer, index)) ** -self.power)
 
 
 class LinearDecay(Schedule):

@@ -68,10 +68,11 @@ compare:
   methods: [source_only, source_plus_labels, atda, atda_plus, gdsda, gdsda_plus]
 
 wandb:
-  mode: offline # offline, online or disabled
-  project: shiftlab
-  entity: null
-  group: ${oc.select:sweep.name,runs}
+  mode: ${oc.env:WANDB_MODE,offline} # offline, online or disabled
+  project: ${oc.env:WANDB_PROJECT,shiftlab}
+  entity: ${oc.env:WANDB_ENTITY,null}
+  group: ${oc.env:WANDB_RUN_GROUP,${oc.select:sweep.name,runs}}
+  tags: ${oc.env:WANDB_TAGS,null} # a list, or one text with commas
   log_model: false
 
 scenario:
@@ -100,6 +101,7 @@ method:
   datamodule:
     _target_: shiftlab.datamodules.in_memory.InMemoryDataModule
   callbacks: {}
+  logs: {} # for each of its sections of the dashboard, the keys that it writes
 
 hydra:
   output_subdir: null

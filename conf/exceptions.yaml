@@ -98,9 +98,33 @@ later/mnist_usps_quick: &later_usps
 later/usps_mnist_quick: *later_usps
 
 shot/for/mnist_usps_quick:
-  # Its source model must be well trained, since it never sees the source again.
-  pretrain_iterations: 1200
   steps: 30
+
+# The Transfer Learning Library's own settings for each method on Office-31; see docs/finetuning.md.
+source_only/photos_paper:
+  encoder: {units: []}
+  optimizer: {lr: 0.001, weight_decay: 0.0005}
+  pretrain_iterations: 500
+  steps: 4
+  iterations: 500
+  lent:
+    decay: {_target_: shiftlab.callbacks.learning_rate.InverseDecay, pace: 0.75}
+
+mcc/photos_paper:
+  encoder: {units: [1024]}
+  optimizer: {lr: 0.005}
+  labeler_rows: 36
+  pretrain_iterations: 1 # its penalty waits for step 1, and the library's acts from the start
+  steps: 20
+  iterations: 500
+
+fixmatch/photos_paper:
+  optimizer: {lr: 0.001}
+  baseline: {mixed_batches: false, target_rows: 96}
+  fixmatch:
+    threshold: 0.9
+    weak: {_target_: shiftlab.models.augmentation.PhotoAugmentation, crop: 0.5, mirror: "${assume.mirror}"}
+    strong: {crop: 0.5}
 
 exceptions/mnist_mnistm_plus: &plus_mnistm
   # The family keeps one network and one schedule, whatever the baselines' tuning prefers.

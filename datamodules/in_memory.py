@@ -37,6 +37,7 @@ class InMemoryDataModule(LightningDataModule):
     """Each named part of a batch draws `rows` rows (or `all`) from the union of its `pools`.
 
     With `even_pools`, each pool gives as many of them, whatever its size.
+    Step 0 has `pretrain_iterations`, and on top of them the iterations of `pretrain_steps` later steps.
     The order depends on the seed and the step alone, so a resumed run sees the same batches. A part is always
     full: it runs on into the next shuffle, so batch normalisation never meets a last batch of one row.
     """
@@ -50,6 +51,7 @@ class InMemoryDataModule(LightningDataModule):
         pretrain_batches: Layout | None = None,
         pretrain_iterations: int | None = None,
         sparse_batches: bool = False,
+        pretrain_steps: int = 0,
     ) -> None:
         super().__init__()
         self.data = data
@@ -73,6 +75,8 @@ class InMemoryDataModule(LightningDataModule):
                     require_choice(flag, part.get(flag, False), (False, True))
                 for pool in part["pools"]:
                     require_choice("pool", pool, POOLS)
+        require_count("pretrain_steps", pretrain_steps)
+        self.first = (self.first[0], self.first[1] + pretrain_steps * iterations)
         self.pseudo_rows = self.pseudo_labels = torch.zeros(0, dtype=torch.int64)
         self.first_step = 0
 

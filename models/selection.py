@@ -23,11 +23,15 @@ def agreed_labels(first: Tensor, second: Tensor, threshold: float) -> Tensor:
 
 
 def centroid_labels(features: Tensor, probabilities: Tensor) -> Tensor:
-    """SHOT's labels: the nearest centroid by cosine, of the probabilities and then of those labels."""
+    """SHOT's labels: the nearest centroid by cosine, of the probabilities and then of those labels.
+
+    As in the authors' code, a class that no row is predicted as has no centroid.
+    """
     points = normalize(pad(features, (0, 1), value=1), dim=1)  # the 1 gives a blank row a direction
     for _ in range(2):
         closeness = points @ normalize(probabilities.T @ points, dim=1).T
-        labels = closeness.masked_fill(probabilities.sum(0) == 0, -2).argmax(1)
+        unpredicted = probabilities.argmax(1).bincount(minlength=probabilities.shape[1]) == 0
+        labels = closeness.masked_fill(unpredicted, -2).argmax(1)
         probabilities = one_hot(labels, probabilities.shape[1]).to(points)
     return labels
 

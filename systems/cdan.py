@@ -1,4 +1,4 @@
-"""Conditional adversarial domain adaptation, with entropy conditioning (Long et al., NeurIPS 2018)."""
+"""Conditional adversarial domain adaptation (Long et al., NeurIPS 2018)."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +15,10 @@ from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 
 
 class CDAN(TwoDomains):
-    """DANN whose domain head sees the features together with the predictions, which pass no gradient."""
+    """DANN whose domain head sees the features together with the predictions, which pass no gradient.
+
+    With `entropy_weights`, sure rows count more: the paper's CDAN+E.
+    """
 
     def __init__(
         self,
@@ -27,6 +30,7 @@ class CDAN(TwoDomains):
         domain_units: Sequence[int],
         weight: float,
         mixed_batches: bool = False,
+        entropy_weights: bool = True,
     ) -> None:
         require_number("weight", weight)
         before, after, width = build_around_code(encoder, head, input_shape, class_count)
@@ -34,13 +38,15 @@ class CDAN(TwoDomains):
         self.conditioned = Multilinear(width, class_count)
         self.adversary = DomainAdversary(self.conditioned.width, domain_units)
         self.weight = weight
+        self.entropy_weights = entropy_weights
 
     def training_step(self, batch: Batch, index: int) -> dict[str, Tensor]:
         features = self.encode_both(batch)
         scores = self.score_pair(*features)
         joint = map(self.conditioned, features, (each.detach().softmax(1) for each in scores))
         reversal = reversal_schedule(progress(self.trainer, index))
+        says = certainty_weights(torch.cat(scores)) if self.entropy_weights else None
         return weighted_sum(
             source=(1, self.label_loss(scores[0], batch["source"].labels)),
-            domain=(self.weight, self.adversary(*joint, reversal, certainty_weights(torch.cat(scores)))),
+            domain=(self.weight, self.adversary(*joint, reversal, says)),
         )

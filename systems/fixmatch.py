@@ -17,7 +17,7 @@ from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 class FixMatch(TwoDomains):
     """A sure label from a weak view of a target row teaches a strong view of it.
 
-    The weak view is the row as it is, without dropout. The strong one has dropout, and `strong` if it is set.
+    The strong view has dropout, and the weak one has none. `strong` and `weak` augment them, if they are set.
     """
 
     def __init__(
@@ -31,12 +31,14 @@ class FixMatch(TwoDomains):
         threshold: float,
         weight: float,
         mixed_batches: bool = False,
+        weak: Callable[[Tensor], Tensor] | None = None,
     ) -> None:
         require_number("threshold", threshold, 0, 1)
         require_number("weight", weight)
         network, width = build_encoder(encoder, input_shape)
         super().__init__(network, build_head(head, width, class_count), optimizer, mixed_batches)
         self.strong = strong
+        self.weak = weak
         self.threshold = threshold
         self.weight = weight
 
@@ -44,6 +46,7 @@ class FixMatch(TwoDomains):
         rows = batch["target"].inputs
         views = self.augmented(batch["source"].inputs), self.strong(rows) if self.strong else rows
         source, strong = self.score_pair(*self.encode_pair(*views))
+        rows = self.weak(rows) if self.weak else rows
         with without_noise(self):
             # Batch normalisation needs two rows.
             weak = self.head(self.encoder(rows if len(rows) > 1 else torch.cat([rows, rows])))[: len(rows)]

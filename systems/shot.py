@@ -13,14 +13,15 @@ from shiftlab.models.losses import information
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head, cut_at_classifier
 from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 
+SOURCE_SMOOTHING = 0.1
+"""A part of the method, whatever a recipe lends to the others."""
+
 
 class SHOT(TwoDomains):
     """Fits the features to a frozen classifier, on target rows alone.
 
     It starts from a saved model if it is given one. Otherwise step 0 trains that model on the source.
     """
-
-    label_smoothing = 0.1
 
     def __init__(
         self,
@@ -55,7 +56,7 @@ class SHOT(TwoDomains):
             return None
         scores = self.head(self.encoder(self.augmented(part.inputs)))
         if not self.current_epoch:
-            return weighted_sum(source=(1, self.label_loss(scores, part.labels)))
+            return weighted_sum(source=(1, cross_entropy(scores, part.labels, label_smoothing=SOURCE_SMOOTHING)))
         return weighted_sum(
             information=(1, -information(scores)), centroid=(self.weight, cross_entropy(scores, part.labels))
         )

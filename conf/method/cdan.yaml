@@ -13,3 +13,7 @@ system:
   mixed_batches: ${recipe.baseline.mixed_batches}
   domain_units: ${recipe.cdan.domain_units}
   weight: ${recipe.cdan.weight}
+  entropy_weights: ${recipe.cdan.entropy_weights}
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [domain_loss]

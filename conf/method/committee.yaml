@@ -18,3 +18,5 @@ member:
   steps: ${recipe.steps}
   datamodule:
     _target_: shiftlab.datamodules.in_memory.InMemoryDataModule
+logs:
+  Committee: ["members/*", "views/*", agreement, names]

@@ -12,3 +12,6 @@ system:
   head: ${recipe.labeler_head}
   mixed_batches: ${recipe.baseline.mixed_batches}
   weight: ${recipe.coral.weight}
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [coral_loss]

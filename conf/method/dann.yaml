@@ -13,3 +13,6 @@ system:
   mixed_batches: ${recipe.baseline.mixed_batches}
   domain_units: ${recipe.dann.domain_units}
   reversal: ${recipe.dann.reversal}
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [domain_loss]

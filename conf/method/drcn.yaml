@@ -13,3 +13,5 @@ system:
   head: ${recipe.labeler_head}
   decoder_filters: ${recipe.drcn.decoder_filters}
   corruption: ${recipe.drcn.corruption}
+logs:
+  Reconstruction: [reconstruction_loss]

@@ -19,3 +19,7 @@ system:
   similarity: ${recipe.dsn.similarity}
   decoder_filters: 16
   domain_units: [100]
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [domain_loss]
+  Reconstruction: [reconstruction_loss, difference_loss]

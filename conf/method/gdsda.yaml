@@ -20,3 +20,6 @@ system:
 datamodule:
   batches:
     target: {pools: [target], rows: all}
+logs:
+  Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]
+  Imitation: [lambda_hard, "lambda/*", temperature]

@@ -21,6 +21,9 @@ system:
 datamodule:
   batches:
     target: {pools: [target], rows: all}
+logs:
+  Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]
+  Imitation: ["lambda/*"]
 
 for_own: # what changes for a user's own rows
   any: [method.system.prior=estimated]

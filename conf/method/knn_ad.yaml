@@ -18,3 +18,6 @@ system:
   source_anchors: ${recipe.knn_ad.source_anchors}
   target_dropout: ${recipe.knn_ad.target_dropout}
   stored_rows: 1024
+logs:
+  Training: [loss, source_loss]
+  Learning from the target: [triplet_loss, accepted_share]

@@ -13,3 +13,6 @@ system:
   weight: ${recipe.mmd.weight}
   on_encoder: ${recipe.mmd.on_encoder}
   scaled_kernels: ${recipe.mmd.scaled_kernels}
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [mmd_loss]

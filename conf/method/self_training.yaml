@@ -24,3 +24,5 @@ callbacks:
     most_candidates: ${recipe.most_candidates}
     growth_steps: 1
     never_shrink: true
+logs:
+  Pseudo-labels: [pseudo_label_accuracy, pseudo_label_count, candidate_count]

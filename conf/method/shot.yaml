@@ -6,7 +6,7 @@ defaults:
   - _self_
 
 name: shot
-revision: 1
+revision: 2
 uses: [source, target]
 starts_from_model: true # with teachers=[RUN], it opens no source
 system:
@@ -14,6 +14,8 @@ system:
   head: ${recipe.labeler_head}
   weight: ${recipe.shot.weight}
 datamodule:
+  # It never sees the source again, so step 0 is as long as the whole of source_only's training.
+  pretrain_steps: ${recipe.steps}
   pretrain_batches:
     source: {pools: [source], rows: "${recipe.labeler_rows}", balanced: "${recipe.balanced}"}
   batches:
@@ -23,3 +25,7 @@ callbacks:
   labeler:
     _target_: shiftlab.callbacks.pseudo_labeler.CentroidLabeler
     rows: ${recipe.most_candidates}
+logs:
+  Training: [loss, source_loss]
+  Learning from the target: [information_loss, centroid_loss]
+  Pseudo-labels: [pseudo_label_accuracy, pseudo_label_count, candidate_count]

@@ -3,6 +3,7 @@
 defaults:
   - shared/supervised@_here_
   - shared/lent@_here_
+  - optional /recipe/source_only@_global_.recipe: ${kind}_${budget}
   - _self_
 
 name: source_only

@@ -13,3 +13,6 @@ datamodule: null
 steps: 0
 learner:
   _target_: shiftlab.training.committee.of_teachers.StudentLearner
+logs:
+  Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]
+  Committee: ["members/*"]

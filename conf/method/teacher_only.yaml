@@ -12,3 +12,5 @@ system:
   _target_: shiftlab.systems.teacher_only.TeacherOnly
 datamodule:
   batches: {}
+logs:
+  Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]

@@ -15,3 +15,7 @@ system:
   second_units: ${recipe.vfae.second_units}
   classification: ${recipe.vfae.classification}
   mmd: ${recipe.vfae.mmd}
+logs:
+  Training: [loss, source_loss]
+  Aligning the domains: [mmd_loss]
+  Reconstruction: [reconstruction_loss, divergence_loss]

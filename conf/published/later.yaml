@@ -2,11 +2,11 @@
 sources:
   - source: >-
       the Transfer Learning Library (Jiang et al. 2022), which takes the best epoch on the target's labels;
-      on photos with ResNet-50, and ResNet-101 for VisDA
+      on photos with ResNet-50, and ResNet-101 for VisDA; its cdan has no entropy weights
     tables:
       - scenarios: [mnist_usps, usps_mnist]
         scores: {cdan: [96.0, 97.7], mcc: [95.1, 94.6]}
-      - scenarios:
+      - scenarios: &office31
           - office31_amazon_webcam
           - office31_dslr_webcam
           - office31_webcam_dslr
@@ -43,7 +43,9 @@ sources:
       - scenarios: [visda_synthetic_real]
         metric: target_test_macro_accuracy # the figure that papers quote
         scores: {source_only: [51.7], dann: [79.5], cdan: [80.1], mcc: [83.6], fixmatch: [79.5]}
-  - source: Liang, Hu and Feng 2020, for shot
+  - source: Liang, Hu and Feng 2020, for shot; on photos with ResNet-50
     tables:
       - scenarios: [mnist_usps, usps_mnist]
         scores: {shot: [97.9, 98.0]}
+      - scenarios: *office31
+        scores: {shot: [90.1, 98.4, 99.9, 94.0, 74.7, 74.3]}

@@ -30,6 +30,7 @@ steps: 30
 final_steps: 0 # the last steps, whose learning rate is multiplied by final_factor
 final_factor: 0.1
 labeler_rows: 64
+pretrain_rows: ${recipe.labeler_rows}
 target_head_rows: 128
 pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
@@ -48,6 +49,7 @@ never_shrink: ${budget.departures}
 stop_target_gradient: false
 stop_labeler_gradient: false
 one_head: false
+unit_second_scores: false
 
 # The baselines; see docs/baselines.md.
 baseline:
@@ -56,6 +58,7 @@ baseline:
   decay_power: 0.75
   final_drop: null # a callback that lowers the rate at the end; it needs decay_power=0
   mixed_batches: false
+  target_rows: ${recipe.labeler_rows}
   atda: ${recipe.optimizer}
   sgd: {_target_: torch.optim.SGD, _partial_: true, lr: "${recipe.baseline.lr}", momentum: 0.9}
   adam: {_target_: torch.optim.Adam, _partial_: true, lr: "${recipe.baseline.lr}", fused: true}
@@ -66,10 +69,10 @@ drcn: {decoder_filters: 100, corruption: 0.2}
 knn_ad: {neighbors: 15, least_share: 0.8, margin: 0.5, weight: 1.0, source_anchors: false, target_dropout: 0.0}
 vfae: {code_width: 50, second_units: [300], classification: 100.0, mmd: 100.0}
 coral: {weight: 1.0}
-cdan: {domain_units: [256], weight: 1.0}
+cdan: {domain_units: [256], weight: 1.0, entropy_weights: true}
 mcc: {temperature: 2.5, weight: 1.0}
 shot: {weight: 0.3}
-fixmatch: {strong: null, threshold: 0.95, weight: 1.0}
+fixmatch: {weak: null, strong: null, threshold: 0.95, weight: 1.0}
 self_training: {threshold: 0.9}
 
 # GDSDA: what the linear student sees, and the start of each teacher.

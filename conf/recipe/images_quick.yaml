@@ -3,9 +3,10 @@ defaults:
   - _self_
 
 mixed_precision: true
-normalize_last: false
+start: null
 encoder:
   normalized_convolutions: all
+  normalize_convolutions_last: false
   input_dropout: 0.2
 target_head:
   batch_norm: ${recipe.batch_norm}

@@ -4,10 +4,13 @@ defaults:
   - _self_
 
 channels: 3
+start:
+  weights: 0.01
 encoder:
   convolutions: [64, 64, 128]
   padded: true
   pools: [3, 3, 1]
+  convolution_dropout: 0.5
   units: [3072]
   normalize_units: false
   dropout: 0.5

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from shiftlab.commands.allocator import keep_freed_memory
 from shiftlab.models.libraries import broken_library
 
 
@@ -31,6 +32,14 @@ def showing_messages() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def as_job() -> Iterator[None]:
+    """A command's job may run in a process of its own."""
+    keep_freed_memory()
+    with showing_messages():
+        yield
+
+
 def _spare_the_collector() -> None:
     """Importing torch makes a million objects, none of them garbage; nor need the exit visit them."""
     gc.set_threshold(100_000)
@@ -42,7 +51,7 @@ def _spare_the_collector() -> None:
 def as_command(interrupted: str = "Interrupted.") -> Iterator[None]:
     _spare_the_collector()
     try:
-        with showing_messages():
+        with as_job():
             yield
     except Exception as error:
         broken = broken_library(error)

@@ -8,7 +8,7 @@ from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from shiftlab.commands.messages import showing_messages
+from shiftlab.commands.messages import as_job
 from shiftlab.commands.terminal import print_grids, print_outcome, print_settings
 from shiftlab.config.composer import Composer
 from shiftlab.config.explain import explain
@@ -43,7 +43,7 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
     if config.explain:
         _explain(composer, samples)
         return 0
-    with Launcher(composer, config, alone, showing_messages) as launcher:
+    with Launcher(composer, config, alone, as_job) as launcher:
         plan = Plan(composer, not config.dry_run, launcher.runs_here)
         if config.repeat is not None:
             plan.add_repeat(overrides, config)
@@ -90,7 +90,7 @@ def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, co
 
 
 def _compare(composer: Composer, config: DictConfig, overrides: Sequence[Override]) -> int:
-    with Launcher(composer, config, False, showing_messages) as launcher:
+    with Launcher(composer, config, False, as_job) as launcher:
         comparison = compare(composer, config, overrides, launcher)
     if comparison is not None:
         print_grids(comparison.grids)

@@ -15,8 +15,16 @@ from shiftlab.report.runs import read_run
 from shiftlab.runs.damage import read_config
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.migration import migrated_config
+from shiftlab.specs.run import WandbSpec
 from shiftlab.specs.values import CONF, Config, retargeted, stable_name, targets, top_key
 
+WANDB_VARIABLES = {
+    "mode": "WANDB_MODE",
+    "project": "WANDB_PROJECT",
+    "entity": "WANDB_ENTITY",
+    "group": "WANDB_RUN_GROUP",
+    "tags": "WANDB_TAGS",
+}
 TORCH_CLASS = r"torch\.(nn|optim)\.[A-Z]\w*"
 
 
@@ -37,6 +45,8 @@ def repeated_config(
         config = migrated_config(config, folder.path, recorded)
     config = retargeted(config, lambda name: _shipped().get(stable_name(name), name))
     typed = {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}
+    asked = {key: current.wandb[key] for key, name in WANDB_VARIABLES.items() if os.environ.get(name)}
+    config["wandb"] = config["wandb"] | asked
     config = _trusted(config, typed, current.trust_code is True, folder.path)
     for key in typed:
         if key not in OPTIONS or key == "sweep":
@@ -61,7 +71,7 @@ def _trusted(config: Config, typed: Collection[str], trust_code: bool, folder: P
     The folder cannot vouch for itself, nor send the user's results to a server of its choice.
     """
     config = config | {"trust_code": trust_code}
-    if config["wandb"]["mode"] == "online":
+    if WandbSpec.parse(config["wandb"]).mode == "online":
         config["wandb"] = config["wandb"] | {"mode": "offline"}
     if trust_code:
         return config

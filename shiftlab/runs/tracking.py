@@ -2,8 +2,11 @@
 
 import logging
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import Thread
 from typing import Any, ClassVar, Self
 
@@ -15,8 +18,23 @@ from shiftlab.runs.ownership import remove_wandb_files
 STEP = "outer_step"
 TRIAL, REPLACED = "trial", "replaced"
 """Tags of the runs that the dashboard leaves out."""
+WORD = r"\w+"
 START_SECONDS, FINISH_SECONDS = 20.0, 60.0
 log = logging.getLogger(__name__)
+
+
+def final_figures(result: dict[str, Any]) -> dict[str, float]:
+    """A result's metrics and the numbers among its details, under the keys that wandb gets."""
+    found = {}
+    for name, value in result.get("details", {}).items():
+        if name == "teachers":
+            name = "lambda"
+            value = {f"{number} {each['name']}": each["lambda"] for number, each in enumerate(value, 1)}
+        parts = value.items() if isinstance(value, dict) else [("", value)]
+        # wandb can sort and filter only by plain keys.
+        found |= {f"{name}/{'_'.join(re.findall(WORD, str(key)))}".rstrip("/"): each for key, each in parts}
+    numbers = {key: value for key, value in found.items() if isinstance(value, int | float)}
+    return numbers | result["metrics"] | {"seconds": result["seconds"]}
 
 
 def has_api_key() -> bool:
@@ -83,19 +101,25 @@ class WandbMirror:
         with self._guard():
             import wandb
 
-            figures = {
+            pictures = {
                 path.stem: wandb.Image(str(path)) for path in sorted(self.folder.figures.glob("*.png"))
             }
-            final = {STEP: self.logged_rows - 1, "seconds": result["seconds"]}
-            self.run.log(result["metrics"] | figures | final)
+            self.run.log(final_figures(result) | pictures | {STEP: self.logged_rows - 1})
             if self.options.log_model and self.folder.model.is_dir():
-                artifact = wandb.Artifact(f"model-{self.run_id}", type="model")
-                # Not a copy in the home folder: an offline run must travel whole to a machine with a network.
-                artifact.add_dir(str(self.folder.model), policy="immutable", skip_cache=True)
-                for name, entry in artifact.manifest.entries.items() if self.run.offline else ():
-                    entry.local_path = str(self.folder.final.model / name)
-                self.run.log_artifact(artifact)
+                self._log_model()
             self._retire_earlier_run()
+
+    def _log_model(self) -> None:
+        import wandb
+
+        if self.run.offline:
+            # An artifact names its files by absolute paths, which a move breaks. The run's own files travel.
+            copy = shutil.copytree(self.folder.model, Path(self.run.dir, "model"))
+            self.run.save(copy / "*", base_path=self.run.dir, policy="end")
+        else:
+            artifact = wandb.Artifact(f"model-{self.run_id}", type="model")
+            artifact.add_dir(str(self.folder.model), policy="immutable", skip_cache=True)
+            self.run.log_artifact(artifact)
 
     def _retire_earlier_run(self) -> None:
         """Offline, the earlier run's files go with its folder."""
@@ -154,9 +178,9 @@ class WandbMirror:
             project=self.options.project,
             entity=self.options.entity,
             group=self.options.group + "-trials" * is_trial,
-            tags=[TRIAL] * is_trial,
-            job_type=f"{cell['scenario']}/{cell['method']}"[:64],
-            name=f"{cell['scenario']}/{cell['method']}/seed{cell['seed']}",
+            tags=[*self.options.tags, *[TRIAL] * is_trial],
+            job_type=os.environ.get("WANDB_JOB_TYPE") or f"{cell['scenario']}/{cell['method']}"[:64],
+            name=os.environ.get("WANDB_NAME") or f"{cell['scenario']}/{cell['method']}/seed{cell['seed']}",
             config={**names, "sweep": self.options.group, "settings": self.cell.settings},
             reinit="create_new",
             settings=wandb.Settings(**settings),

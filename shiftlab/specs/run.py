@@ -1,6 +1,5 @@
 """A run as typed, checked objects. Both doors parse their plain config into these, and it is stored."""
 
-import os
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,6 +15,7 @@ DEFAULT_METHOD, METHOD_FOR_MODELS = "committee", "student"
 """For a user's own data, with a source and without."""
 RULES = {"threshold": "threshold", "recall": "recall", "cost_ratio": "cost ratio"}
 ORACLES = (None, "target_labels", "test_labels")
+WANDB_OTHER_MODES = {"dryrun": "offline", "run": "online", "shared": "online"}
 LIGHTNING_LEARNER = {"_target_": "shiftlab.training.lightning_learner.LightningLearner"}
 
 
@@ -48,6 +48,7 @@ class MethodSpec:
         require_choice("method.oracle", node.get("oracle"), ORACLES)
         require_choice("follow_target", node.get("follow_target", False), (False, True))
         require_count("steps", node.get("steps", 0))
+        declared_logs(node)
         return cls(
             name=node.get("name", "teacher"),
             kinds=tuple(node.get("kinds", ())),
@@ -85,9 +86,14 @@ class MethodSpec:
 
     @property
     def identity(self) -> Config:
-        """What is hashed. A callback that is null is absent from the run."""
+        """What is hashed. A callback that is null is absent from the run, and `logs` only places panels."""
         callbacks = {name: each for name, each in self.node.get("callbacks", {}).items() if each is not None}
-        return self.node | {"callbacks": callbacks}
+        member = {"member": _without_logs(self.node["member"])} if self.node.get("member") else {}
+        return _without_logs(self.node) | {"callbacks": callbacks} | member
+
+
+def _without_logs(method: Config) -> Config:
+    return {key: value for key, value in method.items() if key != "logs"}
 
 
 @dataclass(frozen=True)
@@ -138,16 +144,20 @@ class WandbSpec:
     project: str = "shiftlab"
     entity: str | None = None
     group: str = "runs"
+    tags: tuple[str, ...] = ()
     log_model: bool = False
 
     @classmethod
     def parse(cls, node: Config) -> Self:
-        """wandb's own variable can hold a run back, but never sends one online."""
-        require_choice("wandb.mode", node["mode"], ("offline", "online", "disabled"))
-        limit = os.environ.get("WANDB_MODE")
-        mode: Any = limit if limit in ("offline", "disabled") and node["mode"] != "disabled" else node["mode"]
-        names = {key: str(node[key]) for key in ("project", "entity", "group") if node.get(key) is not None}
-        return cls(mode, **names, log_model=node.get("log_model", False))
+        """A value may come from one of wandb's variables, where an empty text means none."""
+        named = str(node["mode"]) or "offline"
+        mode: Any = WANDB_OTHER_MODES.get(named, named)
+        require_choice("wandb.mode", mode, ("offline", "online", "disabled"))
+        given = {key: value for key, value in node.items() if value not in (None, "")}
+        names = {key: str(given[key]) for key in ("project", "entity", "group") if key in given}
+        listed = given.get("tags", [])
+        tags = (str(each).strip() for each in (listed if isinstance(listed, list) else str(listed).split(",")))
+        return cls(mode, **names, tags=tuple(filter(None, tags)), log_model=node.get("log_model", False))
 
 
 @dataclass(frozen=True)
@@ -225,6 +235,15 @@ class RunSpec:
     @property
     def opens_source(self) -> bool:
         return "source" in self.method.uses or "sources" in self.teachers
+
+
+def declared_logs(method: Config) -> list[tuple[str, str]]:
+    """Each section of the dashboard with each of its keys, in which `*` stands for any text."""
+    logs = method.get("logs", {})
+    if not isinstance(logs, dict) or not all(isinstance(keys, list) for keys in logs.values()):
+        raise ValueError(f"method.logs is {logs!r}; give each section a list, as in {{Training: [loss]}}")
+    own = [(str(section), str(key)) for section, keys in logs.items() for key in keys]
+    return own + (declared_logs(method["member"]) if method.get("member") else [])
 
 
 def drawn_on(method: Config) -> set[str]:

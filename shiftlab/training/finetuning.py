@@ -104,7 +104,8 @@ def expected_seconds(method: MethodSpec, data: TrainingData, task: Task, frozen_
         whole = time.perf_counter() - started
     schedule, callbacks = method.node["datamodule"], method.node["callbacks"]
     rows = sum(part["rows"] for part in schedule["batches"].values() if part["pools"] != ["labeled"])
-    trained = rows * (schedule["pretrain_iterations"] + method.steps * schedule["iterations"])
+    steps = method.steps + schedule.get("pretrain_steps", 0)
+    trained = rows * (schedule["pretrain_iterations"] + steps * schedule["iterations"])
     samples = [
         callbacks.get("labeler", {}).get("most_candidates", 0),
         callbacks.get("statistics", {}).get("rows", 0),

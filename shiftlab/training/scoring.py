@@ -117,6 +117,6 @@ def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float
     scores = [teacher.test_scores for teacher in teachers if teacher.test_scores is not None]
     if not teachers or not len(split.truth.test) or len(scores) < len(teachers):
         return {}
-    return {
-        "teacher_test_accuracy": float(np.mean([accuracy(each, split.truth.test.labels) for each in scores]))
-    }
+    found = [accuracy(each, split.truth.test.labels) for each in scores]
+    singly = {f"teacher_{number}_test_accuracy": each for number, each in enumerate(found, 1)}
+    return {"teacher_test_accuracy": float(np.mean(found))} | (singly if len(found) > 1 else {})

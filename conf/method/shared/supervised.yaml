@@ -10,3 +10,5 @@ datamodule:
   iterations: ${recipe.iterations}
   batches:
     labeled: {pools: [source], rows: "${recipe.target_head_rows}"}
+logs:
+  Training: [loss]

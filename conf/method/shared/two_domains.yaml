@@ -13,7 +13,7 @@ datamodule:
   iterations: ${recipe.iterations}
   batches:
     source: {pools: [source], rows: "${recipe.labeler_rows}", balanced: "${recipe.balanced}"}
-    target: {pools: [target], rows: "${recipe.labeler_rows}"}
+    target: {pools: [target], rows: "${recipe.baseline.target_rows}"}
 callbacks:
   learning_rate:
     _target_: shiftlab.callbacks.learning_rate.InverseDecay
@@ -22,3 +22,5 @@ callbacks:
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics
     rows: ${recipe.statistics_rows}
+logs:
+  Training: [loss]

@@ -8,6 +8,8 @@ label_smoothing: 0.0
 decay_share: 0.5
 averaging: 0.95
 labeled_rows: 16
+pretrain_rows: ${recipe.labeler_rows}
+unit_second_scores: false
 pretrain_unlabeled_rows: 0
 unlabeled_rows: 0
 unlabeled_with_pseudo_labels: true

@@ -3,6 +3,7 @@ defaults:
   - _self_
 
 mixed_precision: true
+start: null
 encoder:
   standard_images: true
   convolutions: [32, 32, 64, 128]
@@ -14,6 +15,8 @@ encoder:
   padded: true
   normalized_convolutions: all
   normalize_after_pooling: true
+  normalize_convolutions_last: false
+  convolution_dropout: 0.0
   normalize_units: true
   units: [128]
   input_dropout: 0.0

@@ -7,7 +7,7 @@ fixmatch:
   strong: {_target_: shiftlab.models.augmentation.PhotoAugmentation, crop: 0.6, color: 1.0, erase: 1.0, mirror: "${assume.mirror}"}
 baseline: {mixed_batches: true, decay_power: 0.75}
 dann: {domain_units: [1024, 1024]}
-cdan: {domain_units: [1024, 1024]}
+cdan: {domain_units: [1024, 1024], entropy_weights: false}
 lent: {decay: null, averaging: null}
 label_smoothing: 0.0
 pretrain_iterations: 1000
