@@ -21,7 +21,7 @@ baselines/mnist_mnistm_quick: &baselines_mnistm
   baseline:
     optimizer: atda
     decay_power: 0
-    final_drop:
+    final_drop: &final_drop
       _target_: shiftlab.callbacks.learning_rate.LearningRateDrop
       final_steps: ${recipe.final_steps}
       factor: ${recipe.final_factor}
@@ -54,6 +54,15 @@ drcn/images_quick:
   baseline:
     optimizer: atda
 
+drcn/for/svhn_mnist_quick:
+  # The authors' geometric augmentation, in place of the noise on the pixels.
+  encoder: {input_dropout: 0.0}
+  baseline: {decay_power: 0}
+  regularizers:
+    _target_: shiftlab.callbacks.regularizers.Regularizers
+    augmentation: {_target_: shiftlab.models.augmentation.Augmentation, warp: 0.8}
+    label_smoothing: 0.0
+
 dsn/for/svhn_mnist_quick:
   dsn:
     similarity: 1.0
@@ -65,6 +74,18 @@ knn_ad/for/mnist_mnistm_quick: &knn_ad_mnistm
   encoder: {standard_images: false}
   baseline: {mixed_batches: true}
 knn_ad/for/mnist_mnistm_built_quick: *knn_ad_mnistm
+
+knn_ad/for/svhn_mnist_quick:
+  encoder: {standard_images: true}
+  knn_ad: {margin: 1.0, source_anchors: true}
+
+mmd/for/svhn_mnist_quick:
+  encoder: {standard_images: true}
+  baseline:
+    optimizer: atda
+    decay_power: 0
+    final_drop: *final_drop
+  mmd: {weight: 2.0, scaled_kernels: true}
 
 vfae/counts_paper:
   encoder:
@@ -131,6 +152,9 @@ exceptions/mnist_mnistm_plus: &plus_mnistm
   encoder: {standard_images: true}
   baseline: {final_drop: null}
 exceptions/mnist_mnistm_built_plus: *plus_mnistm
+
+exceptions/svhn_mnist_plus:
+  baseline: {final_drop: null}
 
 exceptions/printed_handwritten_plus:
   # The recipe for all images, cut down to fit make run and tuned for 8 x 8 pixels.

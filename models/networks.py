@@ -146,7 +146,9 @@ def head(
         torch.Size([2, 3])
     """
     hidden = _dense(width, units, nn.ReLU, batch_norm, dropout, normalize_last)
-    return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count)).apply(start or _leave)
+    return nn.Sequential(*hidden, nn.Linear(units[-1] if units else width, class_count)).apply(
+        start or _leave
+    )
 
 
 def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[nn.Module, int]:

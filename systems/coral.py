@@ -13,7 +13,10 @@ from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 
 
 class CORAL(TwoDomains):
-    """Draws together the two domains' covariances of the first fully connected layer."""
+    """Draws together the two domains' covariances of the first fully connected layer.
+
+    With `on_scores` it takes the class scores, as the paper does. A hidden layer can escape by shrinking.
+    """
 
     def __init__(
         self,
@@ -24,15 +27,18 @@ class CORAL(TwoDomains):
         optimizer: Callable[..., Optimizer],
         weight: float,
         mixed_batches: bool = False,
+        on_scores: bool = False,
     ) -> None:
         require_number("weight", weight)
         before, after, _ = build_around_code(encoder, head, input_shape, class_count)
         super().__init__(before, after, optimizer, mixed_batches)
         self.weight = weight
+        self.on_scores = on_scores
 
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
-        source, target = self.encode_both(batch)
+        codes = self.encode_both(batch)
+        scores = self.score_pair(*codes)
         return weighted_sum(
-            source=(1, self.class_loss(source, target, batch["source"].labels)),
-            coral=(self.weight, covariance_distance(source, target)),
+            source=(1, self.label_loss(scores[0], batch["source"].labels)),
+            coral=(self.weight, covariance_distance(*(scores if self.on_scores else codes))),
         )

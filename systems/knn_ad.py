@@ -70,11 +70,15 @@ class KnnAd(TwoDomains):
             with without_noise(self):
                 plain = self.metric(self.encoder(batch["target"].inputs))
             target = self.metric(dropout(codes[1], self.target_dropout))
-        shares, guesses = self.vote(plain).max(1)
-        accepted = shares >= self.least_share
+        guesses, accepted = self.label(plain, batch)
         triplet = self._triplet_loss(target @ source.T, guesses[:, None] == labels, accepted)
         found = weighted_sum(source=(1, class_loss), triplet=(self.weight, triplet))
         return found | {"accepted_share": accepted.float().mean()}
+
+    def label(self, points: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each target row's class, and whether enough of its neighbours agree on it."""
+        shares, guesses = self.vote(points).max(1)
+        return guesses, shares >= self.least_share
 
     def _triplet_loss(self, similarities: Tensor, same_class: Tensor, accepted: Tensor) -> Tensor:
         """From cosines (target, source). Source anchors keep one class from drawing in the whole target."""

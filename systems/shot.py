@@ -56,7 +56,9 @@ class SHOT(TwoDomains):
             return None
         scores = self.head(self.encoder(self.augmented(part.inputs)))
         if not self.current_epoch:
-            return weighted_sum(source=(1, cross_entropy(scores, part.labels, label_smoothing=SOURCE_SMOOTHING)))
+            return weighted_sum(
+                source=(1, cross_entropy(scores, part.labels, label_smoothing=SOURCE_SMOOTHING))
+            )
         return weighted_sum(
             information=(1, -information(scores)), centroid=(self.weight, cross_entropy(scores, part.labels))
         )

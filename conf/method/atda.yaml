@@ -13,6 +13,7 @@ callbacks:
     _target_: shiftlab.callbacks.learning_rate.LearningRateDrop
     final_steps: ${recipe.final_steps}
     factor: ${recipe.final_factor}
+  fading: ${oc.select:recipe.fading,null}
   # Before the labeller, which must see these statistics.
   statistics:
     _target_: shiftlab.callbacks.target_statistics.TargetStatistics

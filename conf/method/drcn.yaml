@@ -2,6 +2,7 @@
 defaults:
   - shared/two_domains@_here_
   - optional /recipe/drcn@_global_.recipe: ${kind}_${budget}
+  - optional /recipe/drcn/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: drcn

@@ -1,6 +1,7 @@
 # @package method
 defaults:
   - shared/two_domains@_here_
+  - optional /recipe/mmd/for@_global_.recipe: ${scenario}_${budget}
   - _self_
 
 name: mmd

@@ -15,3 +15,4 @@ steps: 20
 pretrain_iterations: 200
 iterations: 20
 balanced: true
+coral: {weight: 10.0}

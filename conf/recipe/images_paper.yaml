@@ -34,6 +34,7 @@ iterations: 2000
 baseline:
   optimizer: sgd
 shot: {weight: 0.1}
+coral: {weight: 30.0}
 fixmatch:
   strong:
     _target_: shiftlab.models.augmentation.Augmentation

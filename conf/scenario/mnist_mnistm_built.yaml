@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /kind: images
+  - override /recipe: mnistm_${budget}
 
 scenario:
   name: mnist_mnistm_built

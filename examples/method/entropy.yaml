@@ -8,3 +8,5 @@ system:
   head: ${recipe.labeler_head}
   mixed_batches: ${recipe.baseline.mixed_batches}
   weight: 0.1
+logs: # its panels on the dashboard
+  Training: [loss, source_loss, entropy_loss]

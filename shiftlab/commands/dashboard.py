@@ -21,7 +21,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         "shiftlab dashboard", description="Saves a dashboard to a wandb project, or brings it up to date."
     )
     entity = os.environ.get("WANDB_ENTITY")
-    parser.add_argument("entity", nargs="?" if entity else None, default=entity, help="your wandb user or team")
+    parser.add_argument(
+        "entity", nargs="?" if entity else None, default=entity, help="your wandb user or team"
+    )
     parser.add_argument("--project", default=os.environ.get("WANDB_PROJECT") or "shiftlab")
     parser.add_argument(
         "--group", default=os.environ.get("WANDB_RUN_GROUP") or None, help="show only this sweep"
@@ -39,7 +41,6 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(f"{section.name}: {len(section.panels)} panel{'s' * (len(section.panels) > 1)}")
         return
     import wandb
-
     from shiftlab.runs.tracking import has_api_key
 
     if not has_api_key():
@@ -73,7 +74,9 @@ def _contents(options: argparse.Namespace) -> tuple["Sections", str | None]:
     from shiftlab.config.layers import compose_cell
 
     composer = Composer()
-    cells = (compose_cell(composer, [f"method={name}"]) for name in composer.loader.get_group_options("method"))
+    cells = (
+        compose_cell(composer, [f"method={name}"]) for name in composer.loader.get_group_options("method")
+    )
     return arrange([Logged.by_method(cell.config["method"]) for cell in cells]), None
 
 

@@ -13,7 +13,7 @@ from shiftlab.specs.values import flatten
 INNERMOST_REFERENCE = re.compile(r"\$\{(?:oc\.\w+: *)?([\w.-]+)[^${}]*\}")
 METHOD_KEYS = (
     *("name", "revision", "kinds", "uses", "oracle", "needs_labels", "mixed_precision", "steps"),
-    *("coded_columns", "follow_target", "starts_from_model", "committee_first"),
+    *("coded_columns", "follow_target", "starts_from_model", "committee_first", "logs"),
     *("member", "teacher", "learner", "estimator", "system", "datamodule", "callbacks"),
 )
 

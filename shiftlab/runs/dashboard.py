@@ -9,7 +9,9 @@ from shiftlab.runs.tracking import REPLACED, STEP, TRIAL
 MOST_GROUPS = 100
 
 
-def build_workspace(entity: str, project: str, group: str | None, sections: Sections, table: str | None) -> Any:
+def build_workspace(
+    entity: str, project: str, group: str | None, sections: Sections, table: str | None
+) -> Any:
     """The `table`, in Markdown, comes first."""
     import wandb_workspaces.reports.v2 as panels
     import wandb_workspaces.workspaces as workspaces

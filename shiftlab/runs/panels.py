@@ -33,9 +33,10 @@ class Logged:
         """What its mirror has been given so far."""
         method = read_config(folder)["method"]
         keys: dict[str, Form] = dict.fromkeys(final_figures(result) if result else (), "bars")
-        if folder.curves.is_file():
-            names = next(csv.reader(folder.curves.read_text(encoding="utf-8").splitlines()), [])
-            keys |= {name: "curve" for name in names if name not in ("step", "seconds")}
+        lines = folder.curves.read_text(encoding="utf-8").splitlines() if folder.curves.is_file() else []
+        # A method without steps leaves one point, which makes no line.
+        form: Form = "bars" if result and len(lines) == 2 else "curve"
+        keys |= {name: form for name in next(csv.reader(lines), []) if name not in ("step", "seconds")}
         keys |= {path.stem: "picture" for path in folder.figures.glob("*.png") if result}
         return cls(method["name"], declared_logs(method), keys)
 
@@ -50,7 +51,9 @@ class Logged:
 
 def arrange(logged: Sequence[Logged]) -> Sections:
     """Each key gets one panel. One that no method declares goes under the name of its method."""
-    places = dict.fromkeys([*OF_EVERY_RUN, *(place for each in logged for place in each.declared), *OF_DIAGNOSTICS])
+    places = dict.fromkeys(
+        [*OF_EVERY_RUN, *(place for each in logged for place in each.declared), *OF_DIAGNOSTICS]
+    )
     forms = _forms(pair for each in logged for pair in each.keys.items())
     sections: Sections = {}
     for section, pattern in places:

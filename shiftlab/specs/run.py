@@ -156,7 +156,9 @@ class WandbSpec:
         given = {key: value for key, value in node.items() if value not in (None, "")}
         names = {key: str(given[key]) for key in ("project", "entity", "group") if key in given}
         listed = given.get("tags", [])
-        tags = (str(each).strip() for each in (listed if isinstance(listed, list) else str(listed).split(",")))
+        tags = (
+            str(each).strip() for each in (listed if isinstance(listed, list) else str(listed).split(","))
+        )
         return cls(mode, **names, tags=tuple(filter(None, tags)), log_model=node.get("log_model", False))
 
 

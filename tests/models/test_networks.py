@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
 from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
 from shiftlab.specs.instantiate import instantiate
@@ -24,7 +25,7 @@ class OwnEncoder(nn.Module):
 def test_the_mnist_network_is_the_papers():
     factory = partial(networks.encoder, convolutions=[32, 48], batch_norm=True)
     encoder, width = networks.build_encoder(factory, (28, 28, 3))
-    names = "Pixels Conv2d MaxPool2d ReLU Conv2d BatchNorm2d MaxPool2d ReLU Flatten"
+    names = "Pixels Conv2d MaxPool2d ReLU Conv2d BatchNorm2d MaxPool2d ReLU FlatImages"
     assert [type(layer).__name__ for layer in encoder] == names.split()
     assert width == 48 * 4 * 4
     assert encoder[:2](torch.zeros(2, 28, 28, 3, dtype=torch.uint8)).is_contiguous(
@@ -60,6 +61,70 @@ def test_the_papers_other_networks(scenario, sides, width, hidden, normalized):
         for layer in part
         if hasattr(layer, "num_features")
     ]
+
+
+def papers_system(scenario):
+    node = compose_cell(Composer(), [f"scenario={scenario}", "budget=paper"]).config["method"]["system"]
+    with torch.device("meta"):
+        return instantiate(node, input_shape=[32, 32, 3], class_count=10)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "encoder_end", "labeler", "target_head"),
+    [
+        (
+            "svhn_mnist",
+            "Conv2d ReLU BatchNorm2d FlatImages Dropout Linear ReLU Dropout",
+            "Linear BatchNorm1d ReLU Dropout Linear",
+            "Linear ReLU Dropout Linear",
+        ),
+        (
+            "mnist_svhn",
+            "Conv2d ReLU FlatImages Linear ReLU BatchNorm1d",
+            "Linear ReLU Linear",
+            "Linear ReLU Linear",
+        ),
+    ],
+)
+def test_the_layers_stand_as_in_the_authors_code(scenario, encoder_end, labeler, target_head):
+    system = papers_system(scenario)
+    parts = (system.encoder[7:], system.labelers[0], system.target_head)
+    found = [" ".join(type(layer).__name__ for layer in part) for part in parts]
+    assert found == [encoder_end, labeler, target_head]
+
+
+def test_the_weights_start_as_in_the_authors_code():
+    node = compose_cell(Composer(), ["scenario=svhn_mnist", "budget=paper"]).config["method"]["system"]
+    torch.manual_seed(0)
+    linear, normalization, *_ = instantiate(node["labeler_head"])(width=50, class_count=10)
+    # Cut at two deviations, a normal distribution keeps 0.88 of its own.
+    for weight, deviation in ((linear.weight, 0.01), (normalization.weight, 0.1)):
+        assert weight.std().item() == pytest.approx(0.88 * deviation, rel=0.05)
+        assert weight.abs().max() <= 2 * deviation
+    assert (linear.bias == 0.01).all()
+    assert rebuild(describe(normalization)).eps == 0.001
+
+
+@pytest.mark.parametrize("standard_images", [False, True])
+def test_grey_images_stay_channels_last(standard_images):
+    factory = partial(networks.encoder, convolutions=[8], standard_images=standard_images, input_dropout=0.2)
+    encoder, _ = networks.build_encoder(factory, (16, 16, 1))
+    maps = encoder[:-1](torch.zeros(2, 16, 16, 1, dtype=torch.uint8))
+    assert maps.is_contiguous(memory_format=torch.channels_last)
+    assert encoder[-1](maps).data_ptr() == maps.data_ptr()
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.2, 0.8])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_dropout_drops_its_share_and_keeps_the_mean(rate, layout):
+    torch.manual_seed(0)
+    dropout, rows = layers.Dropout(rate), torch.ones(501, 3, 21, 21).to(memory_format=layout)
+    found = dropout(rows)
+    assert (found == 0).float().mean().item() == pytest.approx(rate, abs=0.002)
+    assert found.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
+    assert found.stride() == rows.stride()
+    assert not found.equal(dropout(rows))
+    assert dropout.eval()(rows) is rows
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from omegaconf import OmegaConf
 
 from shiftlab.config.catalog import entries
 from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
 from shiftlab.runs.cell import make_cell
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import RunSpec
@@ -246,3 +247,32 @@ def test_a_pair_of_domains_gets_its_two_sets_unless_the_user_has_a_file_of_that_
 def test_a_method_must_declare_the_labels_that_its_batches_draw():
     with pytest.raises(ValueError, match="source_plus_labels draws on target_labels"):
         cell("method=source_plus_labels", "method.uses=[source,target]", "method.needs_labels=false")
+
+
+def method_of(*overrides):
+    return compose_cell(Composer(), overrides).config["method"]
+
+
+@pytest.mark.parametrize(
+    ("method", "where"),
+    [(name, "scenario=svhn_mnist") for name in ("mmd", "knn_ad", "drcn")]
+    + [("atda", "scenario=mnist_mnistm budget=long")],
+)
+def test_a_scenarios_tuning_leaves_the_familys_network_and_schedule_alone(method, where):
+    def recipe(name, *more):
+        found = method_of(f"method={name}", *where.split(), *more)
+        return found["system"]["encoder"], found["steps"], found["datamodule"]["iterations"]
+
+    assert recipe(method, "family=plus") == recipe("atda_plus")
+
+
+@pytest.mark.parametrize(
+    ("method", "units", "rate", "updates"),
+    [("source_only", [], 0.001, 2500), ("mcc", [1024], 0.005, 10_001), ("fixmatch", [256], 0.001, 20_000)],
+)
+def test_fine_tuning_under_the_papers_budget_has_the_librarys_settings(method, units, rate, updates):
+    found = method_of(f"method={method}", "scenario=office31_amazon_webcam", "budget=paper")
+    system, feed = found["system"], found["datamodule"]
+    assert (system["encoder"]["units"], system["optimizer"]["lr"]) == (units, rate)
+    assert feed["pretrain_iterations"] + found["steps"] * feed["iterations"] == updates
+    assert any(each and each["_target_"].endswith("InverseDecay") for each in found["callbacks"].values())

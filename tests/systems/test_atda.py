@@ -74,11 +74,16 @@ def test_the_authors_keep_unlabelled_rows_out_of_the_pseudo_labelled_batch(joins
     assert seen == sizes
 
 
-@pytest.mark.parametrize(("budget", "order"), [("paper", "ReLU BatchNorm1d"), ("quick", "BatchNorm1d ReLU")])
-def test_the_papers_budget_normalises_after_the_activation(budget, order):
-    method = compose_cell(Composer(), ["scenario=mnist_mnistm", f"budget={budget}"]).spec.method
-    head = instantiate(method.node["system"]["labeler_head"])(width=4, class_count=3)
-    assert [type(layer).__name__ for layer in head[1:3]] == order.split()
+def test_from_mnist_to_svhn_the_papers_budget_has_the_authors_rates_and_scores():
+    method = compose_cell(Composer(), ["scenario=mnist_svhn", "budget=paper"]).spec.method
+    system, rates = make_system(), []
+    system.make_optimizer = instantiate(method.node["system"]["optimizer"])
+    system.on_train_batch_start = lambda *_: rates.append(system.trainer.optimizers[0].param_groups[0]["lr"])
+    schedule = instantiate(method.node["callbacks"]["learning_rate"])
+    fit(system, Batches([{"labelers": part(8)}]), [schedule], method.steps, seed=0)
+    assert rates == pytest.approx([0.01] * 10 + [0.001] * 20)
+    heads = make_system(unit_second_scores=method.node["system"]["unit_second_scores"]).heads(part(8).inputs)
+    torch.testing.assert_close(heads["f2"].norm(dim=1), torch.ones(8))
 
 
 @pytest.mark.parametrize("options", [{}, {"stop_target_gradient": True}, {"stop_labeler_gradient": True}])

@@ -8,7 +8,9 @@ import pytest
 import yaml
 
 from shiftlab.datamodules.scenario import Scenario
+from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.hardware import training_device
+from shiftlab.runs.panels import Logged, arrange
 from shiftlab.saved_model import load_model
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.scenarios import build_scenario
@@ -29,6 +31,7 @@ from tests.support import (
     write_reviews,
     write_signs,
 )
+from tests.wandb_support import written_keys
 
 SCENARIOS = {
     "images": "scenario=usps_mnist scenario.validation_rows=10",
@@ -59,7 +62,7 @@ def settings(method, data_dir, kind=None):
 @pytest.fixture(scope="module", params=METHODS)
 def finished(request, tmp_path_factory, data_dir):
     command = Command(tmp_path_factory.mktemp(request.param))
-    command(*settings(request.param, data_dir))
+    command(*settings(request.param, data_dir), "wandb.mode=offline")
     return command
 
 
@@ -108,6 +111,17 @@ def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_di
         pd.read_csv(each.folder() / "curves.csv").drop(columns="seconds") for each in (finished, shiftlab)
     ]
     pd.testing.assert_frame_equal(*curves, check_like=True)
+
+
+def test_the_dashboard_has_a_declared_panel_for_each_key_that_wandb_got(finished):
+    logged = Logged.by_run(RunFolder(finished.folder()), finished.result())
+    sections = arrange([logged])
+    assert {key for keys in sections.values() for key in keys} == written_keys(finished.folder())
+    assert logged.method not in sections
+    assert {name for name, _ in logged.declared} <= sections.keys()
+    # The committee has these on tables and texts alone.
+    wanted = {key for _, key in logged.declared if "*" not in key} - {"agreement", "names"}
+    assert wanted <= logged.keys.keys()
 
 
 def test_the_saved_model_gives_the_runs_predictions_and_score(finished):

@@ -10,10 +10,14 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, softplus
 
+from shiftlab.callbacks.regularizers import Regularizers
 from shiftlab.datamodules.contract import Part
+from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import networks
 from shiftlab.models.adversarial import Multilinear
 from shiftlab.models.selection import centroid_labels
+from shiftlab.specs.instantiate import instantiate
 from shiftlab.systems.cdan import CDAN
 from shiftlab.systems.coral import CORAL
 from shiftlab.systems.fixmatch import FixMatch
@@ -21,7 +25,7 @@ from shiftlab.systems.mcc import MCC
 from shiftlab.systems.self_training import SelfTraining
 from shiftlab.systems.shot import SHOT
 from shiftlab.training.lightning_learner import fit
-from tests.support import Batches, weights
+from tests.support import Batches, spec, weights
 
 NETWORK = ([4], 3, partial(networks.encoder, units=[6]), networks.head, partial(torch.optim.SGD, lr=0.5))
 SOURCE, TARGET = 3 * torch.randn(2, 9, 4, generator=torch.Generator().manual_seed(0))
@@ -57,24 +61,27 @@ def entropy(probabilities):
     return -(probabilities * probabilities.log()).sum(-1)
 
 
-def test_coral():
+@pytest.mark.parametrize(("on_scores", "width"), [(True, 3), (False, 6)])
+def test_coral(on_scores, width):
     def covariance(features):
         sums = features.sum(0, keepdim=True)
         return (features.T @ features - sums.T @ sums / len(features)) / (len(features) - 1)
 
     def gradients(plain, step):
-        distance = (covariance(plain.encoder(SOURCE)) - covariance(plain.encoder(TARGET))).square().sum()
-        (source_loss(plain) + 5 * distance / (4 * 6**2)).backward()
+        layer = partial(scores, plain) if on_scores else plain.encoder
+        distance = (covariance(layer(SOURCE)) - covariance(layer(TARGET))).square().sum()
+        (source_loss(plain) + 5 * distance / (4 * width**2)).backward()
 
-    assert_updates(CORAL(*NETWORK, weight=5), gradients)
+    assert_updates(CORAL(*NETWORK, weight=5, on_scores=on_scores), gradients)
 
 
-def test_cdan():
+@pytest.mark.parametrize("entropy_weights", [True, False])
+def test_cdan(entropy_weights):
     def gradients(plain, step):
         features = plain.encoder(torch.cat([SOURCE, TARGET]))
         probabilities = plain.head(features).softmax(1).detach()
         joint = torch.stack([torch.kron(*pair) for pair in zip(probabilities, features, strict=True)])
-        says = 1 + (-entropy(probabilities)).exp()
+        says = 1 + entropy_weights * (-entropy(probabilities)).exp()
         signs = torch.tensor([1] * 9 + [-1] * 7)
         domain_loss = 2 * (says * softplus(signs * plain.adversary.head(joint)[:, 0])).sum() / says.sum()
         reversal = 2 / (1 + math.exp(-10 * step / 2)) - 1
@@ -82,7 +89,7 @@ def test_cdan():
         (source_loss(plain) - reversal * domain_loss).backward(inputs=classifier, retain_graph=True)
         domain_loss.backward(inputs=list(plain.adversary.parameters()))
 
-    assert_updates(CDAN(*NETWORK, domain_units=[5], weight=2), gradients)
+    assert_updates(CDAN(*NETWORK, domain_units=[5], weight=2, entropy_weights=entropy_weights), gradients)
 
 
 def test_the_random_map_keeps_the_outer_products_inner_product():
@@ -104,16 +111,17 @@ def test_mcc():
     assert_updates(MCC(*NETWORK, temperature=2.5, weight=2), gradients)
 
 
-def test_fixmatch():
+@pytest.mark.parametrize("weak", [None, torch.abs])
+def test_fixmatch(weak):
     accepted = []
 
     def gradients(plain, step):
-        confidence, labels = scores(plain, TARGET).softmax(1).max(1)
+        confidence, labels = scores(plain, weak(TARGET) if weak else TARGET).softmax(1).max(1)
         accepted.append(sure := confidence >= 0.5)
         taught = cross_entropy(scores(plain, -TARGET)[sure], labels[sure], reduction="sum") / 7
         (source_loss(plain) + 2 * taught).backward()
 
-    assert_updates(FixMatch(*NETWORK, strong=torch.neg, threshold=0.5, weight=2), gradients)
+    assert_updates(FixMatch(*NETWORK, strong=torch.neg, threshold=0.5, weight=2, weak=weak), gradients)
     assert 0 < torch.cat(accepted).sum() < 14
 
 
@@ -136,7 +144,25 @@ def test_shot():
         loss += 0.3 * cross_entropy(scores(plain, TARGET), GUESSES)
         return loss.backward(inputs=list(plain.encoder.parameters()))
 
-    assert_updates(SHOT(*NETWORK, weight=0.3), gradients)
+    system = SHOT(*NETWORK, weight=0.3)
+    Regularizers(None, label_smoothing=0).on_fit_start(None, system)
+    assert_updates(system, gradients)
+
+
+def test_shots_source_model_is_trained_as_long_as_source_only():
+    rows = Rows(SOURCE.numpy(), LABELS.numpy())
+    lengths = {}
+    for name in ("shot", "source_only"):
+        feed = instantiate(spec(name).node["datamodule"], data=TrainingData(rows, rows), seed=0)
+        feed.setup("fit")
+        lengths[name] = [len(feed.loader(step)) for step in range(spec(name).steps + 1)]
+    assert lengths["shot"][0] == sum(lengths["source_only"])
+
+
+def test_a_class_that_is_never_predicted_gets_no_centroid():
+    features = torch.tensor([[9.0, 0, 0], [9, 1, 0], [0, 9, 0], [1, 9, 0], [3, 0, 9]])
+    probabilities = torch.tensor([[1.0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 1, 0], [0.6, 0, 0.4]])
+    assert centroid_labels(features, probabilities).tolist() == [0, 0, 1, 1, 0]
 
 
 def test_a_row_takes_its_clusters_class_and_never_one_that_nothing_has():

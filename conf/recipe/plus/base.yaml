@@ -3,6 +3,7 @@ revision: 1 # of atda_plus, whose results change for one kind of data at a time
 normalize_last: false
 augmentation: null
 share_correction: null
+fading: null
 clean_share: 0.0
 label_smoothing: 0.0
 decay_share: 0.5
