@@ -26,8 +26,7 @@ test-slurm: .venv/with-all
 	bash tests/slurm/cluster.sh $(BIN)/pytest -m slurm tests/slurm
 
 test-gpu: .venv/with-all
-	$(BIN)/pytest -m gpu tests/gpu
-	$(BIN)/python benchmarks/gpu_speed.py
+	PYTHON=$(BIN)/python bash tests/gpu/run.sh
 
 # The tests with each required library at the lowest version that pyproject.toml allows.
 # uv finds the extras that go with those far faster than pip does.

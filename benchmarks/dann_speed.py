@@ -5,10 +5,12 @@ from functools import partial
 
 import numpy as np
 import torch
+from _plain import with_torchs_layers
 from _timing import best_of
 from skada.deep import DANN
 from torch import Tensor, nn
 
+from shiftlab.commands.allocator import keep_freed_memory
 from shiftlab.config.composer import Composer
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -41,12 +43,12 @@ def with_shiftlab(precision: str) -> None:
 
 
 class Network(nn.Module):
-    """The very same layers, in PyTorch's usual memory layout."""
+    """The same network, of PyTorch's own layers and in its usual memory layout."""
 
     def __init__(self, narrow: bool) -> None:
         super().__init__()
         self.narrow = narrow
-        system = new_system().to(memory_format=torch.contiguous_format)
+        system = with_torchs_layers(new_system()).to(memory_format=torch.contiguous_format)
         self.features, self.head = system.encoder[1:], system.head
         self.tap = nn.Identity()  # skada's own domain head and losses stay in float32
 
@@ -70,6 +72,7 @@ def with_skada(images: np.ndarray, precision: str) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    keep_freed_memory()  # for both alike
     torch.set_num_threads(1)
     floats = np.tile(IMAGES.transpose(0, 3, 1, 2) / np.float32(255), (2, 1, 1, 1)).copy()
     # bfloat16 only where the CPU computes in it.

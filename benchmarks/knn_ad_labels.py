@@ -11,7 +11,7 @@ from shiftlab.datamodules.contract import Batch
 from shiftlab.systems.knn_ad import KnnAd
 
 SETTINGS = (
-    *("scenario=mnist_mnistm_built", "method=knn_ad", "recipe.steps=16", "recipe.final_steps=2"),
+    *("scenario=mnist_mnistm_built", "method=knn_ad", "recipe.steps=12", "recipe.final_steps=2"),
     *("+recipe.encoder.normalize_after_pooling=true", "threads=1", "wandb.mode=disabled"),
     *("method.oracle=target_labels", "method.datamodule.batches.target.pools=[oracle]"),
 )
@@ -45,5 +45,6 @@ if __name__ == "__main__":
             found = json.loads(next(Path(folder).rglob("result.json")).read_bytes())["metrics"]
         print(
             f"{system.__name__}: {found['target_validation_accuracy']:.1%} on validation rows; "
-            f"{found['accepted_share']:.0%} of the rows are used, and the vote's own are {found['right_share']:.0%} right"
+            f"{found['accepted_share']:.0%} of the rows are used; "
+            f"{found['right_share']:.0%} of the labels that the vote accepts are right"
         )

@@ -2,10 +2,12 @@
 
 import tempfile
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from _plain import with_torchs_layers
 from _timing import best_of
 from lightning import LightningModule, Trainer
 from lightning.pytorch.loggers import CSVLogger
@@ -14,6 +16,7 @@ from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
 
+from shiftlab.commands.allocator import keep_freed_memory
 from shiftlab.config.composer import Composer
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -57,14 +60,14 @@ def with_shiftlab(precision: str) -> None:
     )
 
 
-def bare_loop() -> None:
+def bare_loop(precision: str) -> None:
     """The same network, memory layout and precision, with no framework."""
     system, images, labels = new_system(), torch.from_numpy(IMAGES), torch.from_numpy(LABELS)
     first, second = system.configure_optimizers()
     for _ in range(ITERATIONS):
         for optimizer, size in ((first, 64), (second, 128)):
             rows = torch.randint(ROWS, (size,))
-            with torch.autocast("cpu", enabled=PRECISION == "bf16-mixed"):
+            with torch.autocast("cpu", enabled=precision == "bf16-mixed"):
                 features = system.encoder(images[rows])
                 if optimizer is first:
                     loss = labeler_loss(system, features, labels[rows])
@@ -81,7 +84,7 @@ class Conventional(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.system = new_system()
+        self.system = with_torchs_layers(new_system())
         layers = list(self.system.encoder[1:].to(memory_format=torch.contiguous_format))
         for index in [index for index, layer in enumerate(layers) if isinstance(layer, nn.MaxPool2d)]:
             layers[index], layers[index + 1] = layers[index + 1], layers[index]
@@ -116,22 +119,18 @@ def conventional(data: TensorDataset) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    keep_freed_memory()  # for all alike
     torch.set_num_threads(1)
     data = TensorDataset(
         torch.from_numpy(IMAGES).permute(0, 3, 1, 2).contiguous() / 255, torch.from_numpy(LABELS)
     )
-    times = best_of(
-        3,
-        {
-            "shiftlab": lambda: with_shiftlab(PRECISION),
-            "shiftlab in float32": lambda: with_shiftlab("32-true"),
-            "bare loop": bare_loop,
-            "conventional": lambda: conventional(data),
-        },
-    )
-    print(f"One thread, {PRECISION}")
-    for name, taken in times.items():
-        print(
-            f"{name}: {ITERATIONS * 192 / taken:.0f} images a second; "
-            f"shiftlab is {taken / times['shiftlab']:.2f}x"
-        )
+    # bfloat16 only where the CPU computes in it. The conventional way is float32 either way.
+    for precision in sorted({"32-true", PRECISION}):
+        actions = {"shiftlab": partial(with_shiftlab, precision), "bare loop": partial(bare_loop, precision)}
+        actions |= {"conventional": partial(conventional, data)} if precision == "32-true" else {}
+        times = best_of(3, actions)
+        for name, taken in times.items():
+            speed = ITERATIONS * 192 / taken
+            print(
+                f"{name}, {precision}: {speed:.0f} images a second; shiftlab is {taken / times['shiftlab']:.2f}x"
+            )
