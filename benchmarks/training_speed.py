@@ -130,7 +130,5 @@ if __name__ == "__main__":
         actions |= {"conventional": partial(conventional, data)} if precision == "32-true" else {}
         times = best_of(3, actions)
         for name, taken in times.items():
-            speed = ITERATIONS * 192 / taken
-            print(
-                f"{name}, {precision}: {speed:.0f} images a second; shiftlab is {taken / times['shiftlab']:.2f}x"
-            )
+            speed, ratio = ITERATIONS * 192 / taken, taken / times["shiftlab"]
+            print(f"{name}, {precision}: {speed:.0f} images a second; shiftlab is {ratio:.2f}x")

@@ -154,7 +154,10 @@ exceptions/mnist_mnistm_plus: &plus_mnistm
 exceptions/mnist_mnistm_built_plus: *plus_mnistm
 
 exceptions/svhn_mnist_plus:
+  # The family's comparison gives the methods their default weights.
   baseline: {final_drop: null}
+  mmd: {weight: 0.25, scaled_kernels: false}
+  knn_ad: {margin: 0.5, source_anchors: false}
 
 exceptions/printed_handwritten_plus:
   # The recipe for all images, cut down to fit make run and tuned for 8 x 8 pixels.
