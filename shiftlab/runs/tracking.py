@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def final_figures(result: dict[str, Any]) -> dict[str, float]:
     """A result's metrics and the numbers among its details, under the keys that wandb gets."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in result.get("details", {}).items():
         if name == "teachers":
             name = "lambda"
