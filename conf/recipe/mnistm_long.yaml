@@ -1,4 +1,4 @@
-# With the authors' small scales and much dropout, the first pseudo-labels are few, and wrong ones are unlearnt.
+# With the authors' small scales and much dropout, early wrong pseudo-labels can be unlearnt.
 defaults:
   - images_long
   - _self_
