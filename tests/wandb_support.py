@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import wandb
 from packaging.version import Version
 from wandb.util import get_core_path
 
-import wandb
 from tests.support import ROOT
 
 PROJECT = {"id": "1", "name": "shiftlab", "entity": {"id": "1", "name": "team"}}
@@ -26,10 +26,10 @@ ANSWER = {
 }
 
 
-def run_python(*arguments):
+def run_python(*arguments, cwd=ROOT):
     """In a process of its own, since wandb reads its account once."""
     options = {"capture_output": True, "text": True, "timeout": 120, "stdin": subprocess.DEVNULL}
-    done = subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, **options)
+    done = subprocess.run([sys.executable, *map(str, arguments)], cwd=cwd, **options)
     assert done.returncode == 0, done.stderr
     return done
 

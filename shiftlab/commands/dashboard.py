@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(f"{section.name}: {len(section.panels)} panel{'s' * (len(section.panels) > 1)}")
         return
     import wandb
+
     from shiftlab.runs.tracking import has_api_key
 
     if not has_api_key():

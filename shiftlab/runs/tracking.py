@@ -39,9 +39,8 @@ def final_figures(result: dict[str, Any]) -> dict[str, float]:
 
 def has_api_key() -> bool:
     """Older versions of `wandb.login` cannot be told not to ask for one."""
-    from requests.utils import get_netrc_auth
-
     import wandb
+    from requests.utils import get_netrc_auth
 
     settings = wandb.setup().settings
     key = settings.api_key or os.environ.get("WANDB_API_KEY") or settings.identity_token_file
@@ -51,7 +50,6 @@ def has_api_key() -> bool:
 def _require_an_answer() -> None:
     """Older versions of `wandb.init` wait on a silent server beyond their own time limit."""
     import requests
-
     import wandb
 
     # Any answer will do, even the refusal of a certificate that only wandb has been told to trust.

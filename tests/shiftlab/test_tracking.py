@@ -3,8 +3,8 @@ import shutil
 
 import pandas as pd
 import pytest
-
 import wandb
+
 from shiftlab.commands import dashboard
 from tests.support import FAULTS, Command
 from tests.wandb_support import history, leet, run_python, serving, summary
@@ -116,7 +116,7 @@ def test_an_offline_run_is_moved_and_then_synced_with_its_model(shiftlab, tmp_pa
     moved = shutil.move(next(shiftlab.folder().glob("wandb/offline-run-*")), tmp_path / "offline-run-moved")
     shutil.rmtree(shiftlab.output_dir)
     with serving(monkeypatch) as server:
-        run_python("-m", "wandb", "sync", moved)
+        run_python("-m", "wandb", "sync", moved, cwd=tmp_path)
     assert {
         name: server.files.get(name) for name in ("model/model.json", "model/weights.safetensors")
     } == model
