@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from _plain import with_torchs_layers
 from _timing import best_of
 from skada.deep import DANN
 from torch import Tensor, nn
@@ -25,7 +24,8 @@ composer = Composer()
 METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm", "method=dann", "budget=paper"]))[
     "method"
 ]
-new_system = partial(instantiate, METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+SIZES = {"input_shape": [28, 28, 3], "class_count": 10}
+new_system = partial(instantiate, METHOD["system"], **SIZES)
 
 
 def with_shiftlab(precision: str) -> None:
@@ -48,7 +48,8 @@ class Network(nn.Module):
     def __init__(self, narrow: bool) -> None:
         super().__init__()
         self.narrow = narrow
-        system = with_torchs_layers(new_system()).to(memory_format=torch.contiguous_format)
+        plain = METHOD["system"] | {"encoder": METHOD["system"]["encoder"] | {"fast_layers": False}}
+        system = instantiate(plain, **SIZES).to(memory_format=torch.contiguous_format)
         self.features, self.head = system.encoder[1:], system.head
         self.tap = nn.Identity()  # skada's own domain head and losses stay in float32
 

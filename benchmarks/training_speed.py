@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from _plain import with_torchs_layers
 from _timing import best_of
 from lightning import LightningModule, Trainer
 from lightning.pytorch.loggers import CSVLogger
@@ -33,8 +32,9 @@ composer = Composer()
 METHOD = composer.resolve(composer.compose(["scenario=mnist_mnistm_built"]))["method"]
 
 
-def new_system() -> Any:
-    return instantiate(METHOD["system"], input_shape=[28, 28, 3], class_count=10)
+def new_system(fast_layers: bool = True) -> Any:
+    encoder = METHOD["system"]["encoder"] | {"fast_layers": fast_layers}
+    return instantiate(METHOD["system"] | {"encoder": encoder}, input_shape=[28, 28, 3], class_count=10)
 
 
 def labeler_loss(system: Any, features: Tensor, labels: Tensor) -> Tensor:
@@ -84,7 +84,7 @@ class Conventional(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.system = with_torchs_layers(new_system())
+        self.system = new_system(fast_layers=False)
         layers = list(self.system.encoder[1:].to(memory_format=torch.contiguous_format))
         for index in [index for index, layer in enumerate(layers) if isinstance(layer, nn.MaxPool2d)]:
             layers[index], layers[index + 1] = layers[index + 1], layers[index]

@@ -1,10 +1,10 @@
 """Less and less dropout towards the end."""
 
 from lightning import Callback, LightningModule, Trainer
+from torch.nn import Dropout
 
 from shiftlab.datamodules.contract import progress
 from shiftlab.datamodules.ranges import require_number
-from shiftlab.models.layers import Dropout
 
 
 class FadingDropout(Callback):
@@ -18,13 +18,13 @@ class FadingDropout(Callback):
         self.share = share
 
     def on_fit_start(self, trainer: Trainer, system: LightningModule) -> None:
-        self.rates = {layer: layer.rate for layer in system.modules() if isinstance(layer, Dropout)}
+        self.rates = {layer: layer.p for layer in system.modules() if isinstance(layer, Dropout)}
 
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         left = 1 - progress(trainer, 0)
         for layer, rate in self.rates.items():
-            layer.rate = rate * left / max(left, self.share)
+            layer.p = rate * left / max(left, self.share)
 
     def on_fit_end(self, trainer: Trainer, system: LightningModule) -> None:
         for layer, rate in self.rates.items():
-            layer.rate = rate  # the saved model may be trained further
+            layer.p = rate  # the saved model may be trained further

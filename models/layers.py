@@ -42,23 +42,17 @@ class StandardChannels(nn.Module):
         return (images - self.means) / self.deviations
 
 
-class Dropout(nn.Module):
+class FastDropout(nn.Dropout):
     """torch's own draws 64 bits an entry on the CPU, which takes longer than a convolution. 16 are enough."""
 
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
     def forward(self, rows: Tensor) -> Tensor:
-        if not self.training:
-            return rows
-        if rows.device.type != "cpu":
-            return nn.functional.dropout(rows, self.rate)
+        if not self.training or rows.device.type != "cpu":
+            return super().forward(rows)
         bits = torch.empty(rows.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
         # In the rows' own layout, which the product then keeps.
         mask = torch.empty_like(rows)
         draws = bits.as_strided(mask.shape, mask.stride())
-        dropped = min(round(self.rate * 2**16), 2**16 - 1)
+        dropped = min(round(self.p * 2**16), 2**16 - 1)
         # A clamp, since torch compares and converts booleans one at a time.
         kept = draws.int().add_(2**15 + 1 - dropped).clamp_(0, 1)
         return rows * mask.copy_(kept).div_(1 - dropped / 2**16)

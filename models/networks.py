@@ -10,8 +10,8 @@ from torch import nn
 from shiftlab.models.description import build
 from shiftlab.models.finetuning import TimmNetwork
 from shiftlab.models.layers import (
-    Dropout,
     EmphasizedLinear,
+    FastDropout,
     FlatImages,
     LogCounts,
     Pixels,
@@ -62,6 +62,7 @@ def encoder(
     normalize_convolutions_last: bool = False,
     convolution_dropout: float = 0.0,
     start: Start | None = None,
+    fast_layers: bool = False,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
@@ -69,6 +70,8 @@ def encoder(
     `global_pool` keeps only each last filter's strongest response. With `normalize_last`, a fully connected
     layer's batch normalisation follows its activation, and with `normalize_convolutions_last` a
     convolution's does. A pretrained `backbone` takes the place of the scaling and the convolutions.
+    `fast_layers` speeds convolutional networks up on the CPU. It draws other random numbers and orders the
+    features in another way, so a run must keep the value that it began with.
 
     Example:
         >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
@@ -123,10 +126,12 @@ def encoder(
     if global_pool and convolutions:
         layers.append(nn.MaxPool2d((sides[0], sides[1])))
         sides = []
-    layers += [FlatImages() if convolutions else nn.Flatten(), *_dropout(convolution_dropout)]
+    layers += [nn.Flatten(), *_dropout(convolution_dropout)]
     if unit_length:
         layers.append(UnitLength())
     layers += _dense(channels * math.prod(sides), *dense_settings)
+    if fast_layers and convolutions:
+        layers = list(map(_faster, layers))
     return nn.Sequential(*layers).apply(start or _leave)
 
 
@@ -205,6 +210,12 @@ def cut_at_classifier(network: nn.Module) -> tuple[nn.Sequential, nn.Sequential]
     return nn.Sequential(*layers[: trainable[-1]]), nn.Sequential(*layers[trainable[-1] :])
 
 
+def _faster(layer: nn.Module) -> nn.Module:
+    if isinstance(layer, nn.Dropout):
+        return FastDropout(layer.p)
+    return FlatImages() if isinstance(layer, nn.Flatten) else layer
+
+
 def _leave(layer: nn.Module) -> None:
     """PyTorch's own start."""
 
@@ -256,7 +267,7 @@ def _dense(
 
 
 def _dropout(rate: float) -> list[nn.Module]:
-    return [Dropout(rate)] if _rate(rate) else []
+    return [nn.Dropout(rate)] if _rate(rate) else []
 
 
 def _rate(rate: float) -> float:

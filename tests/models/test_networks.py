@@ -25,7 +25,7 @@ class OwnEncoder(nn.Module):
 def test_the_mnist_network_is_the_papers():
     factory = partial(networks.encoder, convolutions=[32, 48], batch_norm=True)
     encoder, width = networks.build_encoder(factory, (28, 28, 3))
-    names = "Pixels Conv2d MaxPool2d ReLU Conv2d BatchNorm2d MaxPool2d ReLU FlatImages"
+    names = "Pixels Conv2d MaxPool2d ReLU Conv2d BatchNorm2d MaxPool2d ReLU Flatten"
     assert [type(layer).__name__ for layer in encoder] == names.split()
     assert width == 48 * 4 * 4
     assert encoder[:2](torch.zeros(2, 28, 28, 3, dtype=torch.uint8)).is_contiguous(
@@ -74,7 +74,7 @@ def papers_system(scenario):
     [
         (
             "svhn_mnist",
-            "Conv2d ReLU BatchNorm2d FlatImages Dropout Linear ReLU Dropout",
+            "Conv2d ReLU BatchNorm2d FlatImages FastDropout Linear ReLU FastDropout",
             "Linear BatchNorm1d ReLU Dropout Linear",
             "Linear ReLU Dropout Linear",
         ),
@@ -107,7 +107,13 @@ def test_the_weights_start_as_in_the_authors_code():
 
 @pytest.mark.parametrize("standard_images", [False, True])
 def test_grey_images_stay_channels_last(standard_images):
-    factory = partial(networks.encoder, convolutions=[8], standard_images=standard_images, input_dropout=0.2)
+    factory = partial(
+        networks.encoder,
+        convolutions=[8],
+        standard_images=standard_images,
+        input_dropout=0.2,
+        fast_layers=True,
+    )
     encoder, _ = networks.build_encoder(factory, (16, 16, 1))
     maps = encoder[:-1](torch.zeros(2, 16, 16, 1, dtype=torch.uint8))
     assert maps.is_contiguous(memory_format=torch.channels_last)
@@ -118,7 +124,7 @@ def test_grey_images_stay_channels_last(standard_images):
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate, layout):
     torch.manual_seed(0)
-    dropout, rows = layers.Dropout(rate), torch.ones(501, 3, 21, 21).to(memory_format=layout)
+    dropout, rows = layers.FastDropout(rate), torch.ones(501, 3, 21, 21).to(memory_format=layout)
     found = dropout(rows)
     assert (found == 0).float().mean().item() == pytest.approx(rate, abs=0.002)
     assert found.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)

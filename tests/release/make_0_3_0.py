@@ -19,6 +19,13 @@ OUT = Path(__file__).resolve().parent / "0.3.0"
 QUIET = {"threads": 1, "device": "cpu", "cache_dir": "cache"}
 SHORT = {"recipe.steps": 2, "recipe.pretrain_iterations": 30, "recipe.iterations": 4}
 FEW_TREES = {"method.learner.trees": 2}
+SMALL_NETWORK = {
+    "precision": "32-true",
+    "recipe.encoder.convolutions": "[3]",
+    "recipe.encoder.units": "[]",
+    "recipe.encoder.input_dropout": 0.2,
+    "recipe.labeler_head.units": "[4]",
+}
 ADAPTED = {
     "table": ("old_plant.csv", "new_plant.csv", {}, FEW_TREES),
     "features": ("old_plant.svmlight", "new_plant.svmlight", {}, FEW_TREES),
@@ -41,6 +48,10 @@ def main(work):
     typed = "scenario=custom scenario.source=source.csv scenario.target=target.csv scenario.test=target"
     typed += " method=logistic wandb.mode=disabled output_dir=runs/sweep"
     run_command([*typed.split(), *(f"{key}={value}" for key, value in QUIET.items())], False, None, None)
+    typed = "scenario=custom scenario.source=source scenario.target=target scenario.test=target method=dann"
+    typed += " scenario.kind=images scenario.image_size=8 wandb.mode=disabled output_dir=runs/pixels"
+    settings = QUIET | SHORT | SMALL_NETWORK
+    run_command([*typed.split(), *(f"{key}={value}" for key, value in settings.items())], False, None, None)
     # The pages are large, and are only ever opened in a browser.
     shutil.copytree("runs", OUT, ignore=shutil.ignore_patterns(".*", "report.html", "checkpoint.ckpt"))
     for path in (*OUT.rglob("*.yaml"), *OUT.rglob("*.json"), *OUT.rglob("*.csv")):

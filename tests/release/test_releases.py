@@ -172,6 +172,14 @@ def test_a_later_run_is_reported_and_repeated(shiftlab, work, tmp_path, capsys, 
     assert np.mean(before == now) >= (0.9 if name in ("table", "features", "named_numbers") else 1)
 
 
+def test_a_convolutional_run_is_repeated_with_its_own_dropout_and_order_of_features(shiftlab, work, tmp_path):
+    (stored,) = LATER.glob("pixels/*/dann/*/seed0")
+    unpack(stored.relative_to(LATER), tmp_path / "old", work, LATER)
+    shiftlab(f"repeat={tmp_path / 'old'}", short=False)
+    before, now = (pd.read_csv(each / "predictions.csv") for each in (stored, shiftlab.folder()))
+    pd.testing.assert_frame_equal(now[before.columns], before, atol=1e-3)
+
+
 def test_an_old_to_label_file_goes_on_in_its_folder(work, tmp_path):
     unpack("features", tmp_path / "old", work, LATER)
     sheet = pd.read_csv(tmp_path / "old/to_label.csv", dtype=str)

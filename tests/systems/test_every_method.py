@@ -52,6 +52,7 @@ def settings(method, data_dir, kind=None):
     return [
         f"method={method}",
         *few_rows,
+        *(["method.system.threshold=0"] if method == "self_training" else []),  # a short run is never sure
         "scenario.shots=2",
         f"data_dir={data_dir}",
         *scenario.split(),
