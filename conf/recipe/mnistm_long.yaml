@@ -1,4 +1,4 @@
-# With the authors' small scales and much dropout, early wrong pseudo-labels can be unlearnt.
+# With the authors' small scales, much dropout and few candidates at first, wrong pseudo-labels can be unlearnt.
 defaults:
   - images_long
   - _self_
@@ -12,6 +12,8 @@ target_head_rows: 64
 constraint_rows: 128
 statistics_rows: 1000
 most_candidates: 15000
-steps: 70
+first_candidates: 1500
+growth_steps: 120
+steps: 200
 iterations: 110
 final_steps: 6
