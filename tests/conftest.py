@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from shiftlab.models.backbones import load_backbone
 from tests.support import Command
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -33,6 +34,24 @@ def isolated_machine(tmp_path_factory):
 @pytest.fixture
 def shiftlab(tmp_path, capsys):
     return Command(tmp_path / "outputs", capsys)
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """timm's networks get random weights. The list says whether each was asked to be pretrained."""
+    import timm
+
+    create, asked = timm.create_model, []
+
+    def stand_in(name, pretrained, **options):
+        asked.append(pretrained)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            return create(name, **options)
+
+    monkeypatch.setattr(timm, "create_model", stand_in)
+    yield asked
+    load_backbone.cache_clear()
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_every_method_learns(shiftlab, tmp_path, device, method, precision):
     assert learnt(shiftlab)
 
 
-def test_fine_tuning_learns(shiftlab, tmp_path, device):
+def test_fine_tuning_learns(shiftlab, tmp_path, device, downloads):
     write_pacs(tmp_path)
     small = ("scenario.image_size=32", "scenario.validation_rows=0", f"data_dir={tmp_path}")
     shiftlab("scenario=pacs_photo_sketch", "method=atda_plus", f"device={device}", *small)

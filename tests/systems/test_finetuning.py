@@ -4,7 +4,6 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-import timm
 import torch
 
 from shiftlab.commands import adapt, export, predict
@@ -15,7 +14,6 @@ from shiftlab.datamodules.storage import row_source
 from shiftlab.datamodules.store import Store
 from shiftlab.models import finetuning, networks
 from shiftlab.models.augmentation import PhotoAugmentation
-from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
 from tests.pretend_device import pretending
 from tests.support import (
@@ -30,21 +28,7 @@ from tests.support import (
 )
 
 TINY = "timm/test_resnet"
-
-
-@pytest.fixture(autouse=True)
-def downloads(monkeypatch):
-    create, asked = timm.create_model, []
-
-    def stand_in(name, pretrained, **options):
-        asked.append(pretrained)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
-            return create(name, **options)
-
-    monkeypatch.setattr(timm, "create_model", stand_in)
-    yield asked
-    load_backbone.cache_clear()
+pytestmark = pytest.mark.usefixtures("downloads")
 
 
 @pytest.fixture(scope="module")
