@@ -24,7 +24,7 @@ from shiftlab.runs.hardware import resolve_precision
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.training.lightning_learner import fit
 
-ITERATIONS, ROWS = 80, 20_000
+ITERATIONS, ROWS = 240, 20_000  # enough that setting up counts as little as in a real run
 IMAGES = np.random.default_rng(0).integers(256, size=(ROWS, 28, 28, 3), dtype=np.uint8)
 LABELS = np.arange(ROWS) % 10
 PRECISION = resolve_precision("auto", "cpu", True)
