@@ -45,7 +45,7 @@ def test_the_long_budget_takes_its_own_recipe_or_else_the_quick_one(tmp_path):
 
     reviews = ("scenario=amazon_books_dvd", "method=dann")
     assert recipe(*reviews, "budget=long") == recipe(*reviews)
-    assert recipe("scenario=mnist_mnistm", "budget=long")["steps"] == 70
+    assert recipe("scenario=mnist_mnistm", "budget=long")["steps"] == 200
     (tmp_path / "recipe").mkdir()
     (tmp_path / "recipe/counts_long.yaml").write_text("defaults: [counts_quick, _self_]\nsteps: 77")
     assert recipe(*reviews, "budget=long", config_dir=tmp_path)["steps"] == 77

@@ -34,7 +34,8 @@ from tests.support import (
 from tests.wandb_support import written_keys
 
 SCENARIOS = {
-    "images": "scenario=usps_mnist scenario.validation_rows=10",
+    # The made-up USPS has its bars at other heights than MNIST, so learning it well would score 0.
+    "images": "scenario=mnist_mnistm scenario.validation_rows=10",
     "counts": "scenario=amazon_books_dvd scenario.validation_rows=10",
     "features": "scenario=office_multi_amazon scenario.backbone=decaf scenario.unlabeled_per_class=2",
 }
