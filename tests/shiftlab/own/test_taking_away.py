@@ -5,15 +5,12 @@ import onnxruntime
 import pandas as pd
 import pytest
 import scipy.special
-import timm
-import torch
 from PIL import Image
 from scipy import sparse
 
 from shiftlab.commands import export, predict
 from shiftlab.datamodules.formats import features
 from shiftlab.datamodules.formats import records as table_reader
-from shiftlab.models.backbones import load_backbone
 from shiftlab.saved_model import load_model
 
 
@@ -81,14 +78,7 @@ def test_onnx_keeps_the_standardisation_of_each_image(shiftlab, tmp_path):
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-def test_from_a_photograph_to_a_class_name_with_onnxruntime_alone(custom, shiftlab, tmp_path, monkeypatch):
-    create = timm.create_model
-
-    def stand_in(name, pretrained, **options):
-        torch.manual_seed(0)
-        return create(name, **options)
-
-    monkeypatch.setattr(timm, "create_model", stand_in)
+def test_from_a_photograph_to_a_class_name_with_onnxruntime_alone(custom, shiftlab, tmp_path, downloads):
     random = np.random.default_rng(0)
     for channel, name in enumerate(("röt", "green")):
         (tmp_path / "photos" / name).mkdir(parents=True)
@@ -98,7 +88,6 @@ def test_from_a_photograph_to_a_class_name_with_onnxruntime_alone(custom, shiftl
             Image.fromarray(pixels).save(tmp_path / "photos" / name / f"{index}.jpg")
     custom(*[tmp_path / "photos"] * 2, "scenario.backbone=timm/test_resnet", "method=gdsda_plus")
     session = exported(shiftlab.folder(), tmp_path)
-    load_backbone.cache_clear()
 
     # As docs/predicting.md has it.
     frame = json.loads(session.get_modelmeta().custom_metadata_map["preprocessing"])
