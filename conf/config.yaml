@@ -23,7 +23,8 @@ seed: 0
 teachers: [sources] # GDSDA's teachers: `sources`, run folders, or files of class scores
 encoder:
   _target_: null # your own nn.Module in place of the recipe's encoder
-assume: # what augmentation may take for granted about the task's images; a scenario sets these
+assume: # what a method may take for granted about the task; a scenario sets these
+  even_classes: false # both domains have about equally many rows of each class
   invert: false # light on dark is the same class as dark on light
   recolor: false # colours say nothing of the class
   neighbors: false # other objects may stand at the left and right edges
@@ -53,7 +54,7 @@ trust_code: false # let a teacher's saved model import the user's own classes
 dry_run: false # list the runs and stop
 explain: false # show each setting, its value and the layer that set it, and stop
 prepare: false # fetch data and weights and stop
-force: false # true: rerun finished runs; changed: only those whose code differs
+force: false # true: rerun finished runs; changed: damaged ones, beside those whose code differs
 repeat: null # a run folder to take every setting from
 
 tune:

@@ -178,4 +178,4 @@ exceptions/printed_handwritten_plus:
   pretrain_iterations: 80
   steps: 20
   iterations: 10
-  selector: {first_share: 0.2, alignment: 1.0, align_from: 0.0, tolerance: 10.0}
+  selector: {first_share: 0.2, align_from: 0.0, tolerance: 10.0}

@@ -12,7 +12,9 @@ from shiftlab.datamodules.storage.row_source import RowSource
 
 Inputs: TypeAlias = Any  # np.ndarray, sparse.csr_array or RowSource; all index by row and have a shape
 UNLABELED = -1
-EMBEDDING_WIDTH = 256
+FEWEST_EMBEDDED, MOST_SPREAD, MOST_OFFSET = 256, 4, 3
+"""Of an embedding: its width, the ratio of the quartiles of its columns' scales, and its mean over its
+deviation. Pretrained networks reach about 2.5 and 2; measurements and spectra go far beyond one or both."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,24 @@ def plain_blocks(inputs: Inputs) -> tuple[Block, ...]:
         return (Block("pixels", width),)
     if sparse.issparse(inputs):
         return (Block("counts", width),)
-    return (Block("embedding" if width >= EMBEDDING_WIDTH else "numbers", width),)
+    return (Block("embedding" if looks_embedded(inputs) else "numbers", width),)
+
+
+def looks_embedded(inputs: Inputs) -> bool:
+    """Whether the columns share one scale around 0, so that a row's direction says all that it has to say."""
+    count, width = inputs.shape
+    if width < FEWEST_EMBEDDED or count < 2:
+        return width >= FEWEST_EMBEDDED
+    sample = dense(inputs[np.sort(spread(count, max(20, 1_000_000 // width)))])
+    deviations = sample.std(0, dtype=np.float64)
+    if not deviations.any():
+        return False
+    # After a ReLU, a column that is seldom active varies little, whatever its scale.
+    varies = deviations > 0
+    narrow, wide = np.quantile(deviations[varies] / (sample != 0).mean(0)[varies], [0.25, 0.75])
+    whole = np.linalg.norm(deviations)
+    is_even = wide <= MOST_SPREAD * narrow and deviations.max() < whole / 2
+    return bool(is_even and np.linalg.norm(sample.mean(0)) <= MOST_OFFSET * whole)
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:

@@ -8,9 +8,10 @@ import numpy as np
 
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.errors import Finding, InputError
+from shiftlab.datamodules.formats.score_rows import ScoredData
 from shiftlab.datamodules.images.decoding import conform
 from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate, require_finite
+from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate, plain_blocks, require_finite
 from shiftlab.datamodules.splitting.draw import Draw, thin
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.storage.row_source import RowSource
@@ -60,7 +61,15 @@ class Scenario:
         return [*(self.sources if with_source else []), self.target]
 
     def blocks(self, rows: Rows) -> tuple[Block, ...]:
-        return (Block("counts", rows.inputs.shape[1]),) if self.kind == "counts" else ()
+        if self.kind == "counts":
+            return (Block("counts", rows.inputs.shape[1]),)
+        if any(step["step"] == "backbone" for step in self.target.preprocessing()):
+            return (Block("embedding", rows.inputs.shape[1]),)
+        return plain_blocks(rows.inputs)
+
+    def scored_data(self, positive: str | None) -> ScoredData:
+        """What helps to read a score file of the target's rows."""
+        return ScoredData(positive=positive)
 
     def findings(self) -> list[Finding]:
         """What is amiss in the data, the gravest first."""

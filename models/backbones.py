@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, zip_longest
 from typing import Any
@@ -70,6 +70,11 @@ def _sides(size: int | tuple[int, int]) -> tuple[int, int]:
     return (size, size) if isinstance(size, int) else size
 
 
+def own_interpolation(name: str) -> str | None:
+    """SigLIP 2 was trained on photos that were resized in another way than SigLIP's."""
+    return "bilinear" if str(name).startswith(f"{SIGLIP}2") else None
+
+
 class Backbone:
     """`timm/<model>`, `facebook/dinov2-<size>`, `google/siglip-<size>` or `alexnet` (torchvision's, to FC7).
 
@@ -84,7 +89,10 @@ class Backbone:
         size: int | None = None,
         central_square: bool = False,
         revisions: Sequence[str | None] = (),
+        interpolation: str | None = None,
     ) -> None:
+        if "naflex" in str(name) and SIGLIP in str(name):
+            raise ValueError(f"{name} takes photos of any shape; choose a SigLIP with a size in its name")
         for each in model_names(str(name)):
             if each not in ("alexnet", "decaf", *HUGGING_FACE_NAMES) and not each.startswith(
                 ("timm/", SIGLIP)
@@ -94,7 +102,7 @@ class Backbone:
                     "facebook/dinov2-small, google/siglip-base-patch16-224"
                 )
         self.name, self.size, self.central_square = name, size, central_square
-        self.revisions = tuple(revisions)
+        self.revisions, self.interpolation = tuple(revisions), interpolation
 
     @property
     def is_narrow(self) -> bool:
@@ -113,6 +121,7 @@ class Backbone:
         scaling = UnitLength(), holding(Sharpen(), factor=[JOINED_LENGTH])
         joined = SideBySide(nn.Sequential(each, *scaling) for each in networks)
         network = nn.Sequential(Pixels(), joined if len(networks) > 1 else networks[0]).eval()
+        framing = replace(framing, interpolation=self.interpolation or framing.interpolation)
         return network, framing.central_square() if self.central_square else framing
 
     def facts(self) -> list[tuple[str | None, int]]:

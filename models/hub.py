@@ -5,8 +5,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from shiftlab.models.libraries import LibraryError, broken_library
 
 WEIGHTS = "model.safetensors"
@@ -44,7 +42,7 @@ def loading(what: str, revision: str | None) -> Iterator[None]:
         yield
     except LibraryError:
         raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except Exception as error:  # the hub lets the errors of its HTTP library through, such as a proxy's
         cause = " ".join(str(error).split())[:200]
         which, check = "", "Check its name, and run"
         if revision:

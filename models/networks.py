@@ -169,6 +169,8 @@ def build_encoder(factory: EncoderFactory, input_shape: Sequence[int]) -> tuple[
         if isinstance(layer, nn.Conv2d):
             # Not `contiguous`, which leaves a grey image's filters, and so the slow layout, as they are.
             layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
+        if isinstance(layer, nn.BatchNorm2d) and torch.backends.mps.is_available():
+            layer.register_forward_pre_hook(_plain_layout_on_apple)
     blank = torch.zeros(2, *input_shape, dtype=torch.uint8 if len(input_shape) == 3 else torch.float32)
     with torch.no_grad():
         width = module.eval()(blank).shape[1]
@@ -208,6 +210,12 @@ def cut_at_classifier(network: nn.Module) -> tuple[nn.Sequential, nn.Sequential]
             "This model has no layers to adapt before its classifier; start from a neural network"
         )
     return nn.Sequential(*layers[: trainable[-1]]), nn.Sequential(*layers[trainable[-1] :])
+
+
+def _plain_layout_on_apple(layer: nn.Module, inputs: tuple[torch.Tensor]) -> tuple[torch.Tensor]:
+    """Before torch 2.14, Apple's GPU gives channels-last images wrong gradients here (its issue 175189)."""
+    (images,) = inputs
+    return (images.contiguous() if images.is_mps else images,)
 
 
 def _faster(layer: nn.Module) -> nn.Module:

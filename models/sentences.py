@@ -83,6 +83,7 @@ def _load(name: str, revision: str | None, narrow: bool, modified: int | None) -
 
     with loading(f"The text model {name}", revision), torch.random.fork_rng(devices=[]):
         model = from_hub(partial(SentenceTransformer, device="cpu"), _repository(name), revision, MODULES)
+    model.float()  # transformers keeps the type in which the weights were stored
     return narrowed(model) if narrow else model
 
 

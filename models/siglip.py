@@ -34,7 +34,8 @@ def embed_phrases(name: str, revision: str | None, phrases: Sequence[str]) -> np
         from transformers import AutoTokenizer
 
         tokenizer = from_hub(AutoTokenizer.from_pretrained, name, revision, "tokenizer_config.json")
-    captions = [caption.format(phrase) for phrase in phrases for caption in CAPTIONS]
+    # Both versions were trained on lower case, but the tokenizer of SigLIP 2 leaves that to its caller.
+    captions = [caption.format(phrase.lower()) for phrase in phrases for caption in CAPTIONS]
     # It was trained on captions that are padded to its full length, and pools the last place.
     length = network.config.max_position_embeddings
     tokens = torch.tensor(

@@ -15,9 +15,9 @@ from shiftlab.adapting.teachers import outside_models
 from shiftlab.checking.outcome import Check
 from shiftlab.checking.run import run_check
 from shiftlab.datamodules.errors import as_keyword, spelling
-from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.datamodules.tables.reading import SETTINGS
 from shiftlab.saved_model import SavedModel, load_model
+from shiftlab.saved_model.inputs import as_inputs
 from shiftlab.specs.values import absolute
 
 __all__ = ["Check", "Outcome", "adapt", "check"]
@@ -59,7 +59,7 @@ def adapt(
     text_tokens: int | None = None,
     labels: str | Path | pd.DataFrame | None = None,
     current: Any = None,
-    private: bool = False,
+    private: bool | None = None,
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Outcome:
@@ -89,7 +89,7 @@ def adapt(
         keep: Columns to learn from although they look like identifiers, or seem to give the label away.
         no_label: Labels that mean that the class is not known, such as `N/A`.
         exact_labels: Whether every label is a class as it is written, even `NA`, or `Cat` beside `cat`.
-        sheet: The sheet to read, in workbooks that have several.
+        sheet: The sheet or table to read, in workbooks and databases that have several.
         decimal: `point` or `comma`, for a file in which `1,234` is ambiguous.
         dates: `day-first` or `month-first`, for a file in which `01/02/2024` is ambiguous.
         encoding: Of text files that are not UTF-8, such as `cp1252`.
@@ -102,9 +102,11 @@ def adapt(
         text_model: A sentence-transformers name or folder, or `tfidf`. Join several models with `+`.
         text_tokens: How much of a long text is read, in tokens, which are words or their pieces. It is 256.
         labels: An earlier run's to_label.csv, or its `Outcome.to_label`, with some labels filled in.
+            They add to the labels that earlier runs in `out` were given.
         current: The model in use, as a column of scores for each class and a row for each target row.
             With a source, it is compared with. Without, it is adapted, and there may be a list of them.
-        private: Whether to keep the data's rows out of the report and of to_label.csv.
+        private: Whether to keep the data's rows out of the report, result.json and to_label.csv.
+            By default, a run is private if the one that it replaces or adapts was.
         settings: Any other setting of a run, such as `{"method": "logistic"}`.
         force: Whether to replace a run that is already in `out`.
 
@@ -122,9 +124,11 @@ def adapt(
     options = dict(locals())
     keeper = TemporaryDirectory(prefix="shiftlab-") if out is None else None
     with spelling(as_keyword):
-        folder = run_request(Request.of(options), absolute(keeper.name if keeper else out), force)
-    outcome = Outcome(folder.path, keeper, outside_models(options))
-    for warning in outcome.result.get("private_warnings", outcome.result["warnings"]):
+        folder, trusts_code = run_request(
+            Request.of(options), absolute(keeper.name if keeper else out), force
+        )
+    outcome = Outcome.of_new_run(folder.path, trusts_code, keeper, outside_models(options))
+    for warning in outcome.result["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return outcome
 
@@ -137,7 +141,8 @@ def check(
     label: str | None = None,
     no_label: str | Sequence[str] = (),
     current: Any = None,
-    private: bool = False,
+    private: bool | None = None,
+    trust_code: bool = False,
     sheet: str | Sequence[str] = (),
     decimal: str | None = None,
     dates: str | None = None,
@@ -152,7 +157,8 @@ def check(
         out: A folder for check.json and check.html.
         label: The column of the true classes, if it has another name than when the model was adapted.
         current: For a model that corrects another: that classifier, or its scores for the batch.
-        private: Whether to keep the data's values out of the results.
+        private: Whether to keep the data's values out of the results. By default, that is as the run was.
+        trust_code: Lets a model in a folder import classes from outside torch and shiftlab.
         no_label, sheet, decimal, dates, encoding, skip_unreadable: As for `adapt`.
 
     Example:
@@ -165,7 +171,7 @@ def check(
     if isinstance(model, Outcome):
         saved, current = model.model, model.scorers(current)
     else:
-        saved = model if isinstance(model, SavedModel) else load_model(model)
+        saved = model if isinstance(model, SavedModel) else load_model(model, trust_code)
     with spelling(as_keyword):
-        origin, folder = as_origin(batch, "batch"), None if out is None else absolute(out)
+        origin, folder = as_inputs(batch, saved.step, "batch"), None if out is None else absolute(out)
         return run_check(saved, origin, folder, current, private, reading)

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,6 +20,12 @@ def require_replaceable(path: Path, is_ours: Callable[[Path], bool], what: str) 
     raise ValueError(
         f"{path} exists, and is not {what} as shiftlab writes it; choose another name, or delete it"
     )
+
+
+def unused_name(path: Path, word: str) -> Path:
+    """Such as predictions_kept_1.csv."""
+    names = (path.with_stem(f"{path.stem}_{word}_{number}") for number in count(1))
+    return next(each for each in names if not each.exists())
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -40,8 +40,8 @@ ALLOWED = {
         "config",
         *RUNS,
     ),
-    "shiftlab/checking": ("checking", "adapting.page.html", "assessing", *BASE),
-    "shiftlab/estimators": ("estimators", "adapting.plan", "training", "config", *RUNS),
+    "shiftlab/checking": ("checking", "adapting.page.html", "assessing", "runs.folder", *BASE),
+    "shiftlab/estimators": ("estimators", "adapting.plan", "assessing.baseline", "training", "config", *RUNS),
 }
 KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
 

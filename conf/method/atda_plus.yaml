@@ -32,3 +32,5 @@ callbacks:
     never_shrink: true
     selector: ${recipe.selector}
   share_correction: ${recipe.share_correction}
+
+for_even_classes: [recipe.selector.alignment=1.0]

@@ -16,7 +16,7 @@ system:
   rounds: 10
   student_weight: 1.0
   labeled_share: 0.3 # the labelled rows' total weight, as a share of the unlabelled rows'
-  prior: null # equal classes; or `estimated`, as for own data; or a list of the classes' shares
+  prior: estimated # from the teachers; or null for equal classes; or a list of the classes' shares
   prior_strength: 0.75 # 1 if the prior is certain, 0 to ignore it
 datamodule:
   batches:
@@ -25,8 +25,8 @@ logs:
   Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]
   Imitation: ["lambda/*"]
 
+for_even_classes: [method.system.prior=null]
 for_own: # what changes for a user's own rows
-  any: [method.system.prior=estimated]
   tables: # their classes overlap, so the student stays close to its teachers
     - ++method.system.lift=1024
     - method.system.temperature=1

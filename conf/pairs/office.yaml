@@ -4,6 +4,7 @@ domains: {amazon: amazon, dslr: dslr, webcam: webcam}
 config:
   defaults:
     - override /kind: features
+  assume: {even_classes: true} # as the protocol draws them
   scenario:
     backbone: timm/resnet50.a1_in1k
     sources:

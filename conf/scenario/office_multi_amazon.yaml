@@ -2,6 +2,7 @@
 defaults:
   - override /kind: features
 
+assume: {even_classes: true} # as the protocol draws them
 scenario:
   name: office_multi_amazon
   backbone: timm/resnet50.a1_in1k

@@ -2,6 +2,7 @@
 defaults:
   - override /kind: images
 
+assume: {even_classes: true}
 scenario:
   name: printed_handwritten
   sources:

@@ -37,5 +37,5 @@ grids:
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.encoder.tf_idf=false"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.averaging=0"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.first_share=1", "recipe.selector.last_share=1"]
-  - [*reviews_scenario, *reviews_method, *reviews_rows, "recipe.selector.alignment=0"]
+  - [*reviews_scenario, *reviews_method, *reviews_rows, "assume.even_classes=false"]
   - [*reviews_scenario, *reviews_method, *reviews_rows, "ablation=one_head"]

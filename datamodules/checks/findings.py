@@ -19,6 +19,8 @@ from shiftlab.datamodules.tables.table import listed, rounded
 MISSING_GAP, FEWEST_ROWS = 0.4, 5
 UNSEEN_IN_TARGET = 0.25
 """A target brings a few new categories of its own accord. A model's later inputs should bring none."""
+MINOR_SHARE = 0.1
+"""Of the variance that all columns together give the probabilities."""
 OUTLYING_RANGES = 10
 SHOWN_COLUMNS = 3
 ADVICE = {
@@ -98,11 +100,22 @@ def require_known_units(seen: Sequence[dict[str, Summary]], target: Profile) -> 
         raise InputError(f"{_sentences(faults, INPUTS)[0]} If they do not, adapt from the source's rows.")
 
 
-def against_model(seen: Sequence[dict[str, Summary]], inputs: Profile) -> Review:
-    faults = _faults(seen, inputs)
+def against_model(
+    seen: Sequence[dict[str, Summary]], inputs: Profile, leanings: Mapping[str, float] | None = None
+) -> Review:
+    faults = _sparing_minor_columns(_faults(seen, inputs), leanings or {})
     return Review(
         *(_sentences([each for each in faults if each.ruins == ruins], INPUTS) for ruins in (True, False))
     )
+
+
+def _sparing_minor_columns(faults: list[Fault], leanings: Mapping[str, float]) -> list[Fault]:
+    """A gap or an unknown category tells the model nothing, which does no harm if the column never did."""
+    blank = [each for each in faults if each.kind in ("missing", "unseen") and each.column in leanings]
+    lost = sum(each.size * leanings[each.column] ** 2 for each in blank)
+    if lost >= MINOR_SHARE * sum(each**2 for each in leanings.values()):
+        return faults
+    return [each._replace(ruins=False) if each in blank else each for each in faults]
 
 
 def _faults(seen: Sequence[dict[str, Summary]], inputs: Profile) -> list[Fault]:

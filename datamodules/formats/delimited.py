@@ -1,14 +1,12 @@
 """CSV and TSV files, and lists of images. This finds the delimiter, and stray quotation marks."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.records import (
@@ -18,6 +16,7 @@ from shiftlab.datamodules.formats.records import (
     require_header,
     tabulate,
 )
+from shiftlab.datamodules.formats.text_files import text_lines
 from shiftlab.datamodules.images.decoding import SUFFIXES
 from shiftlab.datamodules.tables.table import Table, folded
 
@@ -31,7 +30,7 @@ SURE_DELIMITERS = 6
 
 def read_delimited(path: Path, wanted: set[str], encoding: str) -> Iterator[Table]:
     csv.field_size_limit(2**30)
-    with io.TextIOWrapper(pa.input_stream(path), encoding, newline="") as file:
+    with closing(text_lines(path, encoding)) as file:
         head = list(islice(file, 5 * HEADER_SEARCH_LINES))
         if any("\0" in line for line in head):
             raise UnicodeError

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from scipy import sparse
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.formats.text_files import text_lines
 from shiftlab.datamodules.rows import dense, piece_rows
 
 SVMLIGHT = (".svmlight", ".libsvm", ".svm")
@@ -29,7 +31,7 @@ def feature_chunks(path: Path, label: str | None, whole: bool) -> Iterator[Raw]:
     suffix, start = path.suffix.lower(), 1
     try:
         for matrix, labels in _svmlight(path, whole) if suffix in SVMLIGHT else _arrays(path, label, whole):
-            yield _checked(
+            yield checked_rows(
                 Raw(path, matrix=matrix, labels=labels, ragged=suffix in SVMLIGHT, first_row=start)
             )
             start += matrix.shape[0]
@@ -53,7 +55,7 @@ def _svmlight(path: Path, whole: bool) -> Iterator[tuple[Any, np.ndarray]]:
     """Labels are read as text. Column 0 always counts, so files that start at 0 or at 1 both line up."""
     from sklearn.datasets import load_svmlight_file
 
-    with path.open(encoding="utf-8-sig") as file:
+    with closing(text_lines(path)) as file:
         lines = (words for line in file if (words := line.partition("#")[0].split()))
         while chunk := list(islice(lines, None if whole else CHUNK_LINES)):
             labels = ["" if ":" in words[0] else words[0] for words in chunk]
@@ -136,7 +138,7 @@ def _labels(path: Path, arrays: Mapping[str, Any], label: str | None) -> np.ndar
     return np.array([str(text) for text in texts], dtype=object)[codes]
 
 
-def _checked(raw: Raw) -> Raw:
+def checked_rows(raw: Raw) -> Raw:
     matrix: Any = raw.matrix
     if matrix.ndim < 2 or matrix.dtype.kind not in "biuf" or 0 in matrix.shape:
         raise InputError(

@@ -49,7 +49,7 @@ def as_origin(data: Any, role: str, id_column: str | None = None) -> Origin:
     if isinstance(data, str | os.PathLike):
         return Path(data).expanduser().absolute()
     if not is_frame(data):
-        raise TypeError(f"The {role} must be a path or a data frame, not {type(data).__name__}")
+        raise InputError(f"The {role} must be a path or a data frame, not {type(data).__name__}")
     return read_frame(data, Path(f"the {role} frame"), id_column)
 
 

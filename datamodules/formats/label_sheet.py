@@ -1,11 +1,12 @@
 """to_label.csv, as it comes back from a spreadsheet."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,20 @@ ROW, PURPOSE, VERSION = "row", "purpose", "target_version"
 CHECK, TEACH = "check", "teach"
 ALIKE, SLIPPED_LETTERS, FEWEST_TO_TEACH = 0.8, 3, 5
 HEDGES = ("maybe", "unsure", "not sure", "unclear", "don't know", "dont know", "skip", "both")
+
+
+class Entry(NamedTuple):
+    """One label, as it was typed."""
+
+    label: str
+    is_check: bool
+    place: str
+
+    def agrees_with(self, other: "Entry", known: Sequence[str]) -> bool:
+        classes = {_class(each.label, known) for each in (self, other)}
+        if None in classes and spelling_key(self.label) != spelling_key(other.label):
+            return False
+        return len(classes) == 1 and self.is_check == other.is_check
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,14 @@ class Sheet:
         return self.checks & all(count >= FEWEST_TO_TEACH for count in counts)
 
     @classmethod
-    def empty(cls) -> "Sheet":
-        return cls(np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
+    def of(cls, entries: Mapping[int, Entry], class_names: Sequence[str]) -> "Sheet":
+        positions, labels = sorted(entries), []
+        for entry in map(entries.__getitem__, positions):
+            if (label := _class(entry.label, class_names)) is None:
+                raise _not_a_class(entry, class_names, "")
+            labels.append(label)
+        checks = [entries[position].is_check for position in positions]
+        return cls(np.array(positions, int), np.array(labels, int), np.array(checks, bool))
 
 
 def label_heading(label_name: str | None) -> str:
@@ -54,49 +75,65 @@ def target_version(checksum: str) -> str:
     return f"v{checksum[:6]}"
 
 
-def read_sheet(
-    path: Origin, label_name: str | None, class_names: Sequence[str], row_names: np.ndarray, version: str
-) -> Sheet:
-    """`row_names` are the target's. Without a `purpose`, a row teaches."""
-    table, column = _read(path, label_name)
-    classes = [_class(cell, class_names) for cell in table.text(column)]
-    if None in classes:
-        raise _not_a_class(table, column, classes.index(None), class_names, "")
-    labels = np.array(classes)
-    filled = np.flatnonzero(labels != UNLABELED)
-    if not len(filled):
-        raise InputError(f"{path} has no label yet; fill in some of its column '{table.header[column]}'")
-    if set(_cells(table, VERSION)[filled]) - {"", version}:
-        raise InputError(
-            f"{path} was written for another target, or the target has changed since, so its rows may be "
-            f"other ones. If no row has moved, delete the column '{VERSION}'"
-        )
-    names, purposes = table.text(table.require(ROW)).to_numpy(object), _cells(table, PURPOSE)
-    if row_names.dtype.kind not in "iu" and (
-        table.column(VERSION) is not None or _are_places(names[filled], row_names)
-    ):
-        row_names = np.arange(1, len(row_names) + 1)  # a private file numbers the images
-    numbered = row_names.dtype.kind in "iu"
-    places = {str(name): position for position, name in enumerate(row_names.tolist())}
-    given: dict[int, tuple[int, bool]] = {}
-    for row in filled.tolist():
-        name = class_key(names[row].replace(",", "")) if numbered else names[row]
-        position = places.get(name, places.get(name.removeprefix("'")))
-        if position is None:
-            raise InputError(f"{table.place(row)}: the target has no row '{names[row]}'")
-        if purposes[row] not in ("", CHECK, TEACH):
-            raise InputError(f"{table.place(row)}: the purpose '{purposes[row]}' is not {CHECK} or {TEACH}")
-        entry = (int(labels[row]), purposes[row] == CHECK)
-        if given.setdefault(position, entry) != entry:
-            raise InputError(f"{table.place(row)}: row '{names[row]}' stands twice, with different entries")
-    positions = sorted(given)
-    return Sheet(np.array(positions), *map(np.array, zip(*map(given.__getitem__, positions), strict=True)))
+@dataclass(frozen=True)
+class SheetReader:
+    """For one target, whose rows have the `row_names`. The source or the model has the `known` classes."""
+
+    label_name: str | None
+    known: Sequence[str]
+    row_names: np.ndarray
+    version: str
+
+    def entries(self, path: Origin) -> dict[int, Entry]:
+        """By the rows' positions in the target. Without a `purpose`, a row teaches."""
+        table = read_cells(path, self.label_name)
+        heading = label_heading(self.label_name)
+        column = table.require("label" if table.column(heading) is None else heading)
+        if not len(filled := self._filled(table, column)):
+            raise InputError(f"{path} has no label yet; fill in some of its column '{table.header[column]}'")
+        if set(_cells(table, VERSION)[filled]) - {"", self.version}:
+            raise InputError(
+                f"{path} was written for another target, or the target has changed since, so its rows may be "
+                f"other ones. If no row has moved, delete the column '{VERSION}'"
+            )
+        found: dict[int, Entry] = {}
+        for position, entry in self._entries(table.take(filled), column):
+            if not found.setdefault(position, entry).agrees_with(entry, self.known):
+                raise InputError(
+                    f"{entry.place}: row '{self.row_names[position]}' stands twice, with different entries"
+                )
+        return found
+
+    def logged_entries(self, path: Origin) -> dict[int, Entry]:
+        """Of a log of earlier rounds, which may be for other targets too. A row's last line counts."""
+        table = read_cells(path, self.label_name)
+        if (column := table.column(label_heading(self.label_name))) is None:
+            return {}
+        filled = self._filled(table, column)
+        own = filled[np.isin(_cells(table, VERSION)[filled], ["", self.version])]
+        return dict(self._entries(table.take(own), column))
+
+    def _filled(self, table: Table, column: int) -> np.ndarray:
+        return np.flatnonzero([_class(cell, self.known) != UNLABELED for cell in table.text(column)])
+
+    def _entries(self, table: Table, column: int) -> Iterator[tuple[int, Entry]]:
+        positions = {str(name): position for position, name in enumerate(self.row_names.tolist())}
+        if self.row_names.dtype.kind not in "iu":  # a private file numbers the images
+            positions = {str(position + 1): position for position in range(len(self.row_names))} | positions
+        cells = zip(table.text(table.require(ROW)), table.text(column), _cells(table, PURPOSE), strict=True)
+        for row, (name, label, purpose) in enumerate(cells):
+            spellings = (name, name.removeprefix("'"), class_key(name.replace(",", "")))
+            position = next((positions[each] for each in spellings if each in positions), None)
+            if position is None:
+                raise InputError(f"{table.place(row)}: the target has no row '{name}'")
+            if purpose not in ("", CHECK, TEACH):
+                raise InputError(f"{table.place(row)}: the purpose '{purpose}' is not {CHECK} or {TEACH}")
+            yield position, Entry(label, purpose == CHECK, table.place(row, column))
 
 
-def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> list[str]:
+def new_classes(entries: Sequence[Entry], known: Sequence[str]) -> list[str]:
     """The names that were typed beside the known ones, unless they look like slips or like other codes."""
-    table, column = _read(path, label_name)
-    cells, rows = table.text(column).tolist(), defaultdict[str, list[int]](list)
+    cells, rows = [entry.label for entry in entries], defaultdict[str, list[int]](list)
     classes = [_class(cell, known) for cell in cells]
     for row in (row for row, each in enumerate(classes) if each is None):
         rows[spelling_key(cells[row])].append(row)
@@ -110,11 +147,10 @@ def new_classes(path: Origin, label_name: str | None, known: Sequence[str]) -> l
             ". A new class needs a name that is less like the others'": not (are_alike or key.isdigit())
             and any(_is_slip(key, each) for each in get_close_matches(key, others, cutoff=ALIKE)),
             ". If it is a new class, label at least two rows with it": len(own) < 2,
-            ". To add several classes, label a known one too": len(rows) > 1
-            and set(classes) <= {None, UNLABELED},
+            ". To add several classes, label a known one too": len(rows) > 1 and set(classes) == {None},
         }
         if advice := [each for each, applies in faults.items() if applies]:
-            raise _not_a_class(table, column, own[0], known, advice[0])
+            raise _not_a_class(entries[own[0]], known, advice[0])
     return [mode(cells[row] for row in own) for own in rows.values()]
 
 
@@ -124,29 +160,22 @@ def _is_slip(typed: str, meant: str) -> bool:
     return max(len(typed), len(meant)) - shared <= SLIPPED_LETTERS
 
 
-def _not_a_class(table: Table, column: int, row: int, class_names: Sequence[str], advice: str) -> InputError:
+def _not_a_class(entry: Entry, class_names: Sequence[str], advice: str) -> InputError:
     return InputError(
-        f"{table.place(row, column)}: '{table.text(column).iloc[row]}' is not a class; "
+        f"{entry.place}: '{entry.label}' is not a class; "
         f"choose from {listed(list(class_names))}, or leave the cell empty{advice}"
     )
 
 
-def _are_places(names: np.ndarray, row_names: np.ndarray) -> bool:
-    return all(name.isdigit() for name in names) and set(names).isdisjoint(row_names)
-
-
-def _read(path: Origin, label_name: str | None) -> tuple[Table, int]:
-    """With the column of the labels."""
-    heading = label_heading(label_name)
+def read_cells(path: Origin, label_name: str | None) -> Table:
     if isinstance(path, Path) and not path.is_file():
         raise InputError(f"The file of labels {path} does not exist")
     try:
-        table = read_table(path, [ROW, heading, PURPOSE], Reading())
+        return read_table(path, [ROW, label_heading(label_name), PURPOSE], Reading())
     except InputError as error:
         if isinstance(error.__cause__, UnicodeError):
             raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx") from error
         raise
-    return table, table.require("label" if table.column(heading) is None else heading)
 
 
 def _cells(table: Table, name: str) -> np.ndarray:

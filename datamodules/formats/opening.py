@@ -63,5 +63,8 @@ def _is_table(path: Path) -> bool:
         return bool(tables.table_parts(path))
     if not (tables.table_suffix(path) or _is_images(path) or path.suffix.lower() in features.SUFFIXES):
         suffixes = ", ".join((*tables.SUFFIXES, *features.SUFFIXES))
-        raise InputError(f"{path} is of an unknown kind; name a folder of images or one of {suffixes}")
+        raise InputError(
+            f"{path} is of an unknown kind; name a folder of images or one of {suffixes}. "
+            "Only a table of text is read without unpacking it"
+        )
     return bool(tables.table_suffix(path))

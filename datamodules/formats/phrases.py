@@ -7,7 +7,8 @@ from pathlib import Path
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.tables import read_table
+from shiftlab.datamodules.formats.tables import WORKBOOKS, read_table
+from shiftlab.datamodules.formats.text_files import text_lines
 from shiftlab.datamodules.tables.labels import class_key, spelling_key
 from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.datamodules.tables.table import folded, listed
@@ -68,13 +69,13 @@ def _entries(origin: Origin) -> list[list[tuple[str, str]]]:
     """Each entry's possible readings as a class and a phrase, since either may hold a separator."""
     if isinstance(origin, Path) and not origin.is_file():
         raise InputError(f"The file of phrases {origin} does not exist")
-    if not isinstance(origin, Path) or origin.suffix.lower() == ".xlsx":
+    if not isinstance(origin, Path) or origin.suffix.lower() in WORKBOOKS:
         table = read_table(origin, list(HEADINGS), Reading())
         if len(table.header) != 2 or folded(table.header[0]) not in HEADINGS:
             raise InputError(f"{origin} must have two columns, under the headings class and phrase")
         return [[pair] for pair in zip(table.text(0), table.text(1), strict=True)]
     try:
-        text = origin.read_text(encoding="utf-8-sig")
+        text = "".join(text_lines(origin))
         if origin.suffix.lower() == ".json":
             return [[(name, phrase.strip())] for name, phrase in json.loads(text).items()]
     except UnicodeError as error:

@@ -1,7 +1,11 @@
-"""CSV, TSV, xlsx and Parquet files, and folders of them, whole or in pieces."""
+"""Files of tables in every format, and folders of them, whole or in pieces."""
 
 import csv
+import lzma
+import sqlite3
+import struct
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,11 +17,13 @@ import numpy as np
 import pyarrow as pa
 
 from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.formats import typed_files
 from shiftlab.datamodules.formats.delimited import read_delimited
 from shiftlab.datamodules.formats.folders import files_in
 from shiftlab.datamodules.formats.parquet import read_parquet
 from shiftlab.datamodules.formats.parts import read_parts
 from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.text_files import COMPRESSED, zipped_file
 from shiftlab.datamodules.formats.workbooks import read_workbook
 from shiftlab.datamodules.images import decoding
 from shiftlab.datamodules.storage.memory import require_memory
@@ -28,17 +34,25 @@ from shiftlab.datamodules.tables.table import Table, folded
 from shiftlab.datamodules.tables.totals import without_totals
 
 PARQUET, DELIMITED = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".tab")
-SUFFIXES = (*DELIMITED, ".xlsx", *PARQUET)
-COMPRESSED = (".gz", ".bz2", ".zst")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+SUFFIXES = (*DELIMITED, *WORKBOOKS, *PARQUET, *typed_files.SUFFIXES)
+SIDE_FILES = (".txt", ".json", ".zip", ".xlsm", ".xls", *typed_files.SQLITE)
+"""In a folder, these are more often documents or descriptions than a table's parts."""
+UNREADABLE = (
+    *(ValueError, LookupError, OSError, EOFError, RuntimeError, csv.Error, ParseError, struct.error),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, sqlite3.Error),
+)
 BYTES_A_BYTE = 3
 """A file's text, its numbers and the rows made of them are in memory together."""
 
 
 def table_suffix(path: Path) -> str | None:
     """`.csv` for rows.csv.gz too, and None for a file that is no table."""
-    if path.suffix in COMPRESSED:
-        return suffix if (suffix := Path(path.stem).suffix.lower()) in DELIMITED else None
-    return suffix if (suffix := path.suffix.lower()) in SUFFIXES else None
+    suffix = path.suffix.lower()
+    if suffix not in COMPRESSED:
+        return suffix if suffix in SUFFIXES else None
+    inner = Path(zipped_file(path) if suffix == ".zip" else path.stem).suffix.lower()
+    return inner if inner in (*DELIMITED, *typed_files.JSON) else None
 
 
 def table_parts(folder: Path) -> list[Path]:
@@ -49,8 +63,8 @@ def table_parts(folder: Path) -> list[Path]:
             continue
         if file.suffix.lower() in decoding.SUFFIXES:
             return []  # the first one settles it, so a large folder is not walked twice
-        # Text files may as well be documents, one a row.
-        if (suffix := table_suffix(file)) and (suffix != ".txt" or file.name.startswith("part")):
+        is_side_file = any(each.lower() in SIDE_FILES for each in file.suffixes)
+        if (file.name.startswith("part") or not is_side_file) and table_suffix(file):
             parts.append(file)
     return sorted(parts)
 
@@ -94,9 +108,12 @@ def _file_pieces(path: Path, wanted: set[str], reading: Reading) -> Iterator[Tab
         if suffix in PARQUET:
             yield from read_parquet(path, reading)
             return
+        if suffix in typed_files.SUFFIXES:
+            yield typed_files.read_typed(path, suffix, reading)
+            return
         pieces = (
             read_workbook(path, wanted, reading.worksheet)
-            if suffix == ".xlsx"
+            if suffix in WORKBOOKS
             else read_delimited(path, wanted, reading.encoding)
         )
         for index, (piece, following) in enumerate(pairwise(chain(pieces, [None]))):
@@ -108,9 +125,9 @@ def _file_pieces(path: Path, wanted: set[str], reading: Reading) -> Iterator[Tab
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {reading.encoding.removesuffix('-sig').upper()} text; save it as 'CSV UTF-8', "
-            f"or set {setting('encoding')} to its encoding, such as cp1252 or utf-16"
+            f"or set {setting('encoding')} to its encoding, such as cp1252"
         ) from error
-    except (csv.Error, ValueError, LookupError, OSError, zipfile.BadZipFile, ParseError) as error:
+    except UNREADABLE as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error
 
 

@@ -1,11 +1,16 @@
 """Excel workbooks as they look on the screen."""
 
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import iterparse
+
+import pandas as pd
 
 from shiftlab.datamodules.errors import InputError, setting
 from shiftlab.datamodules.formats.records import (
@@ -19,12 +24,17 @@ from shiftlab.datamodules.formats.records import (
 from shiftlab.datamodules.tables.table import Table, folded, listed
 
 
-def read_workbook(path: Path, wanted: set[str], named: Sequence[str]) -> Iterator[Table]:
-    from openpyxl import load_workbook
+class Sheet(NamedTuple):
+    title: str
+    is_visible: bool
+    rows: Callable[[], Iterable[Sequence[Any]]]
+    merged: Callable[[], list[Any]]
+    """The ranges of its merged cells."""
 
-    book = load_workbook(path, read_only=True, data_only=True)
-    try:
-        sheets = _candidates(path, book.worksheets, named)
+
+def read_workbook(path: Path, wanted: set[str], named: Sequence[str]) -> Iterator[Table]:
+    with _old_sheets(path) if path.suffix.lower() == ".xls" else _sheets(path) as every:
+        sheets = _candidates(path, every, named)
         heads = [list(islice(_records(sheet, [], set()), 5 * HEADER_SEARCH_LINES)) for sheet in sheets]
         fits = [find_header(head, wanted) for head in heads]
         best = max(range(len(fits)), key=lambda index: fits[index][0])
@@ -41,14 +51,47 @@ def read_workbook(path: Path, wanted: set[str], named: Sequence[str]) -> Iterato
             )
         require_header(path, heads[best], fits[best][1], wanted)
         typed: set[int] = set()
-        records = _records(sheets[best], _merged_ranges(path, sheets[best]), typed)
+        records = _records(sheets[best], sheets[best].merged(), typed)
         for table in tabulate(path, islice(records, fits[best][1], None), pad=True, unit="row"):
             yield replace(table, typed=frozenset(typed))
-    finally:
-        book.close()
 
 
-def _candidates(path: Path, sheets: list[Any], named: Sequence[str]) -> list[Any]:
+@contextmanager
+def _sheets(path: Path) -> Iterator[list[Sheet]]:
+    from openpyxl import load_workbook
+
+    def described(sheet: Any) -> Sheet:
+        sheet.reset_dimensions()  # some programs record them wrongly
+        rows = partial(sheet.iter_rows, values_only=True)
+        return Sheet(sheet.title, sheet.sheet_state == "visible", rows, partial(_merged_ranges, path, sheet))
+
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        yield list(map(described, book.worksheets))
+
+
+@contextmanager
+def _old_sheets(path: Path) -> Iterator[list[Sheet]]:
+    """Excel's format from before 2007."""
+    import xlrd
+    from openpyxl.worksheet.cell_range import CellRange
+
+    def described(sheet: Any) -> Sheet:
+        cells = pd.read_excel(book, sheet.name, header=None, dtype=object, na_filter=False, engine="xlrd")
+        merged = [
+            CellRange(min_row=top + 1, max_row=bottom, min_col=left + 1, max_col=right)
+            for top, bottom, left, right in sheet.merged_cells
+        ]
+        return Sheet(sheet.name, not sheet.visibility, cells.to_numpy().tolist, merged.copy)
+
+    try:
+        book = xlrd.open_workbook(path, formatting_info=True, logfile=io.StringIO())
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
+        raise ValueError(f"{error}; save it as .xlsx") from error
+    with book:
+        yield list(map(described, book.sheets()))
+
+
+def _candidates(path: Path, sheets: list[Sheet], named: Sequence[str]) -> list[Sheet]:
     """A name may be meant for another of the run's workbooks."""
     by_name = {folded(sheet.title): sheet for sheet in sheets}
     chosen = [by_name[folded(name)] for name in named if folded(name) in by_name]
@@ -61,7 +104,7 @@ def _candidates(path: Path, sheets: list[Any], named: Sequence[str]) -> list[Any
         raise InputError(
             f"{path} has more than one of the named sheets; only one can be read, so save the other apart"
         )
-    return chosen or [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+    return chosen or [sheet for sheet in sheets if sheet.is_visible] or sheets
 
 
 def _names_over_rows(head: list[Record], position: int) -> set[str]:
@@ -70,12 +113,11 @@ def _names_over_rows(head: list[Record], position: int) -> set[str]:
     return set(map(folded, head[position][1])) - {""} if has_rows else set()
 
 
-def _records(sheet: Any, merged: list[Any], typed: set[int]) -> Iterator[Record]:
+def _records(sheet: Sheet, merged: list[Any], typed: set[int]) -> Iterator[Record]:
     """Adds the columns that hold fractions to `typed`."""
-    sheet.reset_dimensions()  # some programs record them wrongly
     waiting = sorted(merged, key=lambda each: -each.min_row)
     covering: list[tuple[Any, Any]] = []
-    for number, stored in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, stored in enumerate(sheet.rows(), 1):
         row = list(stored)
         while waiting and waiting[-1].min_row <= number:
             area = waiting.pop()

@@ -4,6 +4,7 @@ from shiftlab.datamodules.errors import setting
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.preprocessing.images import Pixels
 from shiftlab.datamodules.preprocessing.mixed import Mixed
+from shiftlab.datamodules.tables.label_kinds import QUANTITY_AS_CLASSES, may_be_quantity
 from shiftlab.datamodules.tables.table import listed
 
 
@@ -30,6 +31,8 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
 def cautions(scenario: OwnScenario) -> list[str]:
     """They name columns and classes, and quote no cell."""
     found, step, roles = [], scenario.outline, scenario.data.roles
+    if may_be_quantity(scenario.class_names) and not scenario.data.reading.exact_labels:
+        found.append(QUANTITY_AS_CLASSES)
     if rare := [name for name, count in scenario.source_counts.items() if count == 1]:
         found.append(f"These classes have one source row, so they will hardly be learnt: {listed(rare)}")
     if isinstance(step, Mixed) and isinstance(step.parts[-1], Pixels):

@@ -21,6 +21,7 @@ from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf, texts
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 from shiftlab.datamodules.rows import spread
+from shiftlab.models.backbones import own_interpolation
 from shiftlab.models.hub import model_names
 from shiftlab.models.libraries import LibraryError
 
@@ -117,7 +118,9 @@ def _image_step(raws: Sequence[Raw], features: Features, column: str | None) -> 
         assert side is not None
         return Photos([side, side, 3], model_names(backbone)[-1], column=column)
     if backbone != "none":
-        return BackboneFeatures(backbone, side, reduced=side is None, column=column)
+        return BackboneFeatures(
+            backbone, side, reduced=side is None, interpolation=own_interpolation(backbone), column=column
+        )
     usual, is_coloured = _usual_image(raws, column)
     side = side or min(usual, LARGEST_SCRATCH_SIDE)
     return Pixels([side, side, 3 if is_coloured else 1], column=column)

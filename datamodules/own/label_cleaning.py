@@ -13,7 +13,7 @@ from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.tables.labels import class_key, spelling_key
 from shiftlab.datamodules.tables.numbers import numeric_share
 from shiftlab.datamodules.tables.reading import Reading
-from shiftlab.datamodules.tables.table import NO_VALUE, Table, folded, listed
+from shiftlab.datamodules.tables.table import NO_VALUE, Table, folded, is_list, listed
 
 PLAIN_WORDS = ("none", "unknown", "missing")
 """These are classes, unless they also stand among numbers."""
@@ -28,6 +28,11 @@ class Labels(NamedTuple):
 
 def cleaned(raw: Raw, column: int | None, reading: Reading, classes: Sequence[str] | None) -> Labels:
     """`column` holds a table's labels. `classes` are the source's, for a file that is not the source."""
+    if raw.table is not None and column is not None and is_list(raw.table.columns[column].type):
+        raise InputError(
+            f"The labels of {raw.path} are lists of tags, but a model gives each row one class. "
+            "Keep one tag a row, or adapt once for each tag"
+        )
     written = raw.labels if raw.table is None or column is None else raw.table.text(column)
     codes, distinct = pd.factorize(written)
     counts = dict(zip(map(str, distinct), np.bincount(codes).tolist(), strict=True))

@@ -23,9 +23,10 @@ from shiftlab.datamodules.checks.profile import Profile, Summary
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.errors import Finding, InputError, setting
 from shiftlab.datamodules.formats.frames import Frame
-from shiftlab.datamodules.formats.label_sheet import Sheet, new_classes, read_sheet, target_version
+from shiftlab.datamodules.formats.label_sheet import Entry, Sheet, SheetReader, new_classes, target_version
 from shiftlab.datamodules.formats.phrases import class_phrases
 from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.score_rows import ScoredData
 from shiftlab.datamodules.own.data import OwnData
 from shiftlab.datamodules.own.domains import source_domains
 from shiftlab.datamodules.own.features import advising_on_models, fit_step, settled
@@ -43,7 +44,8 @@ from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.splitting.thinning import thinned
 from shiftlab.datamodules.storage.memory import require_memory
 from shiftlab.datamodules.store import Store, digest, folder_checksum
-from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_classes, require_classes
+from shiftlab.datamodules.tables.label_kinds import require_classes
+from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_classes
 from shiftlab.models.hub import model_names
 
 PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
@@ -114,17 +116,19 @@ class OwnScenario(Scenario):
 
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
-        """The sources' and to_label.csv's; without sources, the teachers'; or else the labelled rows'."""
+        """Beside a source, to_label.csv may add to them."""
+        known = self._known_classes
+        added = new_classes(list(self._typed.values()), known) if self.sources else []
+        return find_classes([*known, *added], "The labels")
+
+    @cached_property
+    def _known_classes(self) -> list[str]:
+        """The sources'; without sources, the teachers'; or else the labelled rows'."""
         if self.sources:
             origin = " and ".join(map(str, self.data.sources))
             if not self.data.reading.exact_labels and self.data.lead.images is None:
                 require_classes(self.source_labels, origin)
-            known, sheet = find_classes(self.source_labels, origin), self.files.sheet
-            return (
-                known
-                if sheet is None
-                else find_classes([*known, *new_classes(sheet, self.data.label_name, known)], origin)
-            )
+            return find_classes(self.source_labels, origin)
         if self.needs.teacher_classes:
             return find_classes(self.data.teacher_classes, "The teacher")
         origins = self.data.targets[not self._reads_target_labels :]
@@ -195,10 +199,24 @@ class OwnScenario(Scenario):
 
     @cached_property
     def sheet(self) -> Sheet:
-        if self.files.sheet is None:
-            return Sheet.empty()
+        return Sheet.of(self._typed, self.class_names)
+
+    @cached_property
+    def logged(self) -> dict[int, Entry]:
+        """The labels of earlier rounds, by their rows' positions."""
+        log = self.files.earlier_labels
+        return {} if log is None else self._sheet_reader.logged_entries(log)
+
+    @cached_property
+    def _typed(self) -> dict[int, Entry]:
+        if self.files.sheet is None or self.files.sheet == self.files.earlier_labels:
+            return self.logged
+        return self.logged | self._sheet_reader.entries(self.files.sheet)
+
+    @cached_property
+    def _sheet_reader(self) -> SheetReader:
         names = self.outline.row_names(self.target_raw)
-        return read_sheet(self.files.sheet, self.data.label_name, self.class_names, names, self.version)
+        return SheetReader(self.data.label_name, self._known_classes, names, self.version)
 
     @property
     def new_classes(self) -> list[int]:
@@ -250,6 +268,12 @@ class OwnScenario(Scenario):
             ("text_tokens",): any(isinstance(part, Sentences) for part in parts),
         }
         return [name for names, is_used in applies.items() if not is_used for name in names]
+
+    def scored_data(self, positive: str | None) -> ScoredData:
+        raws, target = self.raw("target"), self.files.target
+        tables = [raw.table for raw in raws if raw.table is not None]
+        index = target.data.index if isinstance(target, Frame) and len(raws) == 1 else None
+        return ScoredData(self.data.reading.id, self.data.label_name, positive, tables.copy, index)
 
     def findings(self) -> list[Finding]:
         others = self.data.notes() + (between_domains(*self.profiles) if self.sources else [])

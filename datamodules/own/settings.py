@@ -23,6 +23,8 @@ class Files:
     labeled: Origin | None = None
     sheet: Origin | None = None
     """A to_label.csv with some labels filled in."""
+    earlier_labels: Origin | None = None
+    """The log of the rounds before that one."""
     describe: Origin | None = None
     """A phrase for each class."""
 
@@ -32,7 +34,7 @@ class Files:
             raise ValueError("scenario=custom needs scenario.target=PATH")
         single = {
             name: _origin(options[name])
-            for name in ("target", "test", "labeled", "sheet", "describe")
+            for name in ("target", "test", "labeled", "sheet", "earlier_labels", "describe")
             if name in options
         }
         if options.get("test") == "target":

@@ -13,10 +13,10 @@ from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.rows import Block, Inputs
+from shiftlab.datamodules.rows import Block, Inputs, spread
 from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.datamodules.tables.categories import TRUTHS, answers_among, categories, positions
-from shiftlab.datamodules.tables.dates import are_instants, date_order, moments
+from shiftlab.datamodules.tables.dates import are_instants, assumed_order, date_order, moments, plain_moment
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.roles import Roles
 from shiftlab.datamodules.tables.table import Table, listed
@@ -25,6 +25,7 @@ from shiftlab.datamodules.tables.ticks import tick_separators, ticks
 MOST_CATEGORIES = 2000
 MOST_DENSE_CATEGORIES = 400
 """Rows with more one-hot columns than this are sparse."""
+TRIED_DATES = 50
 PERIODS = {"month": 12, "weekday": 7, "hour": 24}
 LONG_SPAN_YEARS = 8
 """Dates that span this much, as birthdays do, also count by their year. Others would only be extrapolated."""
@@ -64,9 +65,10 @@ class Columns(Step):
             if column["flag_missing"]:
                 rows[:, position] = np.isnan(values)
                 position += 1
-        for values in (each for column in self.dates or () for each in _date_features(table, column)):
-            rows[:, position] = np.nan_to_num(values)
-            position += 1
+        for column in self.dates or ():
+            for values in _date_features(date_values(table, column), column):
+                rows[:, position] = np.nan_to_num(values)
+                position += 1
         for column in self.ticks or ():
             rows[:, position : position + len(column["values"])] = _flags(table, column)
             position += len(column["values"])
@@ -188,17 +190,36 @@ def _fit_dates(tables: list[Table], name: str) -> dict[str, Any]:
     every, years = first.append(others).dropna(), _years(first.dropna())
     parts = [part for part in PERIODS if len(np.unique(_part(every, part))) > 1]
     fitted: dict[str, Any] = {"name": name, "parts": parts} | ({"order": order} if order else {})
+    if order is None and (assumed := assumed_order(tables[0], tables[0].require(name))):
+        fitted["order"] = assumed
     fitted |= {"clock": "utc" if in_utc else "local"}
     if np.ptp(np.quantile(years, [0.05, 0.95])) >= LONG_SPAN_YEARS:
         fitted["year"] = {"mean": float(years.mean()), "scale": float(years.std())}
+    if not all(_pandas_agrees(table, fitted) for table in tables):
+        fitted["unusual"] = True
     return fitted
 
 
-def _date_features(table: Table, column: dict[str, Any]) -> list[np.ndarray]:
+def _pandas_agrees(table: Table, column: dict[str, Any]) -> bool:
+    """Whether a program without shiftlab would read these dates in the same way."""
+    rows = spread(len(table), TRIED_DATES)
+    own = date_values(table, column)[rows]
+    cells = table.text(table.require(column["name"])).iloc[rows][own.notna()]
+    try:
+        plain = pd.DatetimeIndex([plain_moment(cell, column.get("order"), column["clock"]) for cell in cells])
+    except (ValueError, OverflowError):
+        return False
+    return np.allclose(_date_features(own.dropna(), column), _date_features(plain, column))
+
+
+def waves(values: np.ndarray, part: str) -> list[np.ndarray]:
     """Each part that recurs is a point on a circle, so that December lies beside January."""
-    found = date_values(table, column)
-    angles = [2 * np.pi * _part(found, part) / PERIODS[part] for part in column["parts"]]
-    features = [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
+    angles = 2 * np.pi * values / PERIODS[part]
+    return [np.sin(angles), np.cos(angles)]
+
+
+def _date_features(found: pd.DatetimeIndex, column: dict[str, Any]) -> list[np.ndarray]:
+    features = [wave for part in column["parts"] for wave in waves(_part(found, part), part)]
     if year := column.get("year"):
         features.append((_years(found) - year["mean"]) / year["scale"])
     return features

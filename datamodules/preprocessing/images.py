@@ -98,10 +98,12 @@ class BackboneFeatures(ImageStep, Pretrained):
     """Whether large JPEGs are decoded at a fraction of their size even without a `size`."""
     central_square: bool = False
     """Whether the network sees that, and not the framing that it was trained with."""
+    interpolation: str | None = None
+    """How photos are resized, where the name of the model leaves that open."""
 
     @property
     def backbone(self) -> Backbone:
-        return Backbone(self.name, self.size, self.central_square, self.revisions)
+        return Backbone(self.name, self.size, self.central_square, self.revisions, self.interpolation)
 
     def facts(self) -> list[tuple[str | None, int]]:
         return self.backbone.facts()

@@ -11,7 +11,7 @@ from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.rows import EMBEDDING_WIDTH, Inputs, dense, spread
+from shiftlab.datamodules.rows import Block, Inputs, dense, looks_embedded, spread
 from shiftlab.datamodules.storage.memory import require_room
 from shiftlab.datamodules.tables.giveaways import Values, giveaways
 from shiftlab.datamodules.tables.table import listed
@@ -21,7 +21,7 @@ FEWEST_COUNTS = 100
 
 @dataclass(frozen=True)
 class Matrix(Step):
-    """Counts stay sparse, wide rows are taken for embeddings, and narrow ones are standardised."""
+    """Counts stay sparse, embeddings stay as they are, and any other numbers are standardised."""
 
     kind = "matrix"
     width: int
@@ -43,9 +43,9 @@ class Matrix(Step):
         width = fixed[0] if fixed else max(matrix.shape[1] for matrix in matrices)
         if width >= FEWEST_COUNTS and all(map(_looks_like_counts, matrices)):
             return cls(width, counts=True)
-        if width >= EMBEDDING_WIDTH:
-            return cls(width)
         parts = [cls(width).apply(raw) for raw in raws]
+        if looks_embedded(max(parts, key=len)):
+            return cls(width)
         extremes = [fit_extremes([part[:, column] for part in parts]) for column in range(width)]
         rows = cls(width, extremes=extremes)._tamed(np.concatenate(parts))
         mean, scale = (np.asarray(each(rows, 0, dtype=np.float64)) for each in (np.nanmean, np.nanstd))
@@ -73,6 +73,11 @@ class Matrix(Step):
             return dense(matrix)
         rows = self._tamed(dense(matrix)) - np.array(self.mean, np.float32)
         return np.nan_to_num(rows / np.array(self.scale, np.float32), copy=False)
+
+    def blocks(self, width: int) -> tuple[Block, ...]:
+        if self.counts:
+            return (Block("counts", width),)
+        return (Block("embedding" if self.mean is None else "numbers", width),)
 
     def names(self, prefix: str | None = None) -> list[str]:
         return [f"{prefix or 'feature'} {number}" for number in range(1, self.width + 1)]

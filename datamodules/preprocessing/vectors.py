@@ -29,10 +29,7 @@ class Vectors(Step):
         return [self.column]
 
     def blocks(self, width: int) -> tuple[Block, ...]:
-        kind: Any = (
-            "counts" if "counts" in self.matrix else "numbers" if "mean" in self.matrix else "embedding"
-        )
-        return (Block(kind, width),)
+        return Matrix.from_json(self.matrix).blocks(width)
 
     def describe(self) -> str:
         return f"the {self.matrix['width']:,} numbers of {self.column}"

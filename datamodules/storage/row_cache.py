@@ -8,7 +8,6 @@ import logging
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,21 +26,31 @@ def cached_rows(
 ) -> RowSource | np.ndarray:
     """A row for each key, a SHA-256 digest. `build` is given the positions that are not cached, and yields
     their rows in pieces. Those are stored as they come, so interrupted work goes on where it stopped.
+    The folder is locked only while a piece is written, so that no run waits for another's work.
     """
     folder.mkdir(parents=True, exist_ok=True)
     wanted = list(map(bytes.fromhex, keys))
-    with FileLock(folder / "lock"):
+    lock, needed = FileLock(folder / "lock"), {key: position for position, key in enumerate(wanted)}
+    with lock:
         entries, rows = _stored(folder)
-        places, needed = _places(entries), {key: position for position, key in enumerate(wanted)}
-        damaged = {
-            key for key in needed.keys() & places if entries[places[key]] != _entry(key, rows[places[key]])
-        }
-        if missing := [position for key, position in needed.items() if key not in places or key in damaged]:
-            if damaged or _is_ragged(folder, rows):
-                logging.getLogger(__name__).warning(f"Note: {folder} was damaged, and is filled again.")
-            _append(folder, rows, [wanted[position] for position in missing], build(missing))
+        is_ragged = _is_ragged(folder, rows)
+    places = _places(entries)
+    damaged = {
+        key for key in needed.keys() & places if entries[places[key]] != _entry(key, rows[places[key]])
+    }
+    if missing := [position for key, position in needed.items() if key not in places or key in damaged]:
+        if damaged or is_ragged:
+            logging.getLogger(__name__).warning(f"Note: {folder} was damaged, and is filled again.")
+        done = 0
+        for piece in build(missing):
+            if not done:
+                require_disk(piece[0].nbytes * len(missing), folder, f"Keeping {len(missing):,} inputs ready")
+            with lock:
+                _append(folder, [wanted[each] for each in missing[done : done + len(piece)]], piece)
+            done += len(piece)
+        with lock:
             entries, rows = _stored(folder)
-            places = _places(entries)
+        places = _places(entries)
     return RowSource([rows], np.arange(len(rows))).take(np.array([places[key] for key in wanted]))
 
 
@@ -73,22 +82,20 @@ def _is_ragged(folder: Path, rows: np.ndarray) -> bool:
     return all(map(Path.exists, paths)) and [path.stat().st_size for path in paths] != whole
 
 
-def _append(folder: Path, stored: np.ndarray, keys: list[bytes], pieces: Iterator[np.ndarray]) -> None:
-    first = next(pieces)
-    require_disk(first[0].nbytes * len(keys), folder, f"Keeping {len(keys):,} inputs ready")
-    count = len(stored) if (stored.dtype, stored.shape[1:]) == (first.dtype, first.shape[1:]) else 0
+def _append(folder: Path, keys: list[bytes], piece: np.ndarray) -> None:
+    """Other runs may have added rows since the last piece, or been killed halfway through one."""
+    layout, described = folder / "layout.json", json.dumps([piece.dtype.str, piece.shape[1:]]).encode()
     with (
         writing(folder / "values"),
         (folder / "values").open("ab") as rows,
         (folder / "index").open("ab") as index,
     ):
+        is_alike = layout.is_file() and layout.read_bytes() == described
+        count = min(index.tell() // ENTRY_BYTES, rows.tell() // piece[0].nbytes) if is_alike else 0
         index.truncate(count * ENTRY_BYTES)
-        rows.truncate(count * first[0].nbytes)
-        if not count:
-            (folder / "layout.json").write_text(json.dumps([first.dtype.str, first.shape[1:]]))
-        remaining = iter(keys)
-        for piece in chain([first], pieces):
-            rows.write(piece.tobytes())
-            rows.flush()
-            index.write(b"".join(_entry(next(remaining), row) for row in piece))
-            index.flush()
+        rows.truncate(count * piece[0].nbytes)
+        if not is_alike:
+            layout.write_bytes(described)
+        rows.write(piece.tobytes())
+        rows.flush()
+        index.write(b"".join(map(_entry, keys, piece)))

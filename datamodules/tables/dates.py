@@ -134,6 +134,24 @@ def moments(table: Table, column: int, known_order: str | None, in_utc: bool = F
     return found
 
 
+def assumed_order(table: Table, column: int) -> str | None:
+    """Where no date shows it: what the user said, or else the custom of dates with dots."""
+    if table.reading.dates != "auto":
+        return table.reading.dates
+    return "day-first" if matches(table.sample(column), r"\d{1,2}\. ?\d{1,2}\..*").any() else None
+
+
+def plain_moment(cell: str, order: str | None, clock: str) -> pd.Timestamp:
+    """As the manual's program for an ONNX file reads a date."""
+    if re.fullmatch(SERIAL, cell):
+        return pd.to_datetime(float(cell), unit="D", origin=SERIAL_START).round("s")
+    if re.fullmatch(UNIX_TIME, cell):
+        return pd.to_datetime(float(cell) / 1000 ** ((len(cell.split(".")[0]) - 9) // 3), unit="s").round("s")
+    is_day_first = order == "day-first" and not cell[:4].isdigit()
+    with warnings.catch_warnings(action="ignore"):
+        return pd.to_datetime(cell, dayfirst=is_day_first, utc=clock == "utc").tz_localize(None)
+
+
 @remembered
 def _shown_order(table: Table, column: int) -> str | None:
     parts = pc.extract_regex(table.cells(column), YEAR_LAST).drop_null()

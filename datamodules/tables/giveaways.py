@@ -56,14 +56,21 @@ def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict
     # A rare class needs all its rows.
     rows = _evenly(len(labels)) if np.bincount(labels).min() * SAMPLE_ROWS > 20 * len(labels) else slice(None)
     samples, sampled_labels = [column.sampled(rows) for column in columns], labels[rows]
+    target_rows = _target_rows(samples)
     for column, few in zip(columns, samples, strict=True):
         if not is_alone and _go_together(few.source, sampled_labels):
             found[column.name] = COPY
-        elif reason := _unfilled(few, sampled_labels, is_alone) or _new_groups(column, labels):
+        elif reason := _unfilled(few, sampled_labels, is_alone, target_rows) or _new_groups(column, labels):
             found[column.name] = reason
         elif _stand_in_stretches(few, sampled_labels) and _only_counts_rows(column):
             found[column.name] = EXPORT_ORDER
     return found | dict.fromkeys(_one_hot_copy(samples, sampled_labels), COPY)
+
+
+def _target_rows(columns: list[Values]) -> int:
+    """Copies of one row count as one."""
+    given = [column.target for column in columns if column.target is not None]
+    return next((len(values) for values in given if len(pd.unique(values)) > 1), 1)
 
 
 def _evenly(count: int) -> slice:
@@ -97,7 +104,7 @@ def _one_hot_copy(columns: list[Values], labels: np.ndarray) -> list[str]:
     return list(marked) if len(set(marked.values())) >= max(2, labels.max()) else []
 
 
-def _unfilled(column: Values, labels: np.ndarray, is_alone: bool) -> str | None:
+def _unfilled(column: Values, labels: np.ndarray, is_alone: bool, target_rows: int) -> str | None:
     """The target holds one placeholder, such as 0 or a gap, where the source's values depend on the class."""
     from scipy.special import bdtr  # prediction imports this module, and need not wait for it
 
@@ -109,6 +116,9 @@ def _unfilled(column: Values, labels: np.ndarray, is_alone: bool) -> str | None:
     filled, share = _differs(source, placeholder), 0.0
     if target is not None:
         share, is_gap = _differs(target, placeholder).mean(), bool(np.isnan(placeholder))
+        # A few rows share a real value by chance, and fewer still a gap or a 0.
+        if target_rows < (FEWEST_CLASS_ROWS if is_gap or placeholder == 0 else FEWEST_ROWS):
+            return None
         # Where some outcomes are known already, so are some of these.
         if share > (0.25 if is_gap else 0.1) * filled.mean():
             return None

@@ -12,8 +12,6 @@ from shiftlab.datamodules.rows import UNLABELED
 from shiftlab.datamodules.tables.table import folded, listed, natural_key, trimmed
 
 MOST_CLASSES = 5000
-FEWEST_QUANTITIES, MANY_CLASSES = 8, 30
-QUANTITY = r"[-+(<>$€£¥₹ ]*([A-Z]{3} )?\d[\d.,:' /-]*([eE][-+]?\d+)?( ?[%€$)]| [^\W\d]{1,5}|[kKM])?|-?[.,]\d+"
 
 
 def class_key(name: str) -> str:
@@ -46,30 +44,6 @@ def spelling_key(name: str) -> str:
     """Equal for `Cat`, `cat` and `CAT.`, and for `not spam` and `not_spam`."""
     words = folded(unicodedata.normalize("NFKC", class_key(name))).removesuffix(".")
     return re.sub(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])", " ", words) or name
-
-
-def require_classes(labels: np.ndarray, origin: str) -> None:
-    """Many different numbers are a quantity, such as a price, and labels that hardly repeat are names."""
-    counts = pd.Series(labels[labels != ""]).value_counts(sort=False)
-    if len(counts) < FEWEST_QUANTITIES or len(counts) > MOST_CLASSES:
-        return
-    keys = list(map(class_key, counts.index))
-    mostly_new, many = len(counts) > counts.sum() / 2, len(counts) > MANY_CLASSES
-    numeric = np.mean([re.fullmatch(QUANTITY, key) is not None for key in keys]) >= 0.9
-    whole = sorted(int(key) for key in keys if re.fullmatch(r"-?\d{1,18}", key))
-    if not numeric or len(whole) < len(keys) / 2:
-        is_refused = (many or mostly_new) if numeric else (many and len(counts) > 0.8 * counts.sum())
-    else:
-        # Classes are numbered from 0, 1 or 101, or have a few scattered codes that all come often.
-        is_dense, rare = whole[-1] - whole[0] < 1.1 * len(whole), (counts <= 2).mean()
-        are_codes = whole[0] % 100 <= 1 and rare < 0.25 if is_dense else rare < 0.05 and len(counts) <= 100
-        is_refused = many and not are_codes
-    if is_refused:
-        raise InputError(
-            f"The labels of {origin} are {len(counts):,} different {'numbers' if numeric else 'values'} "
-            f"({listed(list(counts.index), 3)}), not classes. Group them into a few ranges, or check "
-            f"{setting('label')}; if each really is a class, set {setting('exact_labels')}"
-        )
 
 
 def encode_labels(labels: np.ndarray, class_names: Sequence[str], place: Callable[[int], str]) -> np.ndarray:

@@ -34,6 +34,7 @@ MEASURE = (
     r"(?i)[kmgtp]?(?:i?b|bit|bytes?|bps|hz|wh?)|[kmbt]|bn|[nµμumcdk]?(?:m|g|l|s)|in|ft|yd|mi|oz|lbs?|st"
     r"|sec|mins?|h|hrs?|d|(?:second|minute|hour|day|week|month|year)s?|\p{Sc}.*"
 )
+INFINITE = r"(?i)[+−-]?(inf|infinity|∞)"
 LONG_TABLE = 100_000
 
 
@@ -45,7 +46,7 @@ class Written(NamedTuple):
 
 
 def numbers(table: Table, column: int, allow_missing: bool = True) -> np.ndarray:
-    """float64, with NaN where a value is missing."""
+    """float64, with NaN where a value is missing or infinite, as after a division by 0."""
     values = _values(table, column)
     if not allow_missing and len(gaps := np.flatnonzero(np.isnan(values))):
         raise _no_number(table, column, gaps[0])
@@ -66,7 +67,7 @@ def numeric_share(table: Table, column: int) -> float:
     if _plain(cells) is not None:
         return 1.0
     digits, _, units = _written(cells)
-    found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, r"(?i)[+-]?(inf|infinity|∞)")
+    found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, INFINITE)
     endings = pa.array(sorted(set(pc.unique(units).to_pylist()) - {""}), pa.string())
     if len(endings) > MOST_UNITS and not _are_measures(endings, digits):
         found &= ~matches(units, r"\p{L}.*")
@@ -91,6 +92,10 @@ def _values(table: Table, column: int) -> np.ndarray:
         elif quick is None or (column not in table.typed and _may_group_by_points(table, cells)):
             quick = _parsed(table, column, cells)
         values = quick
+        if np.isnan(values[~missing]).any():
+            missing = missing | matches(cells, INFINITE)
+    missing = missing | np.isinf(values)
+    values = np.where(missing, np.nan, values)
     if len(bad := np.flatnonzero(~(np.abs(values) < np.finfo(np.float32).max) & ~missing)):
         raise _no_number(table, column, bad[0])
     if len(table) >= LONG_TABLE and (values[:1000] % 1 > 0).any():

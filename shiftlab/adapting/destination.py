@@ -1,13 +1,14 @@
 """The folder that the user named for a run: whether that is started, resumed, replaced or left alone."""
 
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 
+from shiftlab.adapting.label_log import log_carried_labels
 from shiftlab.datamodules.errors import setting
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell, differing_settings
@@ -37,20 +38,33 @@ def run_in(
     train: Callable[[RunFolder], None],
 ) -> bool:
     """Whether it had to run. `asked` holds the options that are not in the hash."""
+    with _alone_in(folder):
+        recorded = _recorded(folder)
+        _require_room(folder, recorded is not None, inputs)
+        difference = recorded and _difference(recorded, cell)
+        if difference and not force:
+            _require_replaceable(folder, cell, difference)
+        elif not force and _stands(folder, cell, asked):
+            return False
+        is_other = recorded is not None and not is_begun_as(folder, cell)
+        carry_out(folder, cell, train, replaces=force or is_other or is_finished(folder))
+        return True
+
+
+def put_in_order(folder: RunFolder) -> None:
+    """Before any input is read: a command that was killed may have been moving to_label.csv."""
+    if folder.path.exists():
+        with _alone_in(folder):
+            log_carried_labels(folder)
+
+
+@contextmanager
+def _alone_in(folder: RunFolder) -> Iterator[None]:
     if folder.path.exists() and not folder.path.is_dir():
         raise ValueError(f"{folder.path} is a file; name a folder for the results")
     try:
         with claimed(folder):
-            recorded = _recorded(folder)
-            _require_room(folder, recorded is not None, inputs)
-            difference = recorded and _difference(recorded, cell)
-            if difference and not force:
-                _require_replaceable(folder, cell, difference)
-            elif not force and _stands(folder, cell, asked):
-                return False
-            is_other = recorded is not None and not is_begun_as(folder, cell)
-            carry_out(folder, cell, train, replaces=force or is_other or is_finished(folder))
-            return True
+            yield
     except Timeout as error:
         raise ValueError(
             f"Another shiftlab is working in {folder.path}; wait for it, or choose another folder"

@@ -34,9 +34,7 @@ def label_sheet(
     others = np.setdiff1d(rest, evidence.strangers)
     typical = most_instructive(evidence.sample, others, TEACH_ROWS - len(strangers))
     fresh = random.permutation(np.concatenate([checks, strangers, typical]))
-    positions, names = np.concatenate([fresh, sheet.positions]), scenario.step.row_names(raw)
-    if private and names.dtype.kind not in "iu":
-        names = np.arange(1, len(raw) + 1)  # a file's name may be a patient's
+    positions, names = np.concatenate([fresh, sheet.positions]), shown_row_names(scenario, private)
     columns: dict[str, list[str]] = {
         ROW: list(map(str, names[positions])),
         label_heading(scenario.data.label_name): [""] * len(fresh)
@@ -48,10 +46,21 @@ def label_sheet(
         columns[f"{name} (input)" if folded(name) in taken else name] = values
     if names.dtype.kind in "iu":
         columns[VERSION] = [scenario.version] * len(positions)
-    table = pd.DataFrame({_as_text(name): list(map(_as_text, values)) for name, values in columns.items()})
-    text = table.to_csv(index=False, lineterminator="\r\n")
+    return as_csv(pd.DataFrame(columns)), len(fresh)
+
+
+def shown_row_names(scenario: OwnScenario, private: bool) -> np.ndarray:
+    names = scenario.outline.row_names(scenario.target_raw)
+    if private and names.dtype.kind not in "iu":
+        return np.arange(1, len(names) + 1)  # a file's name may be a patient's
+    return names
+
+
+def as_csv(cells: pd.DataFrame) -> bytes:
+    """For a spreadsheet."""
+    text = cells.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
     # Without the mark, Excel takes UTF-8 for its local encoding.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig"), len(fresh)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _as_text(cell: str) -> str:

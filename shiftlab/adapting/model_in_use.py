@@ -15,14 +15,16 @@ from shiftlab.selection.verdict import judge
 ADAPTED = "the adapted model"
 
 
-def read_current(path: Origin, scenario: OwnScenario) -> np.ndarray:
+def read_current(path: Origin, scenario: OwnScenario, positive: str | None) -> np.ndarray:
     """Its class for each row of the target."""
     raw = scenario.target_raw
     target = Rows(None, np.full(len(raw), UNLABELED), scenario.outline.row_names(raw))
-    named = {class_key(name) for name in scored_classes(path)} if scenario.new_classes else set()
+    data = scenario.scored_data(positive)
+    scored = scored_classes(path, data, scenario.source_counts.keys) if scenario.new_classes else []
+    named = set(map(class_key, scored))
     lacked = [at for at in scenario.new_classes if class_key(scenario.class_names[at]) not in named]
     known = np.delete(np.arange(len(scenario.class_names)), lacked)
-    return known[read_choices(path, [scenario.class_names[at] for at in known], target)]
+    return known[read_choices(path, [scenario.class_names[at] for at in known], target, data)]
 
 
 def against_current(current: np.ndarray, evidence: Evidence, class_names: list[str]) -> dict[str, Any]:

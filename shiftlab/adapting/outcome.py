@@ -1,18 +1,20 @@
 """A finished `adapt` run, for programs and notebooks."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from shiftlab.datamodules.formats.classifiers import is_classifier
-from shiftlab.datamodules.formats.frames import as_origin
+from shiftlab.files import write_atomically
 from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.ownership import copy_run
+from shiftlab.runs.ownership import copy_run, files_to_copy
 from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.serving.prediction_table import read_csv
 from shiftlab.specs.values import absolute
@@ -20,6 +22,10 @@ from shiftlab.specs.values import absolute
 
 class Outcome:
     """What `shiftlab.adapt` returns. Printing it, or showing it in a notebook, gives its summary.
+
+    Args:
+        folder: Of a finished run.
+        trust_code: Lets the model import classes from outside torch and shiftlab, such as your own encoder.
 
     Attributes:
         folder: The run folder. It is temporary unless `out` was given; `save` keeps it.
@@ -32,18 +38,50 @@ class Outcome:
         outcome.save("plant_model")
     """
 
-    def __init__(self, folder: str | Path, keeper: object = None, teachers: Sequence[Any] = ()) -> None:
+    def __init__(self, folder: str | Path, trust_code: bool = False) -> None:
         self.folder = absolute(folder)
-        self._run = RunFolder(self.folder)
         self.result = self._run.read_result()
-        self._keeper = keeper  # a temporary folder lasts as long as this
-        # The classifiers that the model corrects. They are not saved, so a new Outcome needs them again.
-        self.teachers = list(teachers) if all(map(is_classifier, teachers)) else []
+        self.trust_code = trust_code
+        self.teachers: list[Any] = []
+        """The classifiers that the model corrects. They are not saved, so a new Outcome needs them again."""
+        self._keeper: TemporaryDirectory[str] | None = None  # a temporary folder lasts as long as this
+
+    @classmethod
+    def of_new_run(
+        cls, folder: Path, trust_code: bool, keeper: TemporaryDirectory[str] | None, teachers: Sequence[Any]
+    ) -> Self:
+        outcome = cls(folder, trust_code)
+        outcome._keeper = keeper
+        outcome.teachers = list(teachers) if all(map(is_classifier, teachers)) else []
+        if keeper is None:
+            # These are read at once, since the next round of labels replaces the run in that folder.
+            with suppress(ValueError):
+                outcome.predictions, outcome.model  # noqa: B018
+        return outcome
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the run's files, and so outlives the folder."""
+        paths = (each for each in files_to_copy(self._run) if each.is_file() and each != self._run.checkpoint)
+        files = {each.relative_to(self.folder).as_posix(): each.read_bytes() for each in paths}
+        if self._run.read_result() != self.result:
+            raise ValueError(f"Another run has replaced this one in {self.folder}")
+        return {"files": files, "trust_code": self.trust_code, "teachers": self.teachers}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        keeper = TemporaryDirectory(prefix="shiftlab-")
+        for name, content in state["files"].items():
+            write_atomically(Path(keeper.name, name), content)
+        opened = self.of_new_run(Path(keeper.name), state["trust_code"], keeper, state["teachers"])
+        vars(self).update(vars(opened))
+
+    @property
+    def _run(self) -> RunFolder:
+        return RunFolder(self.folder)
 
     @cached_property
     def model(self) -> SavedModel:
         """The saved model, as `load_model` opens it."""
-        return load_model(self.folder, trust_code=True)
+        return load_model(self.folder, self.trust_code)
 
     @property
     def classes(self) -> np.ndarray:
@@ -72,17 +110,17 @@ class Outcome:
         return pd.read_csv(self._run.to_label, dtype=object, na_filter=False)
 
     def predict(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
-        """The class of each row of a data frame, or of a file or folder like those that were adapted.
+        """The class of each row of the inputs, which may have any form that the saved model takes.
 
         Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
         `current` is as for the saved model. It is not needed while this holds the classifiers themselves.
         """
-        scores = self.model.scores(as_origin(inputs, "input"), anyway, self.scorers(current))
+        scores = self.model.scores(inputs, anyway, self.scorers(current))
         return self.classes[self.model.decision.classes(scores)]
 
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
-        return self.model.predict_proba(as_origin(inputs, "input"), anyway, self.scorers(current))
+        return self.model.predict_proba(inputs, anyway, self.scorers(current))
 
     def scorers(self, current: Any) -> Any:
         return self.teachers if current is None and self.model.teachers else current

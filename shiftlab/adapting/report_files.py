@@ -45,7 +45,7 @@ class ReportFiles:
 
     def write(self, run: Finished) -> dict[str, Any]:
         """The content of result.json."""
-        scenario, private, result = self.scenario, self.request.private, run.result
+        scenario, private, result = self.scenario, bool(self.request.private), run.result
         assessment, evidence = run.assessment, run.evidence
         assert assessment is not None
         assert evidence is not None
@@ -62,7 +62,7 @@ class ReportFiles:
         method = describe_method(result["method"], result["details"], scenario.features.finetune)
         needs_labels = len(run.split.truth.test) < assessment.rows / 2
         summary = Summary(
-            self.opening, assessment, method, fresh_rows * needs_labels, private, run.split.scored_by
+            self.opening, assessment, method, fresh_rows if needs_labels else 0, run.split.scored_by
         )
         shown = exhibits(scenario, evidence, self.command, private)
         write_atomically(run.folder.report, adapt_page(summary, result["details"], shown))

@@ -4,7 +4,7 @@ import csv
 import io
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,8 @@ from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.datamodules.formats.raw import Origin, Raw
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.datamodules.tables.reading import as_names
+from shiftlab.runs.folder import RunFolder
+from shiftlab.saved_model import model_folder
 from shiftlab.specs.run import GoalSpec
 from shiftlab.specs.values import Config, absolute
 
@@ -34,7 +36,10 @@ class Request:
     """The models that are adapted in place of a source: run folders, and then tables of scores."""
     current: Origin | None
     """Beside a source, the scores of a model to compare with."""
-    private: bool
+    cautions: list[str]
+    """About those models."""
+    private: bool | None
+    """None if the user did not say."""
     settings: Sequence[str] | Mapping[str, Any]
     """Hydra's overrides, as they were typed or as values."""
     config_dir: str | None
@@ -52,7 +57,10 @@ class Request:
         }
         named = {**options, **origins}
         own = OwnSettings.of(named | {name: named[option] for name, option in PLAIN_NAMES.items()})
-        plain = {name: named[name] for name in ("seed", "target_labels", "teachers", "current", "private")}
+        plain = {
+            name: named[name]
+            for name in ("seed", "target_labels", "teachers", "current", "cautions", "private")
+        }
         return cls(
             own,
             _goal(options),
@@ -61,10 +69,24 @@ class Request:
             config_dir=options.get("config_dir"),
         )
 
+    def going_on(self, folder: RunFolder) -> Self:
+        """With what earlier runs have settled: privacy, and the labels that new ones add to."""
+        request = self
+        if self.private is None:
+            # A teacher is named by its run's folder, or by the folder `model` in that.
+            models = [each for each in self.teachers if isinstance(each, Path) and each.is_dir()]
+            earlier = [folder, *(RunFolder(model_folder(each).parent) for each in models)]
+            request = replace(request, private=any(each.is_private for each in earlier))
+        if self.own.files.sheet is not None and folder.typed_labels.is_file():
+            files = replace(self.own.files, earlier_labels=folder.typed_labels)
+            request = replace(request, own=replace(self.own, files=files))
+        return request
+
     def config(self) -> Config:
         """The plain values of its run, without those that have their defaults."""
         teachers = [each if isinstance(each, Raw) else str(each) for each in self.teachers]
         config = {"scenario": self.own.changed(), "goal": asdict(self.goal), "seed": self.seed}
+        config |= {"private": bool(self.private)}
         return config | ({"teachers": teachers} if teachers else {})
 
     def command(self, out: Path, settings: Sequence[str]) -> str | None:
@@ -72,6 +94,7 @@ class Request:
         if any(isinstance(each, Raw) for each in (*self.own.files.every, *self.teachers, self.current)):
             return None
         values = {PLAIN_NAMES.get(name, name): value for name, value in self.own.changed().items()}
+        values.pop("earlier_labels", None)
         folders = [str(each) for each in self.teachers if Path(str(each)).is_dir()]
         paths = [*values.pop("source"), *folders, values.pop("target")]
         words = ["shiftlab", "adapt", *paths, "--out", str(out), *settings]

@@ -3,8 +3,10 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from shiftlab.adapting.destination import run_in
+from shiftlab.adapting.destination import put_in_order, run_in
+from shiftlab.adapting.label_log import log_labels
 from shiftlab.adapting.model_in_use import read_current
 from shiftlab.adapting.page.html import template_checksum
 from shiftlab.adapting.plan import PlannedRun, plan_run
@@ -22,16 +24,24 @@ from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.hardware import device_line
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.scenarios import Opened
-from shiftlab.specs.values import absolute, overlaid, top_key
+from shiftlab.specs.values import absolute, foreign_code, overlaid, top_key
 from shiftlab.training.experiment import run_cell
 from shiftlab.training.goal import Goal
 
 log = logging.getLogger(__name__)
 
 
-def run_request(request: Request, out: Path, force: bool) -> RunFolder:
+class Adapted(NamedTuple):
+    folder: RunFolder
+    trusts_code: bool
+    """Whether the user has vouched for code beyond shiftlab's, which the model may then import."""
+
+
+def run_request(request: Request, out: Path, force: bool) -> Adapted:
     """Logs what it read as soon as it knows, and what it found at the end."""
-    opened: Opened = {}
+    folder, opened = RunFolder(out), Opened()
+    put_in_order(folder)
+    request = request.going_on(folder)
     plan, about_labels = _plan(request, opened)
     cell = make_cell(
         plan.config, [each for each in plan.typed if top_key(each) not in OPTIONS], opened=opened
@@ -39,15 +49,15 @@ def run_request(request: Request, out: Path, force: bool) -> RunFolder:
     cell = replace(cell, code=cell.code | fingerprint([__name__]) | {"report.html": template_checksum()})
     spec, scenario = cell.spec, plan.scenario
     Goal.of(spec.goal, scenario.class_names)  # a mistyped class should not wait for the features
-    current = None if request.current is None else read_current(request.current, scenario)
-    opening = Opening(what_was_read(scenario) | about_labels, plan.cautions)
+    current = None if request.current is None else read_current(request.current, scenario, spec.goal.positive)
+    opening = Opening(what_was_read(scenario) | about_labels, [*request.cautions, *plan.cautions])
     report = ReportFiles(request, scenario, request.command(out, plan.typed), opening, current)
 
-    def train(folder: RunFolder) -> None:
+    def train(work: RunFolder) -> None:
+        log_labels(folder, scenario, spec.private)
         log.info("\n".join([*opening.lines(), device_line(spec.device, [spec.method])]))
-        run_cell(cell, folder, opened, title="Training", finish=report.write)
+        run_cell(cell, work, opened, title="Training", finish=report.write)
 
-    folder = RunFolder(out)
     teachers = (absolute(each) for each in spec.teachers if isinstance(each, str))
     inputs = [*replace(scenario.files, sheet=None).every, request.current, *teachers]
     if run_in(folder, cell, [each for each in inputs if isinstance(each, Path)], report.asked, force, train):
@@ -61,7 +71,11 @@ def run_request(request: Request, out: Path, force: bool) -> RunFolder:
                 ]
             )
         )
-    return folder
+    if folder.typed_labels.is_file() and scenario.files.sheet is None:
+        log.info(
+            f"Earlier labels are kept in {folder.typed_labels}; to use them, name it in {setting('labels')}."
+        )
+    return Adapted(folder, spec.trust_code or bool(foreign_code(spec.method.node)))
 
 
 def _plan(request: Request, opened: Opened) -> tuple[PlannedRun, dict[str, str]]:

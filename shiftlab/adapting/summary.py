@@ -10,8 +10,6 @@ from shiftlab.datamodules.errors import setting
 from shiftlab.specs.run import METHOD_FOR_MODELS
 from shiftlab.training.committee.departure import AS_GIVEN
 
-UNSHOWN = "Some warnings may quote your data, so they stand only in result.json."
-
 
 class Opening(NamedTuple):
     """What is said before the training."""
@@ -30,7 +28,6 @@ class Summary:
     method: str
     rows_to_label: int
     """0 if the model needs no more labels to be judged."""
-    private: bool
     teachers: Sequence[str] = ()
     """Those whose scores the saved model needs."""
 
@@ -55,9 +52,7 @@ class Summary:
 
     @property
     def findings(self) -> list[str]:
-        every = self.assessment.findings
-        shown = [each.text for each in every if not (self.private and each.quotes_data)]
-        return shown + [UNSHOWN] * (len(shown) < len(every))
+        return [each.text for each in self.assessment.findings]
 
     @property
     def warnings(self) -> list[str]:

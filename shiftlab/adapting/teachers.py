@@ -1,21 +1,25 @@
 """Adapting models in place of a source: who teaches, and what the first of them settles."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from shiftlab.adapting.outcome import Outcome
+from shiftlab.adapting.own_threshold import UnknownRuleError, own_decision
 from shiftlab.datamodules.errors import InputError, setting
-from shiftlab.datamodules.formats.classifiers import Scores, as_list, is_classifier, scores_of
+from shiftlab.datamodules.formats.classifiers import COLUMN_ORDER, Scores, as_list, is_classifier, scores_of
 from shiftlab.datamodules.formats.frames import as_origin
 from shiftlab.datamodules.formats.opening import raw_chunks
 from shiftlab.datamodules.formats.raw import Origin
+from shiftlab.datamodules.formats.score_rows import ScoredData
+from shiftlab.datamodules.formats.scores import ScoreTable, scored_classes
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.tables.categories import TRUTHS, categories
 from shiftlab.datamodules.tables.labels import class_key
 from shiftlab.datamodules.tables.reading import Reading, as_names
+from shiftlab.datamodules.tables.table import folded, listed
 from shiftlab.runs.folder import RunFolder
 from shiftlab.saved_model import SavedModel, is_model, load_model
 from shiftlab.specs.run import RULES
@@ -34,7 +38,7 @@ OF_THE_INPUTS = (
 
 
 def with_teachers(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options with `teachers`. Where there are any, there is no `source` and no `current`."""
+    """The options with `teachers`, and `cautions` on them. With any, it has no `source` or `current`."""
     given, current = as_list(options["source"]), as_list(options["current"])
     if any(map(_folder, current)):
         raise ValueError(
@@ -52,24 +56,30 @@ def with_teachers(options: Mapping[str, Any]) -> dict[str, Any]:
     if given and not all(are_models):
         if len(given) > 1 or len(current) > 1:
             raise ValueError("Give one source and at most one model in use, or else only models")
+        compared = _scores(current, options, {})
         return {
             **options,
             "source": given[0],
             "teachers": [],
-            "current": next(iter(_scores(current, options)), None),
+            "current": next(iter(compared), None),
+            "cautions": _on_order(compared),
         }
-    own = [folder for folder in folders if folder is not None]
+    own, habits = [folder for folder in folders if folder is not None], {}
     if own:
-        options = _going_on(own[0], options)
-    outside = _scores(outside_models(options), options)
-    if not own and isinstance(outside[0], Scores):
-        # Nothing shows here whether a further column gives the label away.
-        named = {name for key in ("keep", "text", "categorical") for name in as_names(options[key])}
-        options = {
-            **options,
-            "ignore": [*as_names(options["ignore"]), *sorted(set(outside[0].unread) - named)],
-        }
-    return {**options, "source": None, "current": None, "teachers": [*own, *outside]}
+        model = load_model(own[0], _trusts_code(options["settings"] or ()))
+        options, habits = _going_on(model, options), model.reading
+    outside = _scores(outside_models(options), options, habits)
+    cautions = [] if COLUMN_ORDER in habits else _on_order(outside)
+    if not own:
+        options = _without_unread(outside[0], options)
+        try:
+            options = _with_rule(_own_rule(outside[0], options), options)
+        except UnknownRuleError:
+            cautions.append(
+                "The model's own predictions follow neither its likeliest class nor a threshold. "
+                "The new model decides by its probabilities."
+            )
+    return {**options, "source": None, "current": None, "teachers": [*own, *outside], "cautions": cautions}
 
 
 def outside_models(options: Mapping[str, Any]) -> list[Any]:
@@ -103,23 +113,68 @@ def _folder(given: Any) -> Path | None:
     return absolute(given) if isinstance(given, str | os.PathLike) and is_model(absolute(given)) else None
 
 
-def _scores(given: list[Any], options: Mapping[str, Any]) -> list[Origin]:
+def _scores(given: list[Any], options: Mapping[str, Any], habits: Mapping[str, Any]) -> list[Origin]:
     if not given:
         return []
     target = as_origin(options["target"], "target", options["id"])
-    reading = Reading.of({**options, "worksheet": options["sheet"]})
+    reading = Reading.of({**options, "worksheet": options["sheet"]}, habits)
     return [scores_of(each, target, reading) for each in given]
 
 
-def _going_on(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+def _on_order(scores: list[Origin]) -> list[str]:
+    orders = [each.order for each in scores if isinstance(each, Scores) and len(each.order) > 1]
+    return [
+        f"The model knows no names of columns, so the target's are taken in their order: {listed(order)}. "
+        "It must have been fitted on the same order. Later rows are matched by these names."
+        for order in orders[:1]
+    ]
+
+
+def _without_unread(scores: Origin, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Nothing shows here whether a column that the classifier does not take gives the label away."""
+    if not isinstance(scores, Scores):
+        return options
+    named = {name for key in ("keep", "text", "categorical") for name in as_names(options[key])}
+    return {**options, "ignore": [*as_names(options["ignore"]), *sorted(set(scores.unread) - named)]}
+
+
+def _own_rule(scores: Origin, options: Mapping[str, Any]) -> dict[str, Any]:
+    positive = None if options["positive"] is None else str(options["positive"])
+    data = ScoredData(options["id"], options["label"], positive)
+    try:
+        names = list(map(str, scores.classes)) if isinstance(scores, Scores) else scored_classes(scores, data)
+        decision = own_decision(ScoreTable(scores, names, data))
+    except InputError:
+        return {}  # reading the scores beside the target will settle their classes, or name their fault
+    if decision.positive is None:
+        return {}
+    flagged = names[decision.positive]
+    if len(names) == 2 and positive is not None and folded(class_key(positive)) != folded(class_key(flagged)):
+        return {"positive": positive, "threshold": 1 - decision.threshold}
+    return {"positive": flagged, "threshold": decision.threshold}
+
+
+def _with_rule(rule: Mapping[str, Any], options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The old model's rule stands, but for what the user has asked anew."""
+    positive, kept = options["positive"], rule.get("positive")
+    is_other = positive is not None and folded(class_key(str(positive))) != folded(class_key(str(kept)))
+    if is_other or options["objective"] != "accuracy":
+        return options
+    if any(options[name] is not None for name in RULES):
+        return {**options, "positive": kept}
+    return {**options, **rule}
+
+
+def _trusts_code(settings: Sequence[str] | Mapping[str, Any]) -> bool:
+    return (
+        settings.get("trust_code") is True if isinstance(settings, Mapping) else "trust_code=true" in settings
+    )
+
+
+def _going_on(model: SavedModel, options: Mapping[str, Any]) -> dict[str, Any]:
     """The new model keeps the old one's inputs, and its label and rule unless the user names others."""
     if named := [name for name in OF_THE_INPUTS if options[name]]:
         raise ValueError(f"A model reads its inputs as it was trained to; leave out {setting(named[0])}")
-    settings = options["settings"] or ()
-    trusts = (
-        settings.get("trust_code") is True if isinstance(settings, Mapping) else "trust_code=true" in settings
-    )
-    model = load_model(folder, trusts)
     if used := set(as_names(options["ignore"])) & set(model.step.needed_columns()):
         raise ValueError(f"The model reads the column '{min(used)}', so it cannot be ignored")
     label, rule, decision = model.label_column, {}, model.decision
@@ -130,11 +185,8 @@ def _going_on(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
         stored = RunFolder(model.folder.parent).read_result()["settings"]
         label = label or stored["scenario"].get("label")
         rule = {name: stored["goal"][name] for name in ("objective", "positive", *RULES)}
-    if options["positive"] is not None or options["objective"] != "accuracy":
-        rule = {}
-    elif any(options[name] is not None for name in RULES):
-        rule = {"positive": rule.get("positive")}
-    return {**options, **rule, "label": options["label"] or label, "id": options["id"] or _id(model, options)}
+    kept = {"label": options["label"] or label, "id": options["id"] or _id(model, options)}
+    return {**_with_rule(rule, options), **kept}
 
 
 def _id(model: SavedModel, options: Mapping[str, Any]) -> str | None:

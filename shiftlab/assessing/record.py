@@ -91,6 +91,11 @@ class Backtest(NamedTuple):
     adapted_share: float
     """Of the real run's vote. The rest goes to the same models, not adapted."""
 
+    def numbered(self) -> "Backtest":
+        """Without the domains' names."""
+        trials = [trial._replace(domain=str(number)) for number, trial in enumerate(self.trials, 1)]
+        return self._replace(trials=trials)
+
 
 @dataclass(frozen=True)
 class Assessment:

@@ -9,6 +9,7 @@ from shiftlab.checking.batch import Batch
 from shiftlab.checking.outcome import Check, require_room
 from shiftlab.checking.verdict import judged
 from shiftlab.datamodules.formats.raw import Origin
+from shiftlab.runs.folder import RunFolder
 from shiftlab.saved_model import SavedModel
 
 
@@ -17,7 +18,7 @@ def run_check(
     origin: Origin,
     out: Path | None,
     current: Any,
-    private: bool,
+    private: bool | None,
     reading: Mapping[str, Any],
 ) -> Check:
     if model.baseline is None:
@@ -27,6 +28,8 @@ def run_check(
         )
     if out is not None:
         require_room(out)
+    if private is None:
+        private = model.folder is not None and RunFolder(model.folder.parent).is_private
     found = Check(judged(Batch(model, origin, current, reading), model.baseline, private))
     if out is not None:
         found.save(out)

@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from shiftlab.adapting.run import run_request
         from shiftlab.specs.values import absolute
 
-        folder = run_request(Request.of(options), absolute(out), force)
+        folder = run_request(Request.of(options), absolute(out), force).folder
     print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")
     if folder.model.is_dir():
         scores = " --current SCORES" * len(read_json(folder.model / "model.json").get("teachers", ()))
@@ -112,7 +112,11 @@ def _parser() -> argparse.ArgumentParser:
         help="the class scores of the model in use, for each target row; without a source, it is adapted",
     )
     add("--domain", metavar="COLUMN", help="each source row's site, device or period, to backtest over")
-    add("--private", action="store_true", help="keep the data's rows out of the report and of to_label.csv")
+    add(
+        "--private",
+        action=argparse.BooleanOptionalAction,
+        help="keep your data out of the report, result.json and to_label.csv; a private run stays so",
+    )
 
     add = parser.add_argument_group("columns").add_argument
     add("--id", metavar="COLUMN", help="names the rows: carried into the predictions, and not learnt from")

@@ -27,7 +27,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     add(
         "--no-label", action="append", default=[], metavar="MARK", help="a label that means none, such as N/A"
     )
-    add("--private", action="store_true", help="keep the data's values out of the results")
+    add(
+        "--private",
+        action=argparse.BooleanOptionalAction,
+        help="keep the data's values out of the results, as for a private run",
+    )
     add_model_options(parser)
     add_reading_options(parser)
     options = parser.parse_intermixed_args(argv)

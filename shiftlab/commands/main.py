@@ -18,6 +18,8 @@ SUB_COMMANDS = ("adapt", "predict", "check", "report", "export", "dashboard")
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # the CPU does what Apple's GPU cannot
+    # OpenMP's idle threads would spin, and starve the one that shares its core with another program.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if len(sys.argv) > 1 and sys.argv[1] in SUB_COMMANDS:
         importlib.import_module(f"shiftlab.commands.{sys.argv[1]}").main(sys.argv[2:])
         sys.exit(0)

@@ -17,9 +17,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="the one to read, in a workbook with several",
+        help="the one to read, in a workbook with several sheets or a database with several tables",
     )
-    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252 or utf-16")
+    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as cp1252")
     add("--skip-unreadable", action="store_true", help="leave out the images that cannot be read")
 
 

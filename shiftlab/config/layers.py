@@ -11,6 +11,7 @@ from shiftlab.config.own_recipes import method_for, recipe_for
 from shiftlab.datamodules.errors import as_override
 from shiftlab.datamodules.own.description import cautions, what_was_read
 from shiftlab.datamodules.preprocessing.step import Step
+from shiftlab.datamodules.ranges import require_choice
 from shiftlab.specs.run import DEFAULT_METHOD, RunSpec
 from shiftlab.specs.scenarios import own_scenario
 from shiftlab.specs.values import Config, key_of, overlaid
@@ -60,7 +61,8 @@ def compose_over(composer: Composer, given: Config, typed: Sequence[str]) -> Com
     keys = set(map(key_of, typed))
     composed, method = composing([]), []
     if "source" not in composed.config["scenario"]:
-        return composed
+        chosen = _for_even_classes(composed)
+        return composing(chosen) if chosen else composed
     scenario = own_scenario(composed.spec, composer.opened)
     step, said = scenario.outline, cautions(scenario)
     if "method" not in keys and composed.choices["method"] == DEFAULT_METHOD:
@@ -74,7 +76,16 @@ def compose_over(composer: Composer, given: Config, typed: Sequence[str]) -> Com
 
 def suited_recipe(composed: Composed, step: Step, source_counts: list[int], target_rows: int) -> list[str]:
     for_own = composed.unresolved["method"].get("for_own", {})
-    return recipe_for(step, source_counts, target_rows, composed.choices["family"] == "plus", for_own)
+    chosen = recipe_for(step, source_counts, target_rows, composed.choices["family"] == "plus", for_own)
+    return chosen + _for_even_classes(composed)
+
+
+def _for_even_classes(composed: Composed) -> list[str]:
+    """Pulling a target's classes towards known shares helps, but it harms a target that has other ones."""
+    scenario, assumed = composed.config["scenario"], composed.config["assume"]["even_classes"]
+    require_choice("assume.even_classes", assumed, (False, True))
+    is_thinned = scenario["imbalance"] != 1 or scenario.get("absent_classes")
+    return composed.unresolved["method"].get("for_even_classes", []) if assumed and not is_thinned else []
 
 
 def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) -> Composed:
@@ -100,7 +111,9 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
     applied = [each for each in values if each not in unknown]
     choices = dict(config.hydra.runtime.choices)
     resolved = composer.resolve(config)
-    resolved["method"].pop("for_own", None)  # those of them that apply are in the values by now
+    for method in (resolved["method"], resolved["method"].get("member") or {}):
+        for key in ("for_own", "for_even_classes"):
+            method.pop(key, None)  # those of them that apply are in the values by now
     return Composed(resolved, unresolved, choices, chosen, applied, added, unknown)
 
 

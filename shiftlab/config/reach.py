@@ -25,6 +25,8 @@ class Reach:
         scenario_keys = _scenario_keys(composed)
         self.roots = ["diagnostics", *(f"method.{key}" for key in METHOD_KEYS)]
         self.roots += [f"scenario.{key}" for key in scenario_keys]
+        if "method.for_even_classes" in self.written:
+            self.roots.append("assume.even_classes")
         self.keys: set[str] = set()
         pending = list(self.roots)
         while pending:

@@ -1,9 +1,7 @@
 """`repeat=`: a run's config from its folder, which may come from anybody and names code to import."""
 
 import os
-import re
 from collections.abc import Collection, Sequence
-from functools import cache
 from pathlib import Path
 
 from hydra.core.override_parser.types import Override
@@ -16,7 +14,7 @@ from shiftlab.runs.damage import read_config
 from shiftlab.runs.folder import RunFolder
 from shiftlab.runs.migration import migrated_config
 from shiftlab.specs.run import WandbSpec
-from shiftlab.specs.values import CONF, Config, retargeted, stable_name, targets, top_key
+from shiftlab.specs.values import Config, foreign_code, retargeted, shipped_code, stable_name, top_key
 
 WANDB_VARIABLES = {
     "mode": "WANDB_MODE",
@@ -25,7 +23,6 @@ WANDB_VARIABLES = {
     "group": "WANDB_RUN_GROUP",
     "tags": "WANDB_TAGS",
 }
-TORCH_CLASS = r"torch\.(nn|optim)\.[A-Z]\w*"
 
 
 def repeated_config(
@@ -43,7 +40,7 @@ def repeated_config(
         )
     if recorded.get("migrated_from"):
         config = migrated_config(config, folder.path, recorded)
-    config = retargeted(config, lambda name: _shipped().get(stable_name(name), name))
+    config = retargeted(config, lambda name: shipped_code().get(stable_name(name), name))
     typed = {top_key(each.key_or_group) for each in overrides} - {"seed", "hydra"}
     asked = {key: current.wandb[key] for key, name in WANDB_VARIABLES.items() if os.environ.get(name)}
     config["wandb"] = config["wandb"] | asked
@@ -61,6 +58,7 @@ def repeated_config(
         )
         config[key] = current[key] or (config[key] if is_usable else None)
     config |= {"output_dir": current.output_dir, "config_dir": config_dir or config["config_dir"]}
+    config["private"] = folder.is_private
     allow_imports_from(config["config_dir"])
     return config, recorded
 
@@ -75,18 +73,8 @@ def _trusted(config: Config, typed: Collection[str], trust_code: bool, folder: P
         config["wandb"] = config["wandb"] | {"mode": "offline"}
     if trust_code:
         return config
-    for name in targets({key: value for key, value in config.items() if key not in typed}):
-        if name is not None and not (
-            isinstance(name, str) and (name in _shipped().values() or re.fullmatch(TORCH_CLASS, name))
-        ):
-            raise ValueError(
-                f"Repeating {folder} runs code from {name}. If you trust that code, add trust_code=true"
-            )
+    if foreign := foreign_code({key: value for key, value in config.items() if key not in typed}):
+        raise ValueError(
+            f"Repeating {folder} runs code from {foreign[0]}. If you trust that code, add trust_code=true"
+        )
     return config | {"config_dir": None, "cache_dir": None}  # a cache holds models, which name code too
-
-
-@cache
-def _shipped() -> dict[str, str]:
-    """What shiftlab's own configs name, by stable names. Its other functions are not made for strangers."""
-    texts = (path.read_text(encoding="utf-8") for path in CONF.rglob("*.yaml"))
-    return {stable_name(name): name for text in texts for name in re.findall(r"_target_: *([\w.]+)", text)}

@@ -14,11 +14,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length
 
 from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.rows import UNLABELED
+from shiftlab.datamodules.tables.label_kinds import QUANTITY_AS_CLASSES, list_of_tags, may_be_quantity
 from shiftlab.estimators.sample_domains import as_labels, is_blank, is_minus_one, sampled
 from shiftlab.models.devices import cuda_cards, reading_on, require_usable, resolve_device
 from shiftlab.runs.hardware import training_device, usable_gpus
@@ -76,7 +77,7 @@ class Adapter(ClassifierMixin, BaseEstimator, ABC):
         is_masked = sample_domain is not None or not known.all()
         labels = np.array(y[known].tolist()) if y.dtype == object and is_masked else y[known]
         if known.any():
-            check_classification_targets(labels)
+            _check_labels(labels)
         self.classes_ = self._classes(labels)
         if len(self.classes_) < 2:
             raise ValueError(
@@ -105,6 +106,18 @@ class Adapter(ClassifierMixin, BaseEstimator, ABC):
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31))
+
+
+def _check_labels(labels: np.ndarray) -> None:
+    """As in scikit-learn, every whole number and every text may be a class."""
+    if type_of_target(labels) == "continuous":
+        raise ValueError("Unknown label type: continuous. y is a quantity; group it into a few ranges")
+    check_classification_targets(labels)
+    names = list(map(str, np.unique(labels)))
+    if may_be_quantity(names):
+        warn([QUANTITY_AS_CLASSES])
+    if tags := list_of_tags(names):
+        warn([f"The labels look like lists of tags, such as '{tags}'. Each list is taken for a class."])
 
 
 def warn(found: Iterable[str]) -> None:

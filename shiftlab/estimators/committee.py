@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shiftlab.adapting.plan import plan_run
+from shiftlab.assessing.baseline import baseline_of
 from shiftlab.datamodules.errors import as_keyword, spelling
 from shiftlab.datamodules.formats.frames import as_pandas, is_frame, read_frame
 from shiftlab.datamodules.formats.raw import Raw
@@ -97,7 +98,12 @@ class CommitteeClassifier(Adapter):
             with self._on_device(spec.method) as device:
                 split = scenario.split(spec.store, seed, with_source=True)
                 task = Task(scenario.class_names, seed, device, goal=Goal.of(spec.goal, scenario.class_names))
-                model = train(spec, scenario, split, task).model(scenario)
+                trained = train(spec, scenario, split, task)
+                model = trained.model(scenario)
+                evidence = trained.evidence(trained.predictor.scores(split.target_file.inputs), None)
+                if model is not None and evidence is not None:
+                    baseline = baseline_of(model, trained.data.target, split.training.source, evidence)
+                    model = replace(model, baseline=baseline)
             warn([*plan.cautions, *(each.text for each in scenario.findings())])
         if model is None:
             raise ValueError(f"{spec.method.name} gives no model that can be kept")
@@ -126,14 +132,14 @@ class CommitteeClassifier(Adapter):
     def _checked(self, X: Any, reset: bool) -> Any:
         """An array with gaps is read as a table too, since only a table's columns get flags for them."""
         as_it_is = is_frame(X) and (reset or self.columns_ is not None)
-        options = {"accept_sparse": "csr", "dtype": np.float32, "ensure_all_finite": "allow-nan"}
+        options = {"accept_sparse": "csr", "dtype": np.float32, "ensure_all_finite": False}
         X = validate_data(
             self, X, reset=reset, skip_check_array=as_it_is, ensure_min_samples=1 + reset, **options
         )
         if reset and as_it_is:
             self.columns_: list[str] | None = list(map(str, X.columns))
         elif reset:
-            has_gaps = np.isnan(X.data if sparse.issparse(X) else X).any()
+            has_gaps = not np.isfinite(X.data if sparse.issparse(X) else X).all()
             self.columns_ = Matrix(X.shape[1]).names() if has_gaps else None
         return X
 

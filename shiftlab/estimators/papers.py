@@ -79,7 +79,8 @@ class _OnNumbers(Adapter):
     def _train(self, method: MethodSpec, data: TrainingData, seed: int, teacher_count: int = 0) -> Fitted:
         with self._on_device(method) as device:
             task = Task(list(map(str, self.classes_)), seed, device, teachers=[("", None)] * teacher_count)
-            return build_learner(method).fit(data, task)
+            described = replace(data, described=self.step_.blocks(self.step_.width))
+            return build_learner(method).fit(described, task)
 
     def _keep(self, fitted: Fitted, sharpness: float) -> Self:
         self.network_, self.sharpness_ = fitted.system.predictor().cpu().double().eval(), sharpness

@@ -39,9 +39,10 @@ def gdsda_figures(runs: Sequence[Run]) -> dict[str, bytes]:
         ),
     )
     backbones = {run.settings["scenario.backbone"] for run in usable}
-    if len(backbones) > 1 or any(len({run.record["hash"] for run in cell}) > 1 for cell in cells.values()):
+    versions = ({(run.record["hash"], run.code) for run in cell} for cell in cells.values())
+    if len(backbones) > 1 or any(len(each) > 1 for each in versions):
         logging.getLogger(__name__).warning(
-            "GDSDA's figures are left out, since their runs differ in settings; see --where"
+            "GDSDA's figures are left out, since their runs differ in settings or code; see --where"
         )
         return {}
     figures = {}

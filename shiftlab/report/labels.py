@@ -52,7 +52,7 @@ def variant(run: Run) -> Variant:
 
 
 def row_labels(runs: Sequence[Run]) -> list[RowLabel]:
-    """One for each run. Pass one run of each hash."""
+    """One for each run. Pass one run of each hash and code."""
     known = [run for run in runs if run.settings]
     shared = {
         key
@@ -75,10 +75,13 @@ def row_labels(runs: Sequence[Run]) -> list[RowLabel]:
     ]
     cells = group_by(range(len(runs)), lambda index: (runs[index].record["scenario"], labels[index]))
     for index, (run, label) in enumerate(zip(runs, labels, strict=True)):
-        if not run.settings or len(cells[run.record["scenario"], label]) > 1:
-            labels[index] = label._replace(
-                method_settings=(*label.method_settings, f"hash={run.record['hash']}")
-            )
+        alike = [runs[each] for each in cells[run.record["scenario"], label]]
+        words = []
+        if not run.settings or len({each.record["hash"] for each in alike}) > 1:
+            words.append(f"hash={run.record['hash']}")
+        if sum(each.record["hash"] == run.record["hash"] for each in alike) > 1:
+            words.append(f"code={str(run.code)[:6]}")
+        labels[index] = label._replace(method_settings=(*label.method_settings, *words))
     return labels
 
 

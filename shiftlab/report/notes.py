@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from shiftlab.report.labels import group_by
 from shiftlab.report.published import published
 from shiftlab.report.runs import Run
+from shiftlab.specs.values import flatten
 
 GROUPS = ("scenario=", "method=", "budget=", "ablation=")
 
@@ -27,13 +28,9 @@ def table_notes(cells: Sequence[tuple[str, list[Run]]], sources: Mapping[str, se
     ]
     if scenarios := _list(record["scenario"] for _, record in records if record.get("transductive")):
         notes.append(f"Transductive (the test rows were the unlabelled training rows): {scenarios}.")
-    notes += _assumptions(records) + _typed_settings(records) + _tuning(records)
-    for name, runs in cells:
-        if len({run.record.get("code") for run in runs if run.state == "finished"}) > 1:
-            notes.append(
-                f"{name} on {runs[0].record['scenario']} averages runs whose code differs; "
-                "repeat their sweep with force=changed."
-            )
+    notes += _assumptions(records) + _assumed_shares(records) + _typed_settings(records) + _tuning(records)
+    if len({(name, record["scenario"]) for name, record in records if "code=" in name}) > 1:
+        notes.append("Runs of different code have rows of their own. Repeat their sweep to update them.")
     notes += [f"Published: {source}." for source in sources]
     atda = published("atda")
     if beside_published := sources.get(atda["source"]):
@@ -58,6 +55,17 @@ def _assumptions(records: Sequence[tuple[str, dict]]) -> list[str]:
     return [
         f"Augmentation assumes: {flags}, on {_list(names)}." for flags, names in sorted(scenarios.items())
     ]
+
+
+def _assumed_shares(records: Sequence[tuple[str, dict]]) -> list[str]:
+    pulled = []
+    for _, record in records:
+        method = dict(flatten(record["settings"].get("method", {})))
+        has_even_prior = method.get("system.prior_strength") and method.get("system.prior") is None
+        if method.get("callbacks.labeler.selector.alignment") or has_even_prior:
+            pulled.append(record)
+    methods, scenarios = (_list(record[key] for record in pulled) for key in ("method", "scenario"))
+    return [f"Even classes are assumed by {methods}, on {scenarios}."] if pulled else []
 
 
 def _typed_settings(records: Sequence[tuple[str, dict]]) -> list[str]:

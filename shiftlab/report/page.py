@@ -6,11 +6,13 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import yaml
 
 from shiftlab.report.curves import charts
 from shiftlab.report.grids import grids, summary
 from shiftlab.report.runs import Run, is_run_path
 from shiftlab.report.tables import Entry, Table
+from shiftlab.specs.values import foreign_code
 
 
 def to_html(tables: list[Table], figures: dict[str, bytes]) -> str:
@@ -37,6 +39,8 @@ def rerun_command(runs: list[Run]) -> str:
     first = next((run for run in runs if run.folder.config.is_file()), None)
     folder = (first or runs[0]).folder.path
     what = [f"repeat={folder}"] if first else runs[0].record.get("overrides", [])
+    if first and _needs_trust(first):
+        what.append("trust_code=true")
     if not what or len(folder.parents) < 4 or not is_run_path(folder):
         # The folder is not one of a sweep's, so a rerun goes elsewhere.
         return shlex.join(["shiftlab", *what]) if what else ""
@@ -44,6 +48,15 @@ def rerun_command(runs: list[Run]) -> str:
     return shlex.join(
         ["shiftlab", "-m", *what, f"seed={seeds}", f"output_dir={folder.parents[3]}", "force=true"]
     )
+
+
+def _needs_trust(run: Run) -> bool:
+    """Whether the run named code from outside shiftlab, or had leave to import some."""
+    try:
+        config = yaml.safe_load(run.folder.config.read_bytes())
+        return config.get("trust_code") is True or bool(foreign_code(config))
+    except (yaml.YAMLError, AttributeError):
+        return False
 
 
 def _details(title: str, entry: Entry) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from shiftlab.files import read_json
 from shiftlab.runs.folder import RunFolder
 from shiftlab.specs.values import flatten
 
@@ -31,6 +32,19 @@ class Run:
                 name if name == checksum else f"{name}@{checksum[:6]}" for name, checksum in named
             ]
         return flat
+
+    @property
+    def code(self) -> str | None:
+        """A digest of the code that gave its result."""
+        return self.record.get("code")
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The checksum of each source file behind it."""
+        try:
+            return dict(read_json(self.folder.provenance)["code"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
 
     def metric(self, name: str) -> float | None:
         if self.state != "finished":

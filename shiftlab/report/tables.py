@@ -49,9 +49,8 @@ class Table:
 def build_tables(
     runs: Sequence[Run], metric: str = DEFAULT_METRIC, baseline: str | None = None
 ) -> list[Table]:
-    cells = list(
-        group_by(runs, lambda run: tuple(run.record[key] for key in ("scenario", "method", "hash"))).values()
-    )
+    alike = group_by(runs, lambda run: tuple(run.record[key] for key in ("scenario", "method", "hash")))
+    cells = [cell for same_settings in alike.values() for cell in _by_code(same_settings)]
     for cell in cells:
         # The first run speaks for the cell, so it should be one whose settings could be read.
         cell.sort(key=lambda run: (run.state != "finished", not run.record["settings"], run.record["seed"]))
@@ -79,6 +78,13 @@ def build_tables(
         names = sorted({row.name for table in tables for row in table.rows})
         raise ValueError(f"Unknown baseline '{baseline}'; choose from {', '.join(names)}")
     return tables
+
+
+def _by_code(runs: list[Run]) -> list[list[Run]]:
+    """A run that is not finished has no code yet, and goes with the newest."""
+    finished = [run for run in runs if run.state == "finished"]
+    newest = max(finished, key=lambda run: run.folder.result.stat().st_mtime).code if finished else None
+    return list(group_by(runs, lambda run: run.code if run.state == "finished" else newest).values())
 
 
 def _table(title: str, cells: list[list[Run]], metric: str, baseline: str | None) -> Table:
@@ -110,10 +116,13 @@ def _table(title: str, cells: list[list[Run]], metric: str, baseline: str | None
     ordered = list(rows.values())
     compared = baseline is not None and _compare(ordered, baseline)
     named_cells = [(row.name, entry.runs) for row in ordered for entry in row.entries.values() if entry.runs]
+    notes = table_notes(named_cells, sources)
+    if mixed := [row.name for row in ordered if _differ_in_code([row.entries[each] for each in scenarios])]:
+        notes.append(f"There is no average for {', '.join(mixed)}, whose scenarios ran with different code.")
     return Table(
         f"{title}: {metric.replace('_', ' ')}{', %' if scale == 100 else ''}",
         metric,
-        table_notes(named_cells, sources),
+        notes,
         list(ordered[0].entries),
         ordered,
         baseline if compared else None,
@@ -123,7 +132,16 @@ def _table(title: str, cells: list[list[Run]], metric: str, baseline: str | None
 def _average(entries: list[Entry]) -> Entry:
     published = [entry.published for entry in entries if entry.published is not None]
     mean = sum(published) / len(published) if len(published) == len(entries) else None
+    if _differ_in_code(entries):
+        return Entry(published=mean)
     return Entry(statistics.average([entry.values for entry in entries]), published=mean)
+
+
+def _differ_in_code(entries: list[Entry]) -> bool:
+    """Each scenario has a reader of its own, so only the files that they share can be compared."""
+    speakers = [entry.runs[0] for entry in entries if entry.values]
+    versions = {each for run in speakers for each in run.modules.items()}
+    return len(versions) > len({name for name, _ in versions})
 
 
 def _compare(rows: list[Row], baseline: str) -> bool:

@@ -16,7 +16,7 @@ from shiftlab.runs.folder import FORMAT, RunFolder
 from shiftlab.runs.hardware import resolve_device, resolve_precision
 from shiftlab.specs.run import RunSpec
 from shiftlab.specs.scenarios import Opened, build_scenario
-from shiftlab.specs.values import Config, absolute, flatten, retargeted, stable_name, targets
+from shiftlab.specs.values import Config, absolute, flatten, retargeted, stable_name, targets, top_key
 
 SELECTION = {
     None: "the final model",
@@ -36,6 +36,8 @@ class Cell:
     """What the user typed to get it, without the seed and the options that decide no result."""
     kept_hash: str | None = None
     """That of a run of format 1 which this one repeats, so that it keeps its folder."""
+    repeats_folder: bool = False
+    """The user has named its folder, and so may finish there what other code began."""
 
     @property
     def hash(self) -> str:
@@ -62,7 +64,7 @@ class Cell:
     def describe(self) -> dict[str, Any]:
         """cell.json, and the start of result.json."""
         spec = self.spec
-        return {
+        record = {
             "format": FORMAT,
             "scenario": spec.scenario["name"],
             "method": spec.method.name,
@@ -74,6 +76,11 @@ class Cell:
             "teachers": [Path(str(entry)).name for entry in spec.teachers],
             "settings": self.settings,
         }
+        if spec.private:  # these may name files
+            record["overrides"] = [each for each in self.overrides if top_key(each) != "scenario"]
+            record["teachers"] = [f"teacher {number + 1}" for number in range(len(spec.teachers))]
+            record["private"] = True
+        return record
 
 
 def make_cell(

@@ -1,5 +1,6 @@
 """A run's folder. docs/formats.md describes each file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from shiftlab.files import read_json
 from shiftlab.runs.migration import migrated_record
 
 FORMAT = 2
-TRIALS = ".trials"
+TRIALS, EARLIER = ".trials", "earlier_code"
 RERUN, READY = ".shiftlab-rerun", ".shiftlab-ready"
 FIELDS = {"scenario": str, "method": str, "seed": int, "hash": str, "oracle": bool, "settings": dict}
 
@@ -27,6 +28,7 @@ class RunFolder:
         self.outputs = path / "validation_outputs.npz"
         self.report = path / "report.html"
         self.to_label = path / "to_label.csv"
+        self.typed_labels = path / "typed_labels.csv"
         self.error = path / "error.txt"
         self.result = path / "result.json"
         self.lock = path / ".shiftlab-lock"
@@ -40,6 +42,15 @@ class RunFolder:
     def final(self) -> "RunFolder":
         """Where its files will lie in the end."""
         return RunFolder(self.path.parent) if self.path.name == RERUN else self
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the run here, finished or not, was asked to show none of the user's data."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return bool(read_json(self.result)["asked"]["private"])
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return bool(read_json(self.cell)["private"])
+        return False
 
     def read_result(self) -> dict[str, Any]:
         result = _read_record(self.result)

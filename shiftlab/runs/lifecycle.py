@@ -102,6 +102,14 @@ def is_begun_as(folder: RunFolder, cell: Cell) -> bool:
     return False
 
 
+def drop_work_of_other_code(folder: RunFolder, cell: Cell) -> None:
+    """Of an unfinished run. Its result would be that of neither version."""
+    may_resume = folder.checkpoint.is_file() and folder.provenance.is_file() and is_whole(folder.provenance)
+    if may_resume and read_json(folder.provenance).get("code") != cell.code:
+        logging.getLogger(__name__).info(f"{cell.title} was begun with other code, so it starts again.")
+        folder.checkpoint.unlink()
+
+
 def _clear_for_resume(folder: RunFolder) -> None:
     """Without a whole checkpoint, and the provenance that has its thread count, a run starts afresh."""
     for path in (folder.path, folder.model):

@@ -3,13 +3,12 @@
 import logging
 import shutil
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from shiftlab.datamodules.store import file_checksum
-from shiftlab.files import read_json, remove_partial_files
-from shiftlab.runs.folder import RunFolder
+from shiftlab.files import read_json, remove_partial_files, unused_name, write_atomically
+from shiftlab.runs.folder import EARLIER, RunFolder
 
 MODEL_FILES = ("model/weights.safetensors", "model/model.json")
 EDITABLE = (
@@ -48,7 +47,7 @@ def remove_wandb_files(folder: RunFolder) -> None:
 def set_edits_aside(folder: RunFolder) -> None:
     """A finished run's file that has changed since holds somebody's work."""
     if sheet_was_edited(folder):
-        _set_aside(folder.to_label, "filled")
+        _copy_sheet(folder.to_label)
     provenance = _read(folder.provenance)
     checksums, sizes = provenance.get("checksums", {}), provenance.get("sizes", {})
     for name in EDITABLE:
@@ -97,18 +96,42 @@ def move_into(source: Path, destination: Path) -> None:
     source.rmdir()
 
 
+def files_to_copy(folder: RunFolder) -> list[Path]:
+    labels = [folder.typed_labels] if folder.typed_labels.is_file() else []
+    return [*wandb_files(folder), *labels, *run_files(folder.path)]
+
+
 def copy_run(source: Path, destination: Path) -> None:
-    if taken := run_files(destination):
+    if taken := files_to_copy(RunFolder(destination)):
         raise ValueError(f"{taken[0]} exists already; choose another folder")
-    for path in (*wandb_files(RunFolder(source)), *run_files(source)):
+    for path in files_to_copy(RunFolder(source)):
         (place := destination / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
         if not path.is_symlink():
             (shutil.copytree if path.is_dir() else shutil.copy2)(path, place)
 
 
-def _set_aside(path: Path, word: str = "kept") -> None:
-    names = (path.with_stem(f"{path.stem}_{word}_{number}") for number in count(1))
-    path.rename(kept := next(each for each in names if not each.exists()))
+def keep_earlier(folder: RunFolder) -> None:
+    """A copy of a finished run that other code is about to replace. result.json comes last, as ever."""
+    name = file_checksum(folder.result)[:12]
+    for path in run_files(folder.path):
+        if path != folder.checkpoint:
+            write_atomically(folder.path / EARLIER / name / path.relative_to(folder.path), path.read_bytes())
+
+
+def _set_aside(path: Path) -> None:
+    path.rename(kept := unused_name(path, "kept"))
+    _say_kept(path, kept)
+
+
+def _copy_sheet(path: Path) -> None:
+    """The file itself stays, since a command that is repeated after a kill reads it again."""
+    content = path.read_bytes()
+    if not any(each.read_bytes() == content for each in path.parent.glob(f"{path.stem}_filled_*.csv")):
+        write_atomically(kept := unused_name(path, "filled"), content)
+        _say_kept(path, kept)
+
+
+def _say_kept(path: Path, kept: Path) -> None:
     logging.getLogger(__name__).info(f"{path.name} is not as shiftlab wrote it, so it is kept as {kept.name}")
 
 

@@ -34,19 +34,20 @@ LIBRARIES = (
 
 
 def record_provenance(cell: Cell, folder: RunFolder, device: str, workers: int) -> dict[str, Any]:
-    """A resumed run keeps its thread count and precision, because they change its sums."""
+    """A resumed run keeps its precision, and its threads unless a count is typed: both change its sums."""
     if folder.checkpoint.is_file() and folder.provenance.is_file():
         provenance = read_json(folder.provenance)
         if changed := changed_modules(provenance["code"], cell.code):
             logging.getLogger(__name__).info(
-                f"{cell.title} resumes with changed code ({', '.join(changed)}); "
-                "force=changed reruns it later"
+                f"{cell.title} resumes with changed code ({', '.join(changed)}), so a sweep will run it again"
             )
             # Matches neither version, so that the result is reported as different from both.
             provenance["code"] |= {
                 name: digest([provenance["code"].get(name), cell.code.get(name)]) for name in changed
             }
         provenance["resumes"] += 1
+        if cell.spec.threads != "auto":
+            provenance["threads"] = cell.spec.threads
     else:
         threads = cell.spec.threads
         provenance = {

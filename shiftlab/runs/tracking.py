@@ -40,11 +40,11 @@ def final_figures(result: dict[str, Any]) -> dict[str, float]:
 def has_api_key() -> bool:
     """Older versions of `wandb.login` cannot be told not to ask for one."""
     import wandb
-    from requests.utils import get_netrc_auth
+    from wandb.sdk.lib.wbauth import read_netrc_auth
 
     settings = wandb.setup().settings
     key = settings.api_key or os.environ.get("WANDB_API_KEY") or settings.identity_token_file
-    return bool(key or get_netrc_auth(settings.base_url))
+    return bool(key or read_netrc_auth(host=settings.base_url))
 
 
 def _require_an_answer() -> None:

@@ -9,22 +9,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from torch import nn
 
 from shiftlab.datamodules.checks.findings import Review, against_model
 from shiftlab.datamodules.checks.profile import Profile, Summary
 from shiftlab.datamodules.errors import InputError, as_keyword, setting, spelling
 from shiftlab.datamodules.formats.classifiers import as_list, scores_of
-from shiftlab.datamodules.formats.frames import as_origin
+from shiftlab.datamodules.formats.frames import Frame
 from shiftlab.datamodules.formats.image_lists import surveyed
 from shiftlab.datamodules.formats.opening import raw_chunks
 from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.score_rows import ScoredData
 from shiftlab.datamodules.formats.scores import read_scores
 from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import parts_of
 from shiftlab.datamodules.preprocessing.pretrained import Pretrained
+from shiftlab.datamodules.preprocessing.spans import spans_of
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.stored import read_step
 from shiftlab.datamodules.preprocessing.text import Sentences
@@ -35,6 +36,7 @@ from shiftlab.datamodules.tables.table import listed
 from shiftlab.models import inference
 from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.devices import reading_device
+from shiftlab.saved_model.inputs import as_inputs, as_pixels
 
 PIECE_CELLS = 1_000_000
 
@@ -43,9 +45,9 @@ PIECE_CELLS = 1_000_000
 class SavedModel:
     """What `load_model` opens.
 
-    Its methods take what it was trained on: a data frame, or the path of a file or a folder. Such inputs
-    with a column that is in other units, or has gone empty, are refused, unless `anyway`. A NumPy or SciPy
-    array is taken for rows that are prepared already, of `input_shape`.
+    Its methods take what it was trained on, and prepare it as in training: a data frame, or the path of a
+    file or a folder. A model of feature files or of pixels also takes an array, and one of one column a list.
+    Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
 
     A model with `teachers` also takes `current`: for each of them, the classifier itself, or a frame or a
     file of its scores for the inputs.
@@ -91,10 +93,11 @@ class SavedModel:
 
     def scores(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes)."""
-        if isinstance(inputs, np.ndarray) or sparse.issparse(inputs):
-            return self.row_scores(inputs)
-        origin = inputs if isinstance(inputs, Raw) else as_origin(inputs, "input")
-        return self.raw_scores(origin, anyway, current=current)
+        if isinstance(self.step, Pixels) and isinstance(inputs, np.ndarray) and inputs.ndim > 1:
+            self.require_scores(len(as_list(current)))
+            return self.row_scores(as_pixels(inputs, self.step.shape))
+        with spelling(as_keyword):
+            return self.raw_scores(as_inputs(inputs, self.step), anyway, current=current)
 
     def raw_scores(
         self, origin: Origin, anyway: bool, how: str = "pass anyway=True", current: Any = None
@@ -123,7 +126,7 @@ class SavedModel:
                 yield piece, with_scores(rows, own) if own else rows
             profile.add(raw)
             notes += raw.all_notes()
-        ruinous, others = against_model(self.summaries, profile)
+        ruinous, others = against_model(self.summaries, profile, self.leanings)
         heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
 
     def require_scores(self, count: int) -> None:
@@ -143,8 +146,15 @@ class SavedModel:
             return []
         rows = Rows(None, np.full(sum(map(len, names)), UNLABELED), np.concatenate(names))
         reading = replace(reading, label=reading.label or self.label_column, id=self.id_column)
+        data = ScoredData(
+            reading.id,
+            reading.label,
+            None if self.decision.positive is None else self.class_names[self.decision.positive],
+            lambda: (raw.table for raw in self._raws(origin, reading) if raw.table is not None),
+            origin.data.index if isinstance(origin, Frame) else None,
+        )
         return [
-            read_scores(scores_of(each, origin, reading), self.class_names, rows, row_by_row=True)
+            read_scores(scores_of(each, origin, reading), self.class_names, rows, data, row_by_row=True)
             for each in given
         ]
 
@@ -167,6 +177,7 @@ class SavedModel:
         return self.step.apply(raw)
 
     def row_scores(self, inputs: Any) -> np.ndarray:
+        """(rows, classes), for an array of `input_shape` that has been through the preprocessing already."""
         images = len(self.input_shape) == 3
         if list(inputs.shape[1:]) != self.input_shape or (images and inputs.dtype != np.uint8):
             raise ValueError(
@@ -194,6 +205,14 @@ class SavedModel:
     @property
     def summaries(self) -> list[dict[str, Summary]]:
         return [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
+
+    @property
+    def leanings(self) -> dict[str, float]:
+        """How much the probabilities follow each column, if that was measured."""
+        if self.baseline is None or len(self.input_shape) > 1:
+            return {}
+        spans = spans_of(self.step, self.input_shape[0] - len(self.teachers) * len(self.classes))
+        return {span.name: each for span, each in zip(spans, self.baseline["leanings"], strict=True)}
 
     @property
     def reads_on_device(self) -> bool:

@@ -62,7 +62,7 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
             description = migrated_model(description, checksums is not None)
         with torch.random.fork_rng(devices=[]):
             network = rebuild(description["network"], trust_code)
-            layer = description["familiarity"] and rebuild(description["familiarity"])
+            layer = description["familiarity"] and rebuild(description["familiarity"], trust_code)
         weights = safetensors.torch.load_file(folder / "weights.safetensors")
         if layer is not None:
             layer.load_state_dict({name: weights.pop(FAMILIARITY + name) for name in layer.state_dict()})

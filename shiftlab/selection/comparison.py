@@ -46,7 +46,8 @@ def compare(
     labeled = fold_rows(labels, seed, options.folds, None)
     predictions = {}
     if options.current is not None:
-        choices = read_choices(absolute(options.current), scenario.class_names, split.target_file)
+        data = scenario.scored_data(spec.goal.positive)
+        choices = read_choices(absolute(options.current), scenario.class_names, split.target_file, data)
         predictions["current"] = choices[split.target_positions[labeled]]
 
     folds = {name: _folds(cell, options.folds) for name, cell in finals.items()}

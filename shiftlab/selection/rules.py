@@ -32,11 +32,13 @@ def select(runs: Sequence[Run], rule: str) -> list[Run]:
             "oracle": rule == ORACLE or alike[0].record["oracle"],
             "selection": f"the final model of the best of {count} settings by {title}",
         }
+        # Settings may name other code, so the row's own is that of all the runs which it chose among.
         for candidates in group_by(alike, lambda run: run.record["seed"]).values():
             # A choice among some of the settings would not be the one that the table names.
             unfinished = [run for run in candidates if run.state != "finished"]
             best = unfinished[0] if unfinished else max(candidates, key=lambda run: _value(run, rule))
-            chosen.append(Run(best.folder, best.state, best.record | shared, best.problem))
+            code = {"code": digest(sorted({str(run.code) for run in candidates}))}
+            chosen.append(Run(best.folder, best.state, best.record | shared | code, best.problem))
     return chosen
 
 

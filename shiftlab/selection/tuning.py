@@ -14,6 +14,7 @@ from shiftlab.runs.folder import TRIALS
 from shiftlab.runs.lifecycle import is_finished
 from shiftlab.selection.validators import VALIDATORS, validate
 from shiftlab.sweep.launch import Launcher
+from shiftlab.sweep.leftover import unfinished_and_outdated
 from shiftlab.sweep.plan import Plan, seeds
 
 
@@ -76,7 +77,7 @@ def _search(
         chosen = [[_suggest(trial, each) for each in space] for trial in trials]
         batch = Plan(plan.composer, download=True, runs_here=launcher.runs_here)
         cells = [batch.add_grid(plan.composer.parse([*point, *values, *where]))[0] for values in chosen]
-        launcher.run([cell for cell in batch.cells.values() if not is_finished(cell.folder)])
+        launcher.run(*unfinished_and_outdated(list(batch.cells.values())))
         for trial, values, cell in zip(trials, chosen, cells, strict=True):
             if not is_finished(cell.folder):
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)

@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 from onnx import numpy_helper
 
-from shiftlab.datamodules.preprocessing.columns import PERIODS, Columns
+from shiftlab.datamodules.preprocessing.columns import Columns, waves
 from shiftlab.datamodules.preprocessing.outliers import CODE, HUGE, ROOM, SHORT_CODE, SQUEEZE, listed_codes
-from shiftlab.serving.onnx_graph import DOUBLE, INTEGER, TEXT, Graph
+from shiftlab.serving.onnx_graph import DOUBLE, INTEGER, Graph
 from shiftlab.serving.spellings import category_patterns, one_of, tick_pattern
 
 LONGEST_PATTERN = 100_000
 """RE2 refuses far longer ones."""
 DAY, THURSDAY = 86_400.0, 3.0
+PART_VALUES = {
+    "month": np.arange(1.0, 13),
+    "weekday": np.arange(7.0),
+    "hour": np.add.outer(np.arange(24), np.arange(60) / 60).ravel(),
+}
 CYCLE_DAYS, CYCLE_YEARS = 146_097.0, 400
 """The calendar repeats itself after these."""
 
@@ -31,7 +36,7 @@ def prepared(graph: Graph, step: Columns) -> list[str]:
 
 
 def _numbers(graph: Graph, columns: list[Column]) -> list[str]:
-    inputs = (graph.input(each["name"], DOUBLE, "numbers, with NaN for a gap") for each in columns)
+    inputs = (graph.column_input(each, "number", "numbers, with NaN for a gap") for each in columns)
     values = graph("Concat", *map(graph.column, inputs), axis=1)
     mean, scale = (np.array([each[key] for each in columns], float) for key in ("mean", "scale"))
     valid = np.array([each.get("valid") or (-np.inf, np.inf) for each in columns], float).T
@@ -47,7 +52,9 @@ def _numbers(graph: Graph, columns: list[Column]) -> list[str]:
     is_huge = graph("GreaterOrEqual", graph("Abs", values), HUGE)
     is_code = reduce(partial(graph, "Or"), [_is_among(graph, values, listed_codes(CODE)), is_short, is_huge])
     is_code = graph("And", is_code, outside(usual[0] - ROOM * width, usual[1] + ROOM * width))
-    gaps = reduce(partial(graph, "Or"), [graph("IsNaN", values), outside(*valid), is_code])
+    gaps = reduce(
+        partial(graph, "Or"), [graph("IsNaN", values), graph("IsInf", values), outside(*valid), is_code]
+    )
 
     low, high = np.where(squeezed, usual, [[-np.inf], [np.inf]])
     inside, width = graph("Min", graph("Max", values, low), high), np.where(squeezed, width, 1)
@@ -71,7 +78,7 @@ def _is_among(graph: Graph, values: str, listed: list[float]) -> str:
 
 
 def _one_hot(graph: Graph, column: Column) -> str:
-    cells = graph.input(column["name"], TEXT, "text, empty for a gap")
+    cells = graph.column_input(column, "text", "text, empty for a gap")
     exact, code = (
         _position(graph, cells, each) if each else None for each in category_patterns(column["values"])
     )
@@ -95,14 +102,14 @@ def _position(graph: Graph, cells: str, patterns: dict[int, str]) -> str:
 
 
 def _ticks(graph: Graph, column: Column) -> list[str]:
-    cells = graph.input(column["name"], TEXT, f"choices, joined with {column['separators'][0]}")
+    cells = graph.column_input(column, "text", f"choices, joined with {column['separators'][0]}")
     patterns = (tick_pattern(choice, column["separators"]) for choice in column["values"])
     return [graph.column(graph.floats(graph("RegexFullMatch", cells, pattern=each))) for each in patterns]
 
 
 def _date(graph: Graph, column: Column) -> list[str]:
     clock = "in UTC" if column["clock"] == "utc" else "as the clock showed them"
-    given = graph.input(column["name"], DOUBLE, f"seconds since 1970 {clock}, with NaN for a gap")
+    given = graph.column_input(column, "date", f"seconds since 1970 {clock}, with NaN for a gap")
     gaps = graph("IsNaN", given)
     seconds = graph("Where", gaps, 0.0, given)
 
@@ -122,13 +129,17 @@ def _date(graph: Graph, column: Column) -> list[str]:
     month = divided(graph("Add", of_cycle, 15.0), CYCLE_DAYS / (12 * CYCLE_YEARS))[0]
     month = graph("Sub", month, graph("Cast", graph("Less", of_cycle, start(month)), to=DOUBLE))
     years, of_year = divided(month, 12.0)
-    parts = {
-        "month": graph("Add", of_year, 1.0),
+    counts = {
+        "month": of_year,
         "weekday": divided(graph("Add", days, THURSDAY), 7.0)[1],
-        "hour": graph("Div", divided(of_day, 60.0)[0], 60.0),
+        "hour": divided(of_day, 60.0)[0],
     }
-    angles = [graph("Mul", parts[part], 2 * np.pi / PERIODS[part]) for part in column["parts"]]
-    found = [graph("Sin", graph("Add", angle, phase)) for angle in angles for phase in (0.0, np.pi / 2)]
+    # The waves are looked up. A tree may split right at 0, where another sine's rounding has the other sign.
+    found = [
+        graph("Gather", wave, graph("Cast", counts[part], to=INTEGER))
+        for part in column["parts"]
+        for wave in waves(PART_VALUES[part], part)
+    ]
     if year := column.get("year"):
         day = graph("Sub", of_cycle, start(graph("Mul", years, 12.0)))
         years = graph(

@@ -15,7 +15,7 @@ from shiftlab.datamodules.preprocessing.columns import Columns
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures
 from shiftlab.datamodules.preprocessing.mixed import Mixed, parts_of
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.tables.table import listed
+from shiftlab.datamodules.tables.table import NO_VALUE, listed
 from shiftlab.models.libraries import importing
 from shiftlab.saved_model import SavedModel
 
@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 
 OPSETS = {"": 20, "ai.onnx.ml": 4}
 """The first with patterns for texts, and with a table of numbers."""
+LARGEST_FILE = 2_000_000_000
 
 
 def is_export(path: Path) -> bool:
     import onnx
 
-    return {each.key for each in onnx.load(path).metadata_props} == {"class_names", "preprocessing"}
+    return {each.key for each in onnx.load(path).metadata_props} >= {"class_names", "preprocessing"}
 
 
 def to_onnx(model: SavedModel) -> Any:
@@ -46,6 +47,7 @@ def to_onnx(model: SavedModel) -> Any:
         layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
     output = "probabilities" if model.outputs == "logits" else "scores"
+    _require_exportable(model, layers)
     exported = _network(layers, shape, output)
     # No column may share a name with anything inside.
     prefix = "/" * (
@@ -67,9 +69,13 @@ def to_onnx(model: SavedModel) -> Any:
     graph.input.extend(before.inputs.values())
     if any(node.domain == "ai.onnx.ml" for node in nodes):
         exported.opset_import.append(onnx.helper.make_opsetid("ai.onnx.ml", OPSETS["ai.onnx.ml"]))
-    onnx.helper.set_model_props(
-        exported, {"class_names": json.dumps(model.class_names), "preprocessing": json.dumps(outside)}
-    )
+    metadata = {
+        "class_names": model.class_names,
+        "preprocessing": outside,
+        "columns": before.columns,
+        "gaps": NO_VALUE.to_pylist(),
+    }
+    onnx.helper.set_model_props(exported, {key: json.dumps(value) for key, value in metadata.items()})
     onnx.checker.check_model(exported)
     return exported
 
@@ -89,6 +95,22 @@ def staying_outside(model: SavedModel) -> list[str]:
         found += [f"running {listed(model.teachers)}, whose probabilities are an input"]
     unfamiliar = ", and the column unfamiliar" * (model.familiarity is not None)
     return [*found, f"the checks of the inputs{unfamiliar}"]
+
+
+def _require_exportable(model: SavedModel, layers: list[torch.nn.Module]) -> None:
+    columns = parts_of(model.step)[0]
+    dates = (columns.dates or []) if isinstance(columns, Columns) else []
+    if unusual := [each["name"] for each in dates if each.get("unusual")]:
+        raise ValueError(
+            f"An ONNX file leaves dates to pandas, which does not read those of {listed(unusual)} as "
+            "shiftlab does. Write them like 2025-03-29, and adapt again"
+        )
+    size = sum(each.nbytes for layer in layers for each in layer.state_dict().values())
+    if size > LARGEST_FILE:
+        raise ValueError(
+            f"This model has {size / 1e9:.1f} GB of weights, and an ONNX file holds 2 GB at most; "
+            "adapt again with a smaller backbone"
+        )
 
 
 def _outside_step(model: SavedModel) -> Step | None:

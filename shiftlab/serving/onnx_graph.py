@@ -18,6 +18,8 @@ class Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.inputs: dict[str, Any] = {}
+        self.columns: dict[str, dict[str, Any]] = {}
+        """For each input that is a table's column: its `name` there, its `kind`, and how to read it."""
 
     def __call__(self, operation: str, *arguments: Any, output: str | None = None, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self.constant(each) for each in arguments]
@@ -35,6 +37,14 @@ class Graph:
         while name in self.inputs or name in OUTPUTS:
             name += "_"
         self.inputs[name] = helper.make_tensor_value_info(name, kind, ["rows", *shape], meaning)
+        return name
+
+    def column_input(self, column: dict[str, Any], kind: str, meaning: str) -> str:
+        """`kind` is `number`, `text` or `date`."""
+        name = self.input(column["name"], TEXT if kind == "text" else DOUBLE, meaning)
+        self.columns[name] = {"kind": kind} | {
+            key: column[key] for key in ("name", "order", "clock") if key in column
+        }
         return name
 
     def column(self, name: str) -> str:

@@ -1,6 +1,8 @@
 """Writing predictions as CSV, a workbook or Parquet, over nothing but earlier predictions."""
 
 import csv
+import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
@@ -10,7 +12,8 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
-from shiftlab.files import replacing, require_replaceable
+from shiftlab.datamodules.store import file_checksum
+from shiftlab.files import replacing, require_replaceable, unused_name, write_atomically
 from shiftlab.serving.prediction_table import are_prediction_columns, write_csv
 
 MOST_SHEET_ROWS = 1_048_575
@@ -30,8 +33,21 @@ def write_predictions(tables: Iterator[pd.DataFrame], out: Path) -> int:
     if out.name in ("predictions.csv", "test_predictions.csv") and out.with_name("cell.json").exists():
         raise ValueError(f"{out} belongs to the run in that folder; choose another file")
     require_replaceable(out, lambda path: are_prediction_columns(header(path)), "a file of predictions")
+    receipt = out.with_name(f".{out.name}.checksum")
     with replacing(out) as file:
-        return write(tables, file)
+        count = write(tables, file)
+        _keep_edits(out, receipt)
+    write_atomically(receipt, file_checksum(out))
+    return count
+
+
+def _keep_edits(out: Path, receipt: Path) -> None:
+    """A file that does not match the checksum with which it was written may hold somebody's corrections."""
+    if not out.is_file() or not out.stat().st_size:
+        return
+    if not receipt.is_file() or receipt.read_bytes() != file_checksum(out).encode():
+        shutil.copy2(out, kept := unused_name(out, "kept"))
+        logging.getLogger(__name__).warning(f"Note: {out} may have been edited, so it is kept as {kept.name}")
 
 
 def _csv_header(path: Path) -> list[Any]:

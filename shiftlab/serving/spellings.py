@@ -8,7 +8,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain
 
 from shiftlab.datamodules.tables.categories import GAP_WORDS, answers_among, loose
 from shiftlab.datamodules.tables.ticks import LIST_MARKS
@@ -21,7 +20,7 @@ VARIED = (
     range(0xFB00, 0xFB07),
     range(0xFF00, 0xFFF0),
 )
-"""Where Unicode has other forms of letters that people type, such as ß, ², ½ and full-width ones."""
+"""Where Unicode has other forms of ASCII's letters that people type, such as ß, ², ½ and full-width ones."""
 LONGEST_FORM = 6
 
 
@@ -91,9 +90,11 @@ def _piece(text: str) -> str:
 def _forms() -> dict[str, list[str]]:
     """For a folded text, the single characters that become it."""
     found = defaultdict(list)
-    for letter in map(chr, chain(*VARIED)):
+    for code in range(0xA0, 0x10000):
+        letter = chr(code)
         key = unicodedata.normalize("NFKC", letter).casefold()
-        if (key != letter.lower() or len(key) > 1) and " " not in key:
+        is_typed = not key.isascii() or any(code in each for each in VARIED)
+        if is_typed and (key != letter.lower() or len(key) > 1) and " " not in key:
             found[key].append(letter)
     return dict(found)
 

@@ -183,6 +183,8 @@ class RunSpec:
     diagnostics: Config = field(default_factory=dict)
     config_dir: str | None = None
     trust_code: bool = False
+    private: bool = False
+    """Whether its result may quote none of the user's data."""
     device: str = "auto"
     precision: Any = "auto"
     threads: int | Literal["auto"] = "auto"

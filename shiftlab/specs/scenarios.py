@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from shiftlab.datamodules.formats.classifiers import Scores
-from shiftlab.datamodules.formats.raw import Raw
+from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.datamodules.formats.score_rows import ScoredData
 from shiftlab.datamodules.formats.scores import scored_classes
 from shiftlab.datamodules.own.data import OwnData
 from shiftlab.datamodules.own.scenario import Needs, OwnScenario
@@ -28,7 +29,7 @@ def own_scenario(spec: RunSpec, opened: Opened | None = None) -> OwnScenario:
     sources = files.source if spec.opens_source else ()
     needs, reading = Needs(method.uses != {"source"}, method.coded_columns), spec.own.reading
     if not sources and spec.teachers:
-        needs = _taught_by(spec.teachers[0], spec, needs)
+        needs = _taught_by(spec.teachers[0], spec, needs, {} if opened is None else opened)
     if needs.habits:
         reading = Reading.of(vars(reading), needs.habits)
     classes = tuple(map(str, needs.teacher_classes))
@@ -41,20 +42,34 @@ def missing_files(spec: RunSpec) -> list[DataFile]:
     return list({file: None for domain in domains for file in domain.files if not spec.store.has(file)})
 
 
-def _taught_by(teacher: str | Raw, spec: RunSpec, needs: Needs) -> Needs:
+def _taught_by(teacher: str | Raw, spec: RunSpec, needs: Needs, opened: Opened) -> Needs:
     from shiftlab.saved_model import load_model  # planning other runs need not wait for torch
 
     if teacher == "sources":
         return needs
+    if isinstance(teacher, Scores):
+        return replace(needs, teacher_classes=teacher.classes)
     if isinstance(teacher, Raw):
-        return replace(
-            needs, teacher_classes=teacher.classes if isinstance(teacher, Scores) else scored_classes(teacher)
-        )
+        return replace(needs, teacher_classes=_classes_of(teacher, spec, opened))
     path, starts_from_model = absolute(teacher), spec.method.node.get("starts_from_model")
     if not path.is_dir() and not starts_from_model:
-        return replace(needs, teacher_classes=scored_classes(path))
+        return replace(needs, teacher_classes=_classes_of(path, spec, opened))
     model = load_model(path, spec.trust_code)
     needs = replace(needs, teacher_classes=model.classes)
     if starts_from_model or spec.method.keeps_teachers:
         return replace(needs, step=model.step, habits=model.reading, seen=model.summaries)
     return needs
+
+
+def _classes_of(scores: Origin, spec: RunSpec, opened: Opened) -> list[str]:
+    assert spec.own is not None
+    target, reading = spec.own.files.target, spec.own.reading
+
+    def named_elsewhere() -> list[str]:
+        if spec.goal.classes:
+            return spec.goal.classes
+        data = OwnData((), (target,), reading, spec.store.cache_dir)
+        data = opened.setdefault(data, data)
+        return sorted(set(data.labels(target, complete=False))) if data.has_labels(target) else []
+
+    return scored_classes(scores, ScoredData(reading.id, reading.label, spec.goal.positive), named_elsewhere)

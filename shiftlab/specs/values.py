@@ -1,6 +1,7 @@
 """Plain config values, and how they are written."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from shiftlab import conf
 
 Config = dict[str, Any]
 CONF = Path(conf.__file__).parent
+TORCH_CLASS = r"torch\.(nn|optim)\.[A-Z]\w*"
 
 
 @cache
@@ -64,6 +66,24 @@ def retargeted(config: Any, rename: Callable[[str], str]) -> Any:
 def stable_name(target: str) -> str:
     """A class or a function keeps its name when it moves."""
     return target.rpartition(".")[2]
+
+
+@cache
+def shipped_code() -> dict[str, str]:
+    """What shiftlab's own configs name, by stable names. Its other functions are not made for strangers."""
+    texts = (path.read_text(encoding="utf-8") for path in CONF.rglob("*.yaml"))
+    return {stable_name(name): name for text in texts for name in re.findall(r"_target_: *([\w.]+)", text)}
+
+
+def foreign_code(config: Any) -> list[str]:
+    """What it names beyond shiftlab's own configs and torch's layers and optimisers."""
+    shipped = shipped_code()
+    names = targets(retargeted(config, lambda name: shipped.get(stable_name(name), name)))
+    return [
+        str(name)
+        for name in names
+        if name is not None and name not in shipped.values() and not re.fullmatch(TORCH_CLASS, str(name))
+    ]
 
 
 def overlaid(config: Config, values: Config, spared: Collection[str] = (), prefix: str = "") -> Config:

@@ -10,11 +10,13 @@ from typing import Any
 from filelock import Timeout
 
 from shiftlab.config.composer import allow_imports_from
+from shiftlab.datamodules.store import digest
 from shiftlab.files import read_json
 from shiftlab.models.libraries import broken_library
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.lifecycle import carry_out, claimed, is_finished
+from shiftlab.runs.lifecycle import carry_out, claimed, drop_work_of_other_code, is_finished
+from shiftlab.runs.ownership import keep_earlier
 from shiftlab.specs.scenarios import Opened
 
 EXPECTED_ERRORS = (ValueError, OSError, FloatingPointError)
@@ -79,6 +81,10 @@ def _run(job: Job, opened: Opened | None) -> str | None:
         run_cell(cell, work, opened, job.workers, cell.title if job.workers == 1 else None)
 
     try:
+        if is_finished(folder) and read_json(folder.result).get("code") != digest(cell.code):
+            keep_earlier(folder)
+        if not is_finished(folder) and not cell.repeats_folder:
+            drop_work_of_other_code(folder, cell)
         carry_out(folder, cell, train, replaces=job.replace is not None, keeps_refusal=not job.alone)
     except Exception as error:
         message = str(error) if isinstance(error, EXPECTED_ERRORS) else f"{type(error).__name__}: {error}"

@@ -4,6 +4,7 @@ import logging
 
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.damage import damaged_files, read_config
+from shiftlab.runs.folder import EARLIER
 from shiftlab.runs.lifecycle import State, is_finished, state_of
 
 log = logging.getLogger(__name__)
@@ -19,21 +20,30 @@ def damaged_runs(cells: list[Cell]) -> dict[str, str]:
     }
 
 
+def unfinished_and_outdated(cells: list[Cell]) -> tuple[list[Cell], list[Cell]]:
+    """The cells that have no result, and those whose result came from other code."""
+    outdated = [cell for cell in cells if state_of(cell.folder, cell) is State.OTHER_CODE]
+    return [cell for cell in cells if not is_finished(cell.folder)], outdated
+
+
 def what_is_left(cells: list[Cell], force: object) -> tuple[list[Cell], list[Cell]]:
     """The cells to start or resume, and those to rerun."""
     states = [(cell, state_of(cell.folder, cell)) for cell in cells]
     finished = [cell for cell in cells if is_finished(cell.folder)]
     changed = [cell for cell, state in states if state is State.OTHER_CODE]
     begun = [cell for cell in cells if cell.folder.checkpoint.exists() or cell.folder.result.exists()]
-    forced = begun if force else []
+    forced = begun if force is True else changed
     if force == "changed":
         forced = changed + [cell for cell, state in states if state is State.DAMAGED]
     kept = len(finished) - sum(is_finished(cell.folder) for cell in forced)
     if kept:
         log.info(f"Already finished: {kept} of {len(cells)}. force=true reruns finished runs.")
-    if changed and not force:
-        log.info(f"The code has changed since {len(changed)} of them ran. force=changed reruns those.")
-    if not force and (bare := sum(map(_lacks_diagnostics, finished))):
+    if changed:
+        log.info(
+            f"The code has changed since {len(changed)} of {len(cells)} ran, so those run again. "
+            f"Each old result is kept in the folder {EARLIER} of its run."
+        )
+    if not force and (bare := sum(_lacks_diagnostics(cell) for cell, state in states if state is State.DONE)):
         log.info(
             f"{bare} of them ran without these diagnostics or this evidence, which only a rerun can add."
         )

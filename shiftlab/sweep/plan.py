@@ -64,7 +64,7 @@ class Plan:
             log.info(f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run.")
         elif recorded.get("migrated_from"):
             cells = [replace(cell, kept_hash=recorded["hash"]) for cell in cells]
-        self._add(cells)
+        self._add([replace(cell, repeats_folder=True) for cell in cells])
 
     def _add(self, cells: list[Cell]) -> list[Cell]:
         for cell in cells:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from shiftlab.assessing.record import Assessment
 from shiftlab.datamodules.errors import Finding
+from shiftlab.datamodules.formats.classifiers import COLUMN_ORDER, Scores
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.folds import hold_out_fold
 from shiftlab.datamodules.splitting.split import Split
@@ -21,9 +22,10 @@ from shiftlab.runs.provenance import record_provenance
 from shiftlab.runs.tracking import WandbMirror
 from shiftlab.saved_model import save_model
 from shiftlab.specs.instantiate import instantiate
+from shiftlab.specs.run import RunSpec
 from shiftlab.specs.scenarios import Opened, build_scenario
 from shiftlab.training.backtest import run_backtest
-from shiftlab.training.findings import a_distance, data_findings, model_findings
+from shiftlab.training.findings import a_distance, data_findings, model_findings, without_data
 from shiftlab.training.fitting import train
 from shiftlab.training.goal import Goal
 from shiftlab.training.kept_teachers import with_outside_scores
@@ -92,6 +94,12 @@ def run_cell(
                 mirror.log_result(result)
 
 
+def _column_order(spec: RunSpec) -> dict[str, list[str]]:
+    """That of a classifier which knows no names. The saved model puts later rows into it."""
+    orders = (each.order for each in spec.teachers if isinstance(each, Scores) and each.order)
+    return {COLUMN_ORDER: order} if (order := next(orders, None)) else {}
+
+
 def _train(
     cell: Cell, scenario: Scenario, split: Split, teachers: list[Teacher], task: Task, journal: Journal
 ) -> Finished:
@@ -114,7 +122,7 @@ def _train(
     predicted = scored.target_classes[split.target_positions]
     evidence = trained.evidence(scored.target_scores, scored.test_scores)
     if (model := trained.model(scenario)) is not None:
-        model = replace(model, teachers=list(split.scored_by))
+        model = replace(model, teachers=list(split.scored_by), reading=model.reading | _column_order(spec))
         if evidence is not None and spec.own is not None:
             from shiftlab.assessing.baseline import baseline_of  # most runs need not wait for scikit-learn
 
@@ -127,6 +135,8 @@ def _train(
     doubts = model_findings(predicted, task, evidence) if spec.assessed else []
     # The gravest fault of the data leads, since a harmed model is often its symptom.
     findings = [*faults[:1], *doubts, *faults[1:], *(Finding(each, quotes_data=False) for each in remarks)]
+    if spec.private:
+        findings = without_data(findings)
 
     metrics = {name: value for name, value in curves[-1].items() if name not in ("step", "seconds")}
     metrics |= a_distance(fitted.system, data, task.device) if spec.evidence else {}
@@ -160,4 +170,6 @@ def _train(
         scenario.class_names, source, scored.metrics.get("target_test_macro_accuracy")
     )
     assessment = replace(assessment, findings=findings)
+    if spec.private and assessment.backtest is not None:
+        assessment = replace(assessment, backtest=assessment.backtest.numbered())
     return Finished(folder, result | assessment.to_result(), split, assessment, evidence)

@@ -28,6 +28,13 @@ def data_findings(scenario: Scenario, split: Split) -> list[Finding]:
     return [Finding(overlap, quotes_data=False)] * bool(split.repeated_count) + scenario.findings()
 
 
+def without_data(findings: list[Finding]) -> list[Finding]:
+    """For a private run."""
+    kept = [each for each in findings if not each.quotes_data]
+    withheld = "Some warnings may quote your data, and are left out. A run that is not private shows them."
+    return kept if len(kept) == len(findings) else [*kept, Finding(withheld, quotes_data=False)]
+
+
 def model_findings(predicted: np.ndarray, task: Task, evidence: "Evidence | None") -> list[Finding]:
     """Other class shares than the source's are no fault: the target may well have them."""
     if task.goal.allowed is not None and task.goal.allowed.sum() == 1:

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,7 @@ from shiftlab.training import finetuning
 from shiftlab.training.committee.departure import AS_GIVEN
 from shiftlab.training.goal import moved
 from shiftlab.training.learner import Fitted, Task, build_learner
+from shiftlab.training.one_sided_labels import are_one_sided, explanation, without_labels
 from shiftlab.training.teachers import Teacher, stack_scores
 
 if TYPE_CHECKING:
@@ -88,7 +90,12 @@ def train(
         oracle=split.oracle_rows(method.oracle) if method.oracle else None,
     )
     goal, learner = task.goal, build_learner(method)
-    data = goal.narrow(data, scenario.class_names)
+    data, remarks = goal.narrow(data, scenario.class_names), []
+    may_do_without = spec.own is not None and "target_labels" in method.uses and not method.needs_labels
+    if may_do_without and are_one_sided(data, task.class_count, partial(_guessed, split, data, task)):
+        remarks.append(explanation(data.target.labels, scenario.class_names))
+        split = without_labels(split)
+        data = replace(data, target=split.training.target)
     committee_first = method.node.get("committee_first", False) and bool(method.backbone and data.source)
     if method.backbone and data.source is not None:
         _announce_finetuning(spec, data, task, split.frozen is None and (committee_first or spec.assessed))
@@ -98,6 +105,7 @@ def train(
         frozen = goal.narrow(split.frozen.training, scenario.class_names)
         data = replace(data, teacher_scores=finetuning.committee_scores(frozen, task))
     fitted = learner.fit(data, task)
+    fitted = replace(fitted, warnings=[*remarks, *fitted.warnings])
     if committee_first:
         fitted = replace(fitted, predictor=finetuning.reconciled(fitted.predictor, data, task.device))
     if backtest is not None and backtest.adapted_share < 1:
@@ -110,6 +118,16 @@ def train(
     return Trained(
         data, fitted, predictor, final, goal.decision(final, data), assessor, _familiarity(spec, data, final)
     )
+
+
+def _guessed(split: Split, data: TrainingData, task: Task) -> np.ndarray:
+    """Each target row's class, by the teachers or else by a simple model of the source."""
+    if data.teacher_scores is not None:
+        return data.teacher_scores.sum(1).argmax(1)
+    from shiftlab.assessing.simple_models import unadapted_predictions  # it brings scikit-learn
+
+    seen = split.frozen.training if split.frozen else data
+    return unadapted_predictions(seen, task.class_count, seen.target.inputs)[0]
 
 
 def _restrained(fitted: Fitted, share: float, class_count: int) -> Fitted:

@@ -50,7 +50,7 @@ class Teacher:
 
 def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teacher]:
     files = {
-        at: _from_scores(each, scenario, split, spec.method.keeps_teachers)
+        at: _from_scores(each, spec, scenario, split)
         for at, each in enumerate(spec.teachers)
         if isinstance(each, Raw) or not (each == "sources" or Path(each).is_dir())
     }
@@ -76,10 +76,11 @@ def load_teachers(spec: RunSpec, scenario: Scenario, split: Split) -> list[Teach
     return teachers
 
 
-def _from_scores(entry: str | Raw, scenario: Scenario, split: Split, is_kept: bool) -> Teacher:
+def _from_scores(entry: str | Raw, spec: RunSpec, scenario: Scenario, split: Split) -> Teacher:
     origin = entry if isinstance(entry, Raw) else Path(entry)
+    data, is_kept = scenario.scored_data(spec.goal.positive), spec.method.keeps_teachers
     scores = torch.from_numpy(
-        read_scores(origin, scenario.class_names, split.target_file, row_by_row=is_kept)
+        read_scores(origin, scenario.class_names, split.target_file, data, row_by_row=is_kept)
     )
     return Teacher(
         str(entry), scores, scores[split.test_positions] if split.test_in_target_file else None, None

@@ -27,7 +27,7 @@ selector:
   first_share: 0.4
   last_share: 0.95
   grown_at: 0.7
-  alignment: 1.0
+  alignment: 0.0
   align_from: 0.5
   tolerance: 1.3
 

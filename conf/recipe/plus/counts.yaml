@@ -2,8 +2,8 @@ defaults:
   - /recipe/plus/base@_here_
   - _self_
 
-revision: 2
-share_correction: {_target_: shiftlab.callbacks.share_correction.ShareCorrection, power: 1.5}
+revision: 3
+share_correction: {_target_: shiftlab.callbacks.share_correction.ShareCorrection, power: 0.0}
 batch_norm: false
 encoder:
   units: [8]

@@ -9,5 +9,3 @@ pretrain_iterations: 150
 steps: 10
 iterations: 20
 target_head_rows: 64
-selector:
-  alignment: 0.0

@@ -45,5 +45,3 @@ averaging: 0.97
 statistics_rows: 256
 statistics_depth: 4 # the convolutions
 most_candidates: 3000
-selector:
-  alignment: 0.0

@@ -33,4 +33,4 @@ labeled_rows: 8
 averaging: 0.8
 statistics_rows: 256
 most_candidates: 2000
-selector: {alignment: 1.0, align_from: 0.0, tolerance: 10.0, reach: 0.75}
+selector: {align_from: 0.0, tolerance: 10.0, reach: 0.75}

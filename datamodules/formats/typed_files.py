@@ -1,0 +1,65 @@
+"""JSON, Feather, Stata and SQLite files. pandas reads each whole, and it then counts as a data frame does."""
+
+import io
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.formats.frames import read_frame
+from shiftlab.datamodules.formats.text_files import text_lines
+from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.datamodules.tables.table import Table, folded, listed
+
+JSON, FEATHER, SQLITE = (".json", ".jsonl", ".ndjson"), (".feather",), (".sqlite", ".sqlite3", ".db")
+SUFFIXES = (*JSON, *FEATHER, ".dta", *SQLITE)
+OBJECT_A_LINE = r"\s*\{.*\}\s*\n\s*\{"
+"""Spark and Hugging Face write JSON lines into files named .json."""
+
+
+def read_typed(path: Path, suffix: str, reading: Reading) -> Table:
+    if suffix in JSON:
+        frame = _json(path, suffix, reading.encoding)
+    elif suffix in FEATHER:
+        frame = pd.read_feather(path)
+    elif suffix in SQLITE:
+        frame = _database(path, reading.worksheet)
+    else:
+        frame = pd.read_stata(path)
+    if any(frame.index.names):
+        frame = frame.reset_index()
+    return replace(read_frame(frame, path).require_table(), reading=reading)
+
+
+def _json(path: Path, suffix: str, encoding: str) -> pd.DataFrame:
+    """Nothing is converted, so that a text such as `007` stays one."""
+    text = "".join(text_lines(path, encoding))
+    return pd.read_json(
+        io.StringIO(text),
+        lines=suffix != ".json" or re.match(OBJECT_A_LINE, text) is not None,
+        dtype=False,
+        convert_axes=False,
+        convert_dates=False,
+        precise_float=True,
+        dtype_backend="numpy_nullable",
+    )
+
+
+def _database(path: Path, named: tuple[str, ...]) -> pd.DataFrame:
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        kinds = dict(database.execute("SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view')"))
+        tables = [name for name, kind in kinds.items() if kind == "table" and not name.startswith("sqlite_")]
+        chosen = [name for name in kinds if folded(name) in map(folded, named)] or tables
+        if not chosen:
+            raise InputError(f"{path} holds no table")
+        if len(chosen) > 1:
+            raise InputError(
+                f"{path} has several tables ({listed(chosen)}). Which is it? "
+                f"Name one in {setting('worksheet')}"
+            )
+        quoted = chosen[0].replace('"', '""')
+        return pd.read_sql_query(f'SELECT * FROM "{quoted}"', database, dtype_backend="numpy_nullable")

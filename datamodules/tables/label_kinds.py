@@ -1,0 +1,94 @@
+"""Labels that are no classes: a quantity, lists of tags, or names that hardly repeat."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.datamodules.tables.labels import MOST_CLASSES, class_key
+from shiftlab.datamodules.tables.table import folded, listed
+
+FEWEST_QUANTITIES, MANY_CLASSES = 8, 30
+QUANTITY = (
+    r"[-+(<>$€£¥₹ ]*([A-Z]{3} )?\d[\d.,:' /-]*([eE][-+]?\d+)?( ?[%€$)]| [^\W\d]{1,5}|[kKM]|[mkµ]?[glm])?"
+    r"|-?[.,]\d+"
+)
+RANGE = r".*\d ?- ?\d.*"
+QUANTITY_AS_CLASSES = (
+    "The labels may be a quantity. Each value is taken for a class, so the model knows nothing of their "
+    "order, and predicts no value between them."
+)
+
+
+def require_classes(labels: np.ndarray, origin: str) -> None:
+    counts = pd.Series(labels[labels != ""]).value_counts(sort=False)
+    if len(counts) > MOST_CLASSES:
+        return
+    answer = f"check {setting('label')}; if each really is a class, set {setting('exact_labels')}"
+    numeric, examples = _are_numbers(counts), listed(list(counts.index), 3)
+    if numeric and _is_quantity(counts):
+        raise InputError(
+            f"The labels of {origin} are {len(counts):,} different numbers ({examples}), not classes. "
+            f"Are they a quantity? Then group them into a few ranges, or {answer}"
+        )
+    if tags := list_of_tags(list(counts.index)):
+        raise InputError(
+            f"The labels of {origin} look like lists of tags, such as '{tags}', but a model gives each row "
+            f"one class. Keep one tag a row, or adapt once for each tag, or {answer}"
+        )
+    if not numeric and len(counts) > max(MANY_CLASSES, 0.8 * counts.sum()):
+        raise InputError(
+            f"The labels of {origin} are {len(counts):,} different values ({examples}), not classes. "
+            f"Group them into a few ranges, or {answer}"
+        )
+
+
+def may_be_quantity(names: list[str]) -> bool:
+    """Numbers that are not simply counted off, as classes are."""
+    counts = pd.Series(1, names)
+    if len(names) < 3 or not _are_numbers(counts) or any(re.fullmatch(RANGE, name) for name in names):
+        return False
+    whole = _whole_numbers(counts)
+    return len(whole) < len(names) or (len(names) >= FEWEST_QUANTITIES and not _are_numbered(whole))
+
+
+def list_of_tags(names: list[str]) -> str | None:
+    """A label that joins tags which other labels have too. `yes, surely` and `animal|cat` are no lists."""
+    lists = {name: [folded(tag.strip("[](){}'\" ")) for tag in re.split("[;|,]", name)] for name in names}
+    alone = {tags[0] for tags in lists.values() if len(tags) == 1}
+    leading = {tags[0] for tags in lists.values()}
+    for name, (first, *others) in lists.items():
+        if re.fullmatch(r"[-+\d\s.,()\[\]]*,[-+\d\s.,()\[\]]*", name):
+            continue  # a decimal comma, or an interval
+        if leading.intersection(others) or (others and first in alone and re.search(r"[;|]|^\[", name)):
+            return name
+    return None
+
+
+def _is_quantity(counts: pd.Series) -> bool:
+    if len(counts) < FEWEST_QUANTITIES:
+        return False
+    whole, many = _whole_numbers(counts), len(counts) > MANY_CLASSES
+    if len(whole) < 0.9 * len(counts):
+        are_ranges = any(re.fullmatch(RANGE, name) for name in counts.index)
+        return many or len(counts) > counts.sum() / 2 or not are_ranges
+    # Classes are numbered, or have a few scattered codes that all come often.
+    rare = (counts <= 2).mean()
+    if whole[-1] - whole[0] < 1.1 * len(whole):
+        return many and not (_are_numbered(whole) and rare < 0.25)
+    return many and not (rare < 0.05 and len(counts) <= 100)
+
+
+def _are_numbers(counts: pd.Series) -> bool:
+    return sum(bool(re.fullmatch(QUANTITY, name)) for name in counts.index) >= 0.9 * len(counts)
+
+
+def _whole_numbers(counts: pd.Series) -> list[int]:
+    keys = map(class_key, counts.index)
+    return sorted(int(key) for key in keys if re.fullmatch(r"-?\d{1,18}", key))
+
+
+def _are_numbered(whole: list[int]) -> bool:
+    """From 0, 1 or 101, with few left out."""
+    return whole[0] % 100 <= 1 and whole[-1] - whole[0] < 1.1 * len(whole)
