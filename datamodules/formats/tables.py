@@ -39,7 +39,17 @@ SUFFIXES = (*DELIMITED, *WORKBOOKS, *PARQUET, *typed_files.SUFFIXES)
 SIDE_FILES = (".txt", ".json", ".zip", ".xlsm", ".xls", *typed_files.SQLITE)
 """In a folder, these are more often documents or descriptions than a table's parts."""
 UNREADABLE = (
-    *(ValueError, LookupError, OSError, EOFError, RuntimeError, csv.Error, ParseError, struct.error),
+    *(
+        ValueError,
+        LookupError,
+        TypeError,
+        OSError,
+        EOFError,
+        RuntimeError,
+        csv.Error,
+        ParseError,
+        struct.error,
+    ),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, sqlite3.Error),
 )
 BYTES_A_BYTE = 3

@@ -1,6 +1,6 @@
 """JSON, Feather, Stata and SQLite files. pandas reads each whole, and it then counts as a data frame does."""
 
-import io
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -36,17 +36,11 @@ def read_typed(path: Path, suffix: str, reading: Reading) -> Table:
 
 
 def _json(path: Path, suffix: str, encoding: str) -> pd.DataFrame:
-    """Nothing is converted, so that a text such as `007` stays one."""
-    text = "".join(text_lines(path, encoding))
-    return pd.read_json(
-        io.StringIO(text),
-        lines=suffix != ".json" or re.match(OBJECT_A_LINE, text) is not None,
-        dtype=False,
-        convert_axes=False,
-        convert_dates=False,
-        precise_float=True,
-        dtype_backend="numpy_nullable",
-    )
+    """pandas' own reader would convert cells by their column's name, and make 7 of `007`."""
+    lines = [line for line in text_lines(path, encoding) if line.strip()]
+    has_one_a_line = suffix != ".json" or re.match(OBJECT_A_LINE, "".join(lines[:2])) is not None
+    content = list(map(json.loads, lines)) if has_one_a_line else json.loads("".join(lines))
+    return pd.DataFrame(content, dtype=object).convert_dtypes()
 
 
 def _database(path: Path, named: tuple[str, ...]) -> pd.DataFrame:

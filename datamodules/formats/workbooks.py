@@ -1,6 +1,5 @@
 """Excel workbooks as they look on the screen."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -72,23 +71,26 @@ def _sheets(path: Path) -> Iterator[list[Sheet]]:
 @contextmanager
 def _old_sheets(path: Path) -> Iterator[list[Sheet]]:
     """Excel's format from before 2007."""
-    import xlrd
     from openpyxl.worksheet.cell_range import CellRange
+    from python_calamine import CalamineError, SheetVisibleEnum
 
     def described(sheet: Any) -> Sheet:
-        cells = pd.read_excel(book, sheet.name, header=None, dtype=object, na_filter=False, engine="xlrd")
+        cells = pd.read_excel(file, sheet.name, header=None, dtype=object, na_filter=False)
+        areas = book.get_sheet_by_name(sheet.name, load_merged_cells=True).merged_cell_ranges or ()
         merged = [
-            CellRange(min_row=top + 1, max_row=bottom, min_col=left + 1, max_col=right)
-            for top, bottom, left, right in sheet.merged_cells
+            CellRange(min_row=top + 1, min_col=left + 1, max_row=bottom + 1, max_col=right + 1)
+            for (top, left), (bottom, right) in areas
         ]
-        return Sheet(sheet.name, not sheet.visibility, cells.to_numpy().tolist, merged.copy)
+        return Sheet(
+            sheet.name, sheet.visible == SheetVisibleEnum.Visible, cells.to_numpy().tolist, merged.copy
+        )
 
     try:
-        book = xlrd.open_workbook(path, formatting_info=True, logfile=io.StringIO())
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
+        with pd.ExcelFile(path, engine="calamine") as file:
+            book: Any = file.book
+            yield list(map(described, book.sheets_metadata))
+    except CalamineError as error:
         raise ValueError(f"{error}; save it as .xlsx") from error
-    with book:
-        yield list(map(described, book.sheets()))
 
 
 def _candidates(path: Path, sheets: list[Sheet], named: Sequence[str]) -> list[Sheet]:

@@ -11,8 +11,8 @@ from shiftlab.datamodules.preprocessing.outliers import CODE, HUGE, ROOM, SHORT_
 from shiftlab.serving.onnx_graph import DOUBLE, INTEGER, Graph
 from shiftlab.serving.spellings import category_patterns, one_of, tick_pattern
 
-LONGEST_PATTERN = 100_000
-"""RE2 refuses far longer ones."""
+LONGEST_PATTERN = 10_000
+"""In bytes. With far longer ones, RE2 runs out of memory, and logs that for every row."""
 DAY, THURSDAY = 86_400.0, 3.0
 PART_VALUES = {
     "month": np.arange(1.0, 13),
@@ -78,13 +78,17 @@ def _is_among(graph: Graph, values: str, listed: list[float]) -> str:
 
 
 def _one_hot(graph: Graph, column: Column) -> str:
-    cells = graph.column_input(column, "text", "text, empty for a gap")
+    cells, spellings = graph.distinct(graph.column_input(column, "text", "text, empty for a gap"))
     exact, code = (
         _position(graph, cells, each) if each else None for each in category_patterns(column["values"])
     )
     assert code is not None
     code = code if exact is None else graph("Where", graph("Equal", exact, 0), code, exact)
-    return graph.floats(graph("Equal", graph.column(code), np.arange(1, len(column["values"]) + 1)))
+    return graph.floats(
+        graph(
+            "Equal", graph.column(graph("Gather", code, spellings)), np.arange(1, len(column["values"]) + 1)
+        )
+    )
 
 
 def _position(graph: Graph, cells: str, patterns: dict[int, str]) -> str:
@@ -92,7 +96,7 @@ def _position(graph: Graph, cells: str, patterns: dict[int, str]) -> str:
     bits = []
     for bit in (1 << each for each in range((max(patterns) + 1).bit_length())):
         own = np.array([pattern for at, pattern in patterns.items() if (at + 1) & bit], object)
-        chunks = np.cumsum(list(map(len, own))) // LONGEST_PATTERN
+        chunks = np.cumsum([len(each.encode()) for each in own]) // LONGEST_PATTERN
         matches = [
             graph("RegexFullMatch", cells, pattern=one_of(own[chunks == each])) for each in np.unique(chunks)
         ]

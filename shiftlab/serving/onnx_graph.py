@@ -50,5 +50,13 @@ class Graph:
     def column(self, name: str) -> str:
         return self("Unsqueeze", name, [1])
 
+    def distinct(self, name: str) -> tuple[str, str]:
+        """The values that occur, and each row's position among them."""
+        values, positions = (
+            f"{self.prefix}node {len(self.nodes)} {part}" for part in ("values", "positions")
+        )
+        self.nodes.append(helper.make_node("Unique", [name], [values, "", positions]))
+        return values, positions
+
     def floats(self, name: str) -> str:
         return self("Cast", name, to=FLOAT)

@@ -37,7 +37,7 @@ def database(path, *names):
 def old_workbook(path):
     book = xlwt.Workbook()
     sheet = book.add_sheet("rows")
-    sheet.write(0, 0, "A title")
+    sheet.write_merge(0, 0, 0, 2, "A title")
     for row, cells in enumerate([FRAME.columns, *FRAME.to_numpy()], 2):
         for column, cell in enumerate(cells):
             if not pd.isna(cell):

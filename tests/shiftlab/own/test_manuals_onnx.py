@@ -9,7 +9,7 @@ import pytest
 import shiftlab
 from shiftlab.serving import onnx_export
 from tests.machines import QUICK
-from tests.support import ROOT
+from tests.support import ROOT, served
 
 PAGE = (ROOT / "docs" / "in-use.md").read_text(encoding="utf-8")
 PROGRAM = re.search(r"## Serve it without shiftlab\n.*?```python\n(.*?)```", PAGE, re.DOTALL)[1]
@@ -59,3 +59,12 @@ def test_a_model_that_it_cannot_serve_is_refused(run, monkeypatch):
     assert "does not read those of named" in run("export", "german", "model.onnx", status=2).err
     monkeypatch.setattr(onnx_export, "LARGEST_FILE", 10)
     assert "2 GB at most" in run("export", "plain", "model.onnx", status=2).err
+
+
+def test_many_long_categories_leave_the_log_quiet(capfd):
+    names = [f"the northern regional distribution office of kiosk {number}" for number in range(400)]
+    frame = pd.DataFrame({"place": names * 2, "label": np.arange(800) % 400 % 3})
+    outcome = shiftlab.adapt(frame, frame[:50], categorical="place", keep="place", settings=QUICK)
+    predictions, _ = served(onnx_export.to_onnx(outcome.model).SerializeToString(), frame)
+    assert predictions.tolist() == frame["label"].astype(str).tolist()
+    assert "out of memory" not in capfd.readouterr().err
