@@ -31,15 +31,9 @@ new_system = partial(instantiate, METHOD["system"], **SIZES)
 def with_shiftlab(precision: str) -> None:
     data = TrainingData(Rows(IMAGES, LABELS), Rows(IMAGES, np.full(len(IMAGES), -1)))
     datamodule = instantiate(METHOD["datamodule"] | {"pretrain_iterations": ITERATIONS}, data=data, seed=0)
-    fit(
-        new_system(),
-        datamodule,
-        [instantiate(METHOD["callbacks"]["learning_rate"])],
-        0,
-        0,
-        "cpu",
-        precision,
-    )
+    system = new_system()
+    system.method_callbacks, system.pretrains = [instantiate(METHOD["callbacks"]["learning_rate"])], False
+    fit(system, datamodule, 1, precision=precision)
 
 
 class Network(nn.Module):

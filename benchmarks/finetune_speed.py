@@ -41,16 +41,10 @@ def speeds(folder: Path) -> None:
     system = instantiate(method["system"], input_shape=[SIDE, SIDE, 3], class_count=7)
 
     def with_shiftlab() -> None:
-        callbacks = [instantiate(each) for each in method["callbacks"].values() if each]
-        fit(
-            system,
-            instantiate(method["datamodule"], data=TrainingData(rows, rows), seed=0),
-            callbacks,
-            0,
-            0,
-            "cpu",
-            PRECISION,
-        )
+        system.method_callbacks = [instantiate(each) for each in method["callbacks"].values() if each]
+        system.pretrains = False
+        datamodule = instantiate(method["datamodule"], data=TrainingData(rows, rows), seed=0)
+        fit(system, datamodule, 1, precision=PRECISION)
 
     network = timm.create_model("resnet18", num_classes=7).to(memory_format=torch.channels_last)
     images = torch.rand(BATCH, 3, SIDE, SIDE).contiguous(memory_format=torch.channels_last)

@@ -28,19 +28,22 @@ ROWS = Rows(np.random.default_rng(0).integers(256, size=(2000, *SHAPE), dtype=np
 def parts(method: dict[str, Any], updates: int) -> tuple[Any, Any]:
     node = method["datamodule"] | {"pretrain_iterations": updates}
     system = instantiate(method["system"], input_shape=SHAPE, class_count=10)
+    system.method_callbacks, system.pretrains = [], False
     return system, instantiate(node, data=TrainingData(ROWS, Rows(ROWS.inputs, ROWS.labels * 0 - 1)), seed=0)
 
 
 def in_shiftlab(method: dict[str, Any], updates: int, device: str) -> None:
-    fit(*parts(method, updates), [], 0, 0, device)  # its check of the losses waits for the GPU
+    fit(*parts(method, updates), 1, device)  # its check of the losses waits for the GPU
 
 
 def eager(method: dict[str, Any], updates: int, device: str) -> None:
     """The system's own step, on one batch that is there already, with no Trainer."""
     system, feed = parts(method, updates)
-    feed.trainer = SimpleNamespace(strategy=SimpleNamespace(root_device=torch.device(device)))
+    feed.trainer = SimpleNamespace(
+        strategy=SimpleNamespace(root_device=torch.device(device)), current_epoch=0, global_rank=0
+    )
     feed.setup("fit")
-    batch, optimizers = feed.loader(0).batch(0), system.to(device).configure_optimizers()
+    batch, optimizers = next(iter(feed.loader(0))), system.to(device).configure_optimizers()
     system.trainer = SimpleNamespace(current_epoch=0, num_training_batches=updates, max_epochs=1)
     system.optimizers, system.manual_backward = lambda: optimizers, torch.Tensor.backward
     for index in range(updates):

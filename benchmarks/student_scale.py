@@ -21,7 +21,7 @@ def fit_seconds(method: str, count: int) -> float:
     rows = Rows(random.random((count, WIDTH), np.float32), labels)
     data = TrainingData(None, rows, random.standard_normal((count, 1, CLASSES), np.float32))
     system = instantiate(node["system"], input_shape=[WIDTH], class_count=CLASSES, teacher_count=1)
-    return seconds(lambda: fit(system, instantiate(node["datamodule"], data=data, seed=0), [], 0, 0))
+    return seconds(lambda: fit(system, instantiate(node["datamodule"], data=data, seed=0), 1))
 
 
 if __name__ == "__main__":

@@ -49,15 +49,9 @@ def with_shiftlab(precision: str) -> None:
         "target_head": {"pools": ["target"], "rows": 128},
     }
     node = {"_target_": METHOD["datamodule"]["_target_"], "batches": batches, "iterations": ITERATIONS}
-    fit(
-        new_system(),
-        instantiate(node, data=TrainingData(rows, rows), seed=0),
-        [],
-        0,
-        0,
-        "cpu",
-        precision,
-    )
+    system = new_system()
+    system.method_callbacks, system.pretrains = [], False
+    fit(system, instantiate(node, data=TrainingData(rows, rows), seed=0), 1, precision=precision)
 
 
 def bare_loop(precision: str) -> None:

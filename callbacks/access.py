@@ -17,9 +17,10 @@ def target_pool(trainer: Trainer) -> TargetPool:
 
 def over_target(trainer: Trainer, function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
     """The function's outputs for these target rows, on the CPU."""
-    inputs = target_pool(trainer).target_inputs
-    size = chunk_rows(inputs(rows[:1]).shape[1:])
-    return in_chunks(lambda chunk: function(inputs(rows[chunk])), len(rows), size)
+    pool = target_pool(trainer)
+    size = chunk_rows(pool.target_inputs(rows[:1]).shape[1:])
+    batches = pool.target_batches(rows.split(size))
+    return in_chunks(lambda _: function(next(batches)), len(rows), size)
 
 
 def is_last_step(trainer: Trainer) -> bool:

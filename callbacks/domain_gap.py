@@ -39,9 +39,9 @@ class DomainGap(Callback):
             )
         module.log("a_distance", proxy_a_distance(source, target))
         moment = "after" if trainer.current_epoch else "before"
-        draw_tsne(
-            source[: self.picture_rows], target[: self.picture_rows], self.figures_dir / f"tsne_{moment}.png"
-        )
+        if trainer.is_global_zero:
+            path = self.figures_dir / f"tsne_{moment}.png"
+            draw_tsne(source[: self.picture_rows], target[: self.picture_rows], path)
 
 
 def proxy_a_distance(source: np.ndarray, target: np.ndarray) -> float:

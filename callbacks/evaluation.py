@@ -33,7 +33,7 @@ class Evaluation(Callback):
         truth = self.target_labels[pool.pseudo_rows]
         if (truth >= 0).any():
             found["pseudo_label_accuracy"] = (pool.pseudo_labels == truth)[truth >= 0].double().mean().item()
-        system.log_dict(found)
+        system.log_dict(found, sync_dist=trainer.world_size > 1)
 
 
 def _head_accuracies(system: HasHeads, rows: Rows, device: torch.device) -> dict[str, float]:

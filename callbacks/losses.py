@@ -5,22 +5,25 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from lightning import Callback, LightningModule, Trainer
+from lightning import LightningModule, Trainer
 from torch import Tensor
 
+from shiftlab.callbacks.after_step import AfterStep, log_step
 
-class Losses(Callback):
+
+class Losses(AfterStep):
     """Logs what `training_step` returns once a step, since `log` costs more than a small batch does."""
 
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         self.values: dict[str, list[Tensor]] = defaultdict(list)
 
-    def on_train_batch_end(self, trainer: Trainer, system: LightningModule, outputs: Any, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, system: Any, outputs: Any, batch: Any, index: int) -> None:
         if isinstance(outputs, Mapping):
             for name, value in outputs.items():
                 self.values[name].append(value.detach())
+        super().on_train_batch_end(trainer, system, outputs, batch, index)
 
-    def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
+    def after_step(self, trainer: Trainer, system: LightningModule) -> None:
         means = {name: torch.stack(values).float().mean() for name, values in self.values.items()}
         # The last update comes after the last loss, so the weights are checked too.
         for name, value in {**means, **dict(system.named_parameters())}.items():
@@ -29,4 +32,4 @@ class Losses(Callback):
                     f"'{name}' is not finite at step {trainer.current_epoch}; "
                     "lower the learning rate or scale the inputs"
                 )
-        system.log_dict(means)
+        log_step(system, means)

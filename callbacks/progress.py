@@ -14,7 +14,8 @@ class Progress(Callback):
         self.shown: ProgressBar | None = None
 
     def on_train_start(self, trainer: Trainer, system: LightningModule) -> None:
-        self.shown = ProgressBar(self.title, 1, trainer.current_epoch / (trainer.max_epochs or 1))
+        if trainer.is_global_zero:
+            self.shown = ProgressBar(self.title, 1, trainer.current_epoch / (trainer.max_epochs or 1))
 
     def on_train_batch_end(
         self, trainer: Trainer, system: LightningModule, outputs: Any, batch: Any, index: int

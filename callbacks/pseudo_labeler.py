@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning import Callback, Trainer
+from lightning import Trainer
 from torch import Tensor
 
 from shiftlab.callbacks.access import over_target, target_pool
+from shiftlab.callbacks.after_step import AfterStep, log_step
 from shiftlab.datamodules.contract import progress
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import UNLABELED
@@ -16,7 +17,7 @@ from shiftlab.models.inference import evaluating
 from shiftlab.models.selection import centroid_labels
 
 
-class PseudoLabeler(Callback):
+class PseudoLabeler(AfterStep):
     """Draws candidates afresh after each step, and keeps as pseudo-labels those that the system accepts.
 
     A `selector` decides in the system's place, from the labellers' scores of all the candidates together.
@@ -24,12 +25,14 @@ class PseudoLabeler(Callback):
     first labels, and the later ones together with the labellers. No class shares are then assumed.
     """
 
+    needs_target = True
+
     def __init__(
         self,
-        first_candidates: int,
-        most_candidates: int,
-        growth_steps: int,
-        never_shrink: bool,
+        first_candidates: int = 5000,
+        most_candidates: int = 40_000,
+        growth_steps: int = 20,
+        never_shrink: bool = True,
         selector: Callable[..., Tensor] | None = None,
     ) -> None:
         require_count("first_candidates", first_candidates, 1)
@@ -48,7 +51,7 @@ class PseudoLabeler(Callback):
             count = max(count, self.first_candidates)
         return max(1, min(count, self.most_candidates, target_count))
 
-    def on_train_epoch_end(self, trainer: Trainer, system: Any) -> None:
+    def after_step(self, trainer: Trainer, system: Any) -> None:
         pool, step = target_pool(trainer), trainer.current_epoch
         count = self.candidate_count(step, pool.target_count)
         rows = torch.from_numpy(
@@ -58,7 +61,7 @@ class PseudoLabeler(Callback):
             labels = self._label(trainer, system, rows)
         accepted = labels != UNLABELED
         pool.set_pseudo_labels(rows[accepted], labels[accepted])
-        system.log_dict({"candidate_count": float(count), "pseudo_label_count": float(accepted.sum())})
+        log_step(system, {"candidate_count": float(count), "pseudo_label_count": float(accepted.sum())})
 
     def _label(self, trainer: Trainer, system: Any, rows: Tensor) -> Tensor:
         pool: Any = target_pool(trainer)
@@ -94,8 +97,9 @@ class PseudoLabeler(Callback):
 class CentroidLabeler(PseudoLabeler):
     """SHOT's labels, for up to `rows` target rows. The system has an `encoder` and a `head`."""
 
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int = 40_000) -> None:
         super().__init__(rows, rows, 1, never_shrink=True)
+        self.rows = rows
 
     def _label(self, trainer: Trainer, system: Any, rows: Tensor) -> Tensor:
         features = over_target(trainer, system.encoder, rows)

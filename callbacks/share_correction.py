@@ -3,10 +3,11 @@
 from typing import Any
 
 import torch
-from lightning import Callback, Trainer
+from lightning import Trainer
 from torch import nn
 
 from shiftlab.callbacks.access import is_last_step, over_target, target_pool
+from shiftlab.callbacks.after_step import AfterStep
 from shiftlab.datamodules.ranges import require_number
 from shiftlab.datamodules.rows import spread
 from shiftlab.models.inference import evaluating
@@ -15,22 +16,26 @@ SAMPLE_ROWS = 5000
 LARGEST_RATIO = 3
 
 
-class ShareCorrection(Callback):
+class ShareCorrection(AfterStep):
     """Pseudo-labels teach a rare class's rarity on top of the evidence, so its new rows go unfound.
 
     After the last step, each class's odds are divided by (its predicted share / its source share) to `power`.
     A target with the source's shares is left as it is.
     """
 
+    needs_target = True
+
     def __init__(self, power: float) -> None:
         require_number("power", power)
         self.power = power
 
-    def on_train_epoch_end(self, trainer: Trainer, system: Any) -> None:
+    def after_step(self, trainer: Trainer, system: Any) -> None:
         pool: Any = target_pool(trainer)
         predictor = system.predictor()
         last = list(predictor.modules())[-1]
-        if not (is_last_step(trainer) and isinstance(last, nn.Linear) and last.bias is not None):
+        if not (
+            self.power and is_last_step(trainer) and isinstance(last, nn.Linear) and last.bias is not None
+        ):
             return
         sample = torch.from_numpy(spread(pool.target_count, SAMPLE_ROWS))
         with evaluating(predictor):

@@ -1,10 +1,11 @@
 """Batch normalisation on the target's statistics."""
 
 import torch
-from lightning import Callback, LightningModule, Trainer
+from lightning import LightningModule, Trainer
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from shiftlab.callbacks.access import target_pool
+from shiftlab.callbacks.after_step import AfterStep
 from shiftlab.datamodules.contract import HasHeads
 from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.rows import spread
@@ -13,7 +14,7 @@ from shiftlab.models.inference import chunk_rows, evaluating
 CHUNK_ROWS = 500
 
 
-class TargetStatistics(Callback):
+class TargetStatistics(AfterStep):
     """After each step, sets the normalisation statistics from a fixed sample of unlabelled target rows.
 
     The authors' code labels and tests with each target batch's own statistics. Fixing them has the same
@@ -21,14 +22,16 @@ class TargetStatistics(Callback):
     With `depth`, only so many first layers are set: later ones would take uneven classes for a shift.
     """
 
-    def __init__(self, rows: int, depth: int | None = None) -> None:
+    needs_target = True
+
+    def __init__(self, rows: int = 2000, depth: int | None = None) -> None:
         require_count("statistics_rows", rows)
         if depth is not None:
             require_count("statistics_depth", depth)
         self.rows = rows
         self.depth = depth
 
-    def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
+    def after_step(self, trainer: Trainer, system: LightningModule) -> None:
         pool = target_pool(trainer)
         sample = torch.from_numpy(spread(pool.target_count, self.rows))
         layers = [layer for layer in system.modules() if isinstance(layer, _BatchNorm)]
@@ -42,7 +45,7 @@ class TargetStatistics(Callback):
                 layer.reset_running_stats()
                 layer.momentum = None  # a plain mean over the chunks
                 layer.train()
-            for part in sample.tensor_split(-(-len(sample) // size)):
-                forward(pool.target_inputs(part))
+            for inputs in pool.target_batches(sample.tensor_split(-(-len(sample) // size))):
+                forward(inputs)
         for layer, momentum in momenta.items():
             layer.momentum = momentum

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from lightning import Callback, LightningModule, Trainer
+from lightning import LightningModule, Trainer
 from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from shiftlab.callbacks.after_step import AfterStep
 from shiftlab.datamodules.ranges import require_number
 
 
-class WeightAveraging(Callback):
+class WeightAveraging(AfterStep):
     """Between steps the system holds the average, so that it labels, is scored and is saved.
 
     The training weights wait here meanwhile. Lightning's own callback swaps only around validation loops.
@@ -22,18 +23,23 @@ class WeightAveraging(Callback):
         self.aside: list[Tensor] = []
         self.updates = 0
 
+    def setup(self, trainer: Trainer, system: LightningModule, stage: str) -> None:
+        if stage == "fit" and not trainer.current_epoch:  # an earlier fit's average is not this one's
+            self.aside, self.updates = [], 0
+
     def on_train_epoch_start(self, trainer: Trainer, system: LightningModule) -> None:
         self.held = [value for value in system.state_dict().values() if value.is_floating_point()]
         self.aside = [value.to(system.device) for value in self.aside] or [each.clone() for each in self.held]
         self._swap()
 
-    def on_train_batch_end(self, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, system: Any, outputs: Any, batch: Any, index: int) -> None:
         self.updates += 1
         # A short memory at first, so that the random start is forgotten.
         decay = min(self.decay, self.updates / (self.updates + 9))
         get_ema_multi_avg_fn(decay)(self.aside, self.held, None)
+        super().on_train_batch_end(trainer, system, outputs, batch, index)
 
-    def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
+    def after_step(self, trainer: Trainer, system: LightningModule) -> None:
         self._swap()
 
     def _swap(self) -> None:

@@ -15,6 +15,10 @@ defaults:
   # 4. The ablation.
   - ablation: none
   - diagnostics: basic
+  # Lightning's own parts; see docs/lightning.md.
+  - trainer: default
+  - logger: null
+  - callbacks: null
   - sweep: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -41,12 +45,15 @@ goal: # what you know or want of the target's classes
 evidence: false # true: judge the run, with target labels or without
 calibrate: false # true: make the probabilities as sure as the model is likely to be right on the target
 
+logger: {} # beside the run's own curves, and wandb's copy of them
+callbacks: {} # beside the method's own
+
 data_dir: null # null: SHIFTLAB_DATA_DIR, or else inside the cache folder
 cache_dir: null # null: SHIFTLAB_CACHE_DIR, or else the user's cache folder
 output_dir: outputs
 
 device: auto # auto, cpu, cuda, cuda:<index>, or mps for Apple's GPU
-precision: auto # auto, 32-true or bf16-mixed
+precision: auto # auto, 32-true, bf16-mixed or 16-mixed
 threads: auto # auto: a fair share of the cores, at most OMP_NUM_THREADS
 jobs_per_gpu: 1
 trust_code: false # let a teacher's saved model import the user's own classes

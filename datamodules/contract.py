@@ -1,6 +1,6 @@
 """What systems, callbacks and DataModules may assume of each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from torch import Tensor, nn
@@ -26,6 +26,10 @@ class Part(NamedTuple):
 
 Batch: TypeAlias = dict[str, Part]
 """Keyed as in the method's `batches`. A part whose pools are empty is left out."""
+
+
+Layout: TypeAlias = Mapping[str, Mapping[str, Any]]
+"""For each part of a batch, its `pools` and its number of `rows`; docs/extending.md has the rest."""
 
 
 def progress(trainer: Any, batch_index: int) -> float:
@@ -63,6 +67,7 @@ class Labeler(Protocol):
         """A class for each row; negative where the row is not accepted."""
 
 
+@runtime_checkable
 class TargetPool(Protocol):
     """The DataModule as a method's callbacks see it. Rows are positions among the target's training rows."""
 
@@ -74,5 +79,8 @@ class TargetPool(Protocol):
     def target_count(self) -> int: ...
 
     def target_inputs(self, rows: Tensor) -> Tensor: ...
+
+    def target_batches(self, pieces: Sequence[Tensor]) -> Iterator[Tensor]:
+        """The inputs of each piece of rows, in turn."""
 
     def set_pseudo_labels(self, rows: Tensor, labels: Tensor) -> None: ...

@@ -11,13 +11,22 @@ from shiftlab.datamodules.errors import Finding, InputError
 from shiftlab.datamodules.formats.score_rows import ScoredData
 from shiftlab.datamodules.images.decoding import conform
 from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate, plain_blocks, require_finite
+from shiftlab.datamodules.rows import (
+    UNLABELED,
+    Block,
+    Rows,
+    concatenate,
+    plain_blocks,
+    require_finite,
+    spread,
+)
 from shiftlab.datamodules.splitting.draw import Draw, thin
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.storage.row_source import RowSource
 from shiftlab.datamodules.store import Store
 
 KINDS = ("images", "counts", "features")
+VALIDATED_ROWS = 1000
 
 
 class Scenario:
@@ -81,6 +90,20 @@ class Scenario:
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return self._prepare(source.train(store), source)
+
+    def source_validation(self, split: Split, store: Store) -> dict[str, Rows]:
+        """The rows that were held out of the source, or else some of its own test part.
+
+        If there are neither, some of its training rows stand in, under a name that says so.
+        """
+        if split.truth.source_validation is not None:
+            return {"source_validation": split.truth.source_validation}
+        tests = [(each, each.test(store)) for each in self.sources if each.name != self.target.name]
+        parts, name = [self._prepare(rows, each) for each, rows in tests if rows], "source_validation"
+        if not parts:
+            parts, name = [self.source_rows(each, store) for each in self.sources], "source_training"
+        samples = [rows.take(np.sort(spread(len(rows), VALIDATED_ROWS))) for rows in parts]
+        return {name: concatenate(samples)} if samples else {}
 
     def split(self, store: Store, seed: int, with_source: bool) -> Split:
         # A stream for each draw, so that changing one setting leaves the other draws as they were.

@@ -4,40 +4,64 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from lightning import LightningModule
+from lightning import Callback
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
-from shiftlab.datamodules.contract import Batch, Part
+from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
+from shiftlab.callbacks.target_statistics import TargetStatistics
+from shiftlab.datamodules.contract import Batch, Layout, Part
 from shiftlab.datamodules.ranges import require_count, require_number
 from shiftlab.models import losses
+from shiftlab.models.given import fresh_copy, given_encoder, given_head
 from shiftlab.models.layers import UnitLength
-from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
+from shiftlab.models.networks import EncoderFactory, HeadFactory
 from shiftlab.models.selection import agreed_labels
+from shiftlab.systems.base import Method
 
 
-class ATDA(LightningModule):
+class ATDA(Method):
     """A shared encoder F, two labellers F1 and F2, and the target head Ft, which is the final classifier.
 
     One epoch is one outer step of Algorithm 1, and epoch 0 is the pre-training. Both take the same update;
     they differ in their batches. `labelers` holds source rows, and later pseudo-labelled ones too.
     `target_head` holds source rows, and later pseudo-labelled ones alone. Two optional parts join
-    both: `labeled` target rows, and `unlabeled` ones. Only training sees the augmentation.
-    With `one_head`, Ft also stands for both labellers, which leaves plain self-training.
-    With `unit_second_scores`, F2's scores have length 1, so it is never sure and never stops learning.
+    both: `labeled` target rows, and `unlabeled` ones. A callback labels the target after each epoch.
+
+    Args:
+        encoder: F, from inputs to features. It is a module, or a factory that takes `input_shape`.
+        target_head: Ft, from features to class scores. It is a module, or a factory that takes `width` and
+            `class_count`.
+        labeler_head: F1 and F2 are copies of it with fresh weights. By default, they are copies of Ft.
+        optimizer: Makes an optimiser of some parameters, as `partial(torch.optim.SGD, lr=0.01)` does.
+        threshold: A pseudo-label needs both labellers to agree, and one to be surer than this.
+        weight_constraint: λ of Eq. 1, which keeps the labellers' first layers apart.
+        constraint_rows: Estimates that term from so many rows of its matrix, which is faster.
+        stop_target_gradient, stop_labeler_gradient: Keep that head's gradient from the encoder.
+        augmentation: Changes a batch of inputs, in training alone.
+        label_smoothing: Of the cross-entropies.
+        unlabeled_with_pseudo_labels: Whether an `unlabeled` part joins Ft's batches after epoch 0 too.
+        one_head: Ft also stands for both labellers, which leaves plain self-training.
+        unit_second_scores: F2's scores have length 1, so it is never sure and never stops learning.
+        input_shape, class_count: Only factories need them.
+
+    Example:
+        >>> system = ATDA(nn.Sequential(nn.Linear(4, 16), nn.ReLU()), nn.Linear(16, 3))
+        >>> system(torch.zeros(2, 4)).shape
+        torch.Size([2, 3])
     """
+
+    pretrains = updates_itself = True
 
     def __init__(
         self,
-        input_shape: Sequence[int],
-        class_count: int,
-        encoder: EncoderFactory,
-        labeler_head: HeadFactory,
-        target_head: HeadFactory,
-        optimizer: Callable[..., Optimizer],
-        threshold: float,
-        weight_constraint: float,
+        encoder: nn.Module | EncoderFactory,
+        target_head: nn.Module | HeadFactory,
+        labeler_head: nn.Module | HeadFactory | None = None,
+        optimizer: Callable[..., Optimizer] = torch.optim.Adam,
+        threshold: float = 0.9,
+        weight_constraint: float = 0.01,
         constraint_rows: int | None = None,
         stop_target_gradient: bool = False,
         stop_labeler_gradient: bool = False,
@@ -46,6 +70,8 @@ class ATDA(LightningModule):
         unlabeled_with_pseudo_labels: bool = True,
         one_head: bool = False,
         unit_second_scores: bool = False,
+        input_shape: Sequence[int] | None = None,
+        class_count: int | None = None,
     ) -> None:
         super().__init__()
         require_number("label_smoothing", label_smoothing, 0, 1)
@@ -53,10 +79,10 @@ class ATDA(LightningModule):
         require_number("weight_constraint", weight_constraint)
         if constraint_rows is not None:
             require_count("constraint_rows", constraint_rows, 1)
-        self.automatic_optimization = False
-        self.encoder, width = build_encoder(encoder, input_shape)
-        self.labelers = nn.ModuleList(build_head(labeler_head, width, class_count) for _ in range(2))
-        self.target_head = build_head(target_head, width, class_count)
+        self.encoder, width = given_encoder(encoder, input_shape)
+        pattern = target_head if labeler_head is None else labeler_head
+        self.labelers = nn.ModuleList(given_head(fresh_copy(pattern), width, class_count) for _ in range(2))
+        self.target_head = given_head(target_head, width, class_count)
         if unit_second_scores:
             self.labelers[1] = nn.Sequential(self.labelers[1], UnitLength())
         if one_head:
@@ -71,6 +97,16 @@ class ATDA(LightningModule):
         self.label_smoothing = label_smoothing
         self.unlabeled_with_pseudo_labels = unlabeled_with_pseudo_labels
 
+    def usual_callbacks(self) -> list[Callback]:
+        return [TargetStatistics(), PseudoLabeler()]
+
+    def batch_layout(self, rows: int, is_first_step: bool) -> Layout:
+        return {
+            "labelers": {"pools": ["source", "pseudo"], "rows": rows},
+            "target_head": {"pools": ["source" if is_first_step else "pseudo"], "rows": rows},
+            "labeled": {"pools": ["labeled"], "rows": max(2, rows // 4)},
+        }
+
     def configure_optimizers(self) -> list[Optimizer]:
         # As in the authors' code, both optimisers hold F, each with its own momentum.
         return [
@@ -82,7 +118,7 @@ class ATDA(LightningModule):
         optimizers: Any = self.optimizers()
         labeled, unlabeled = batch.get("labeled"), batch.get("unlabeled")
         loss, constraint = self._labeler_losses(_joined(batch["labelers"], labeled), unlabeled)
-        self._update(optimizers[0], loss + self.weight_constraint * constraint)
+        self.update(optimizers[0], loss + self.weight_constraint * constraint)
         found = {"loss": loss.detach() / 2, "weight_constraint": constraint.detach()}
         # Batch normalisation needs two rows; with fewer pseudo-labels Ft waits for the next step.
         if "target_head" in batch and len(batch["target_head"].labels) > 1:
@@ -91,7 +127,7 @@ class ATDA(LightningModule):
                 unlabeled = None
             features = self._features(part, unlabeled, self.stop_target_gradient)
             loss = self._loss(self.target_head(features), part.labels)
-            self._update(optimizers[1], loss)
+            self.update(optimizers[1], loss)
             found["target_head_loss"] = loss.detach()
         return found
 
@@ -112,11 +148,6 @@ class ATDA(LightningModule):
 
     def _loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         return cross_entropy(scores[: len(labels)], labels, label_smoothing=self.label_smoothing)
-
-    def _update(self, optimizer: Optimizer, loss: Tensor) -> None:
-        optimizer.zero_grad()
-        self.manual_backward(loss)
-        optimizer.step()
 
     def pseudo_label(self, inputs: Tensor) -> Tensor:
         features = self.encoder(inputs)

@@ -21,6 +21,8 @@ class DRCN(TwoDomains):
     The authors' code alternates by epoch. Here the tasks alternate by batch, each with its own optimiser.
     """
 
+    updates_itself = True
+
     def __init__(
         self,
         input_shape: Sequence[int],
@@ -35,7 +37,6 @@ class DRCN(TwoDomains):
         require_number("corruption", corruption, 0, 1)
         network, width = build_encoder(encoder, input_shape)
         super().__init__(network, build_head(head, width, class_count), optimizer, mixed_batches=False)
-        self.automatic_optimization = False
         self.decoder = ImageDecoder(width, input_shape, decoder_filters)
         self.corruption = corruption
 
@@ -52,12 +53,7 @@ class DRCN(TwoDomains):
         images = images if len(images) > 1 else torch.cat([images, images])
         kept = torch.rand(*images.shape[:3], 1, device=images.device) >= self.corruption
         error = mse_loss(self.decoder(self.encoder(images * kept)), self.decoder.wanted(images))
-        self._update(optimizers[0], error)
+        self.update(optimizers[0], error)
         loss = self.label_loss(self.head(self.encoder(self.augmented(source.inputs))), source.labels)
-        self._update(optimizers[1], loss)
+        self.update(optimizers[1], loss)
         return {"loss": loss.detach(), "reconstruction_loss": error.detach()}
-
-    def _update(self, optimizer: Optimizer, loss: Tensor) -> None:
-        optimizer.zero_grad()
-        self.manual_backward(loss)
-        optimizer.step()

@@ -22,6 +22,8 @@ class DSN(TwoDomains):
     Step 0 is the warm-up, in which only the classifier learns.
     """
 
+    pretrains = True
+
     def __init__(
         self,
         input_shape: Sequence[int],

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.datamodules.ranges import require_count, require_positive
 from shiftlab.models.distillation import imitation_parameters, label_sets, lead_over_chance
+from shiftlab.models.inference import chunk_rows, evaluating
 from shiftlab.models.lssvm import LeastSquaresSVM
 from shiftlab.models.networks import EncoderFactory
 from shiftlab.systems.student import LinearStudent
@@ -17,7 +18,28 @@ SMALLEST_SHARE_OF_LEAD = 0.25
 
 
 class GDSDA(LinearStudent):
-    """Algorithm 1: the student imitates a mixture of the hard labels and each teacher's soft labels."""
+    """Algorithm 1: the student imitates a mixture of the hard labels and each teacher's soft labels.
+
+    The student is a least-squares SVM, which one epoch solves. It needs a few labelled target rows.
+
+    Args:
+        input_shape: Of one row.
+        class_count: The number of classes.
+        features: A module that the student reads its rows through, and does not train. Its output is scaled
+            to unit length. By default, the student reads the inputs themselves. A config names a factory.
+        teachers: Trained modules from inputs to class logits.
+        teacher_count: In their place, the number of teachers whose logits the DataModule brings.
+        cost: The SVM's C.
+        temperature: Softens the teachers' labels. It is multiplied by their number.
+        multi_source_temperature: In place of that product, for several teachers.
+        iterations: Of Algorithm 2, which finds the mixture.
+        screen_teachers: Whether a teacher that only guesses on the labelled rows is left out.
+
+    Example:
+        >>> system = GDSDA(input_shape=[4], class_count=3, teachers=[nn.Linear(4, 3)])
+        >>> system(torch.zeros(2, 4)).shape
+        torch.Size([2, 3])
+    """
 
     imitation: Tensor
     kept: Tensor
@@ -26,15 +48,19 @@ class GDSDA(LinearStudent):
         self,
         input_shape: Sequence[int],
         class_count: int,
-        teacher_count: int,
-        features: EncoderFactory,
-        cost: float,
-        temperature: float,
-        multi_source_temperature: float | None,
-        iterations: int,
-        screen_teachers: bool,
+        features: nn.Module | EncoderFactory | None = None,
+        teachers: Sequence[nn.Module] = (),
+        teacher_count: int = 0,
+        cost: float = 0.5,
+        temperature: float = 20,
+        multi_source_temperature: float | None = None,
+        iterations: int = 50,
+        screen_teachers: bool = True,
     ) -> None:
-        super().__init__(input_shape, class_count, features, cost)
+        super().__init__(input_shape, class_count, nn.Identity() if features is None else features, cost)
+        if not (teacher_count := len(teachers) or teacher_count):
+            raise ValueError("GDSDA needs a teacher: a trained module from inputs to class logits")
+        self.teachers = nn.ModuleList(teachers)
         require_positive("temperature", temperature)
         if multi_source_temperature is not None:
             require_positive("multi_source_temperature", multi_source_temperature)
@@ -56,7 +82,10 @@ class GDSDA(LinearStudent):
 
     def training_step(self, batch: Batch) -> None:
         inputs, labels, teacher_scores = batch["target"]
-        assert teacher_scores is not None
+        if not (labels >= 0).any():
+            raise ValueError("GDSDA needs a few labelled target rows; give the DataModule some as `labeled`")
+        if teacher_scores is None:
+            teacher_scores = self._taught(inputs)
         if self.screen_teachers:
             # Algorithm 2 gives a guessing teacher as much weight as a good one.
             lead = lead_over_chance(teacher_scores, labels)
@@ -68,6 +97,11 @@ class GDSDA(LinearStudent):
         self.imitation[0], self.imitation[1:][self.kept] = imitation[0], imitation[1:]
         self.left_out = torch.einsum("m,nmk->nk", imitation, left_out)
         self.linear.weight.copy_(svm.fit(torch.einsum("m,nmk->nk", imitation, sets)).T)
+
+    def _taught(self, inputs: Tensor) -> Tensor:
+        with evaluating(self.teachers):
+            chunks = inputs.split(chunk_rows(inputs.shape[1:]))
+            return torch.stack([torch.cat(list(map(each, chunks))) for each in self.teachers], 1).float()
 
     def details(self, teacher_names: Sequence[str]) -> dict[str, Any]:
         return describe_mixture(self.imitation, self.temperature, teacher_names)

@@ -23,6 +23,7 @@ class KnnAd(TwoDomains):
     """
 
     outputs = "scores"
+    pretrains = True
 
     def __init__(
         self,

@@ -15,6 +15,8 @@ from shiftlab.systems.two_domains import TwoDomains, weighted_sum
 class MCC(TwoDomains):
     """Pushes the target's rows away from the classes' borders, once step 0 has trained the classifier."""
 
+    pretrains = True
+
     def __init__(
         self,
         input_shape: Sequence[int],

@@ -18,6 +18,8 @@ class MMD(TwoDomains):
     With `on_encoder` it acts on what the head receives, which on small images is the last convolution.
     """
 
+    pretrains = True
+
     def __init__(
         self,
         input_shape: Sequence[int],

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from shiftlab.datamodules.contract import Batch
+from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.models.networks import EncoderFactory
 from shiftlab.systems.student import LinearStudent
 
@@ -18,6 +18,9 @@ class NoTransfer(LinearStudent):
         self, input_shape: Sequence[int], class_count: int, features: EncoderFactory, cost: float
     ) -> None:
         super().__init__(input_shape, class_count, features, cost, bias=True)
+
+    def batch_layout(self, rows: int, is_first_step: bool) -> Layout:
+        return {"labeled": {"pools": ["labeled"], "rows": "all"}}
 
     def training_step(self, batch: Batch) -> None:
         from sklearn.svm import LinearSVC

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 
 import torch
+from lightning import Callback
 from torch import Tensor
 from torch.optim import Optimizer
 
-from shiftlab.datamodules.contract import Batch
+from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
+from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 from shiftlab.models.selection import REJECTED
@@ -15,6 +17,8 @@ from shiftlab.systems.two_domains import TwoDomains
 
 class SelfTraining(TwoDomains):
     """The batch's `target` part holds the pseudo-labelled rows, if the last step found any."""
+
+    pretrains = True
 
     def __init__(
         self,
@@ -30,6 +34,12 @@ class SelfTraining(TwoDomains):
         network, width = build_encoder(encoder, input_shape)
         super().__init__(network, build_head(head, width, class_count), optimizer, mixed_batches)
         self.threshold = threshold
+
+    def usual_callbacks(self) -> list[Callback]:
+        return [*super().usual_callbacks(), PseudoLabeler(growth_steps=1)]
+
+    def batch_layout(self, rows: int, is_first_step: bool) -> Layout:
+        return {"source": {"pools": ["source"], "rows": rows}, "target": {"pools": ["pseudo"], "rows": rows}}
 
     def training_step(self, batch: Batch) -> Tensor:
         source = batch["source"]

@@ -3,11 +3,13 @@
 import copy
 from collections.abc import Callable, Sequence
 
+from lightning import Callback
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
-from shiftlab.datamodules.contract import Batch
+from shiftlab.callbacks.pseudo_labeler import CentroidLabeler
+from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.losses import information
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head, cut_at_classifier
@@ -22,6 +24,8 @@ class SHOT(TwoDomains):
 
     It starts from a saved model if it is given one. Otherwise step 0 trains that model on the source.
     """
+
+    pretrains = True
 
     def __init__(
         self,
@@ -45,6 +49,13 @@ class SHOT(TwoDomains):
             )
         super().__init__(*cut_at_classifier(network), optimizer, mixed_batches=False)
         self.weight = weight
+
+    def usual_callbacks(self) -> list[Callback]:
+        return [*super().usual_callbacks(), CentroidLabeler()]
+
+    def batch_layout(self, rows: int, is_first_step: bool) -> Layout:
+        name, pool = ("source", "source") if is_first_step else ("target", "pseudo")
+        return {name: {"pools": [pool], "rows": rows}}
 
     def on_train_epoch_start(self) -> None:
         self.head.requires_grad_(not self.current_epoch)

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 import torch
-from lightning import LightningModule
 from torch import Tensor, nn
 
 from shiftlab.datamodules.ranges import require_positive
 from shiftlab.models.inference import evaluating
+from shiftlab.models.layers import UnitLength
 from shiftlab.models.lssvm import CHUNK_ROWS
 from shiftlab.models.networks import EncoderFactory, build_encoder
+from shiftlab.systems.one_step import OneStep
 
 
-class LinearStudent(LightningModule):
-    """Fixed features, then a linear layer that `training_step` solves for. The one batch holds every row."""
+class LinearStudent(OneStep):
+    """Fixed features, then a linear layer that `training_step` solves for."""
 
     outputs = "scores"  # an SVM's outputs are not calibrated
     left_out: Tensor
@@ -23,19 +24,20 @@ class LinearStudent(LightningModule):
         self,
         input_shape: Sequence[int],
         class_count: int,
-        features: EncoderFactory,
+        features: nn.Module | EncoderFactory,
         cost: float,
         bias: bool = False,
     ) -> None:
         super().__init__()
         require_positive("cost", cost)
-        self.automatic_optimization = False
-        self.features, width = build_encoder(features, input_shape)
+        if isinstance(features, nn.Module):
+            self.features: nn.Module = nn.Sequential(features, nn.Flatten(), UnitLength())
+            with evaluating(features):
+                width = self.features(torch.zeros(2, *input_shape)).shape[1]
+        else:
+            self.features, width = build_encoder(features, input_shape)
         self.linear = nn.Linear(width, class_count, bias=bias).requires_grad_(False)
         self.cost = cost
-
-    def configure_optimizers(self) -> None:
-        return None
 
     def featurize(self, inputs: Tensor) -> Tensor:
         """In chunks and in float32, so that memory holds one copy of the features."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from lightning import LightningModule
 from torch import nn
 
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.layers import Ensemble
+from shiftlab.systems.one_step import OneStep
 
 
-class TeacherOnly(LightningModule):
+class TeacherOnly(OneStep):
     """Learns nothing. Several teachers vote with their mean probabilities."""
 
     def __init__(self, teacher_networks: Sequence[nn.Module | None]) -> None:
@@ -20,11 +20,7 @@ class TeacherOnly(LightningModule):
                 "teacher_only needs models that take the target's rows as they are, not score files; "
                 "a gdsda run gives any teacher's accuracy as teacher_test_accuracy"
             )
-        self.automatic_optimization = False
         self.ensemble = Ensemble(networks)
-
-    def configure_optimizers(self) -> None:
-        return None
 
     def training_step(self, batch: Batch) -> None:
         return None

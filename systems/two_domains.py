@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from lightning import LightningModule
+from lightning import Callback
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
-from shiftlab.datamodules.contract import Batch
+from shiftlab.callbacks.target_statistics import TargetStatistics
+from shiftlab.datamodules.contract import Batch, Layout
+from shiftlab.systems.base import Method
 
 
-class TwoDomains(LightningModule):
+class TwoDomains(Method):
     """With `mixed_batches`, both domains share batch normalisation's statistics; else each has its own.
 
     A subclass adds `training_step`. `family=plus` and fine-tuning set the two attributes below.
@@ -29,6 +31,12 @@ class TwoDomains(LightningModule):
         self.head = head
         self.make_optimizer = optimizer
         self.mixed_batches = mixed_batches
+
+    def usual_callbacks(self) -> list[Callback]:
+        return [TargetStatistics()]
+
+    def batch_layout(self, rows: int, is_first_step: bool) -> Layout:
+        return {name: {"pools": [name], "rows": rows} for name in ("source", "target")}
 
     def configure_optimizers(self) -> Any:
         return self.make_optimizer(self.parameters())

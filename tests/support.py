@@ -25,8 +25,10 @@ from PIL import Image
 from shiftlab.commands.main import main
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.in_memory import Loader
+from shiftlab.datamodules.pools import Loader
 from shiftlab.models import backbones, sentences
+from shiftlab.systems.plain_modules import as_method
+from shiftlab.training import lightning_learner
 
 ROOT = Path(__file__).parent.parent
 FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))
@@ -96,10 +98,17 @@ class Command:
 class Batches(LightningDataModule):
     def __init__(self, batches):
         super().__init__()
-        self.batches = batches
+        self.batches, self.seed = batches, 0
 
     def train_dataloader(self):
-        return Loader(len(self.batches), self.batches.__getitem__)
+        return Loader(len(self.batches), lambda: self.batches)
+
+
+def fit(system, batches, callbacks=(), steps=0):
+    """These batches in every step, with none of the method's callbacks but the given ones."""
+    system = as_method(system, {})
+    system.method_callbacks, system.pretrains = list(callbacks), False
+    lightning_learner.fit(system, Batches(batches), steps + 1)
 
 
 @cache

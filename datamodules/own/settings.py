@@ -42,6 +42,18 @@ class Files:
         source = options.get("source", [])
         return cls(source=tuple(map(_origin, source if isinstance(source, list) else [source])), **single)
 
+    def name(self, with_folders: bool = False) -> str:
+        """Such as `lab+clinic_to_field`."""
+
+        def short(origin: Origin) -> str:
+            path = Path(str(origin))
+            return f"{path.parent.name}/" * with_folders + (
+                path.name if path.is_dir() else path.name.partition(".")[0]
+            )
+
+        sources = "+".join(map(short, self.source))
+        return f"{sources}_to_{short(self.target)}" if sources else short(self.target)
+
     @property
     def transductive(self) -> bool:
         return self.test == self.target

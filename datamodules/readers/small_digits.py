@@ -11,7 +11,7 @@ from shiftlab.datamodules.readers.fonts import font_files
 from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import Store
 
-HANDWRITTEN_TEST_ROWS = 600
+TEST_ROWS = 600
 
 
 class EmbeddedDigits(Domain):
@@ -35,6 +35,9 @@ class PrintedDigits(EmbeddedDigits):
     def train(self, store: Store) -> Rows:
         return _render(self.rows, self.seed)
 
+    def test(self, store: Store) -> Rows:
+        return _render(TEST_ROWS, self.seed + 1)
+
 
 class HandwrittenDigits(EmbeddedDigits):
     """The UCI optical digits (Alpaydin and Kaynak 1998) that scikit-learn ships."""
@@ -57,9 +60,7 @@ def _handwritten() -> tuple[Rows, Rows]:
         (digits.images[..., None] * (255 / 16)).round().astype(np.uint8), digits.target.astype(np.int64)
     )
     order = np.random.default_rng(0).permutation(len(rows))
-    return rows.take(np.sort(order[HANDWRITTEN_TEST_ROWS:])), rows.take(
-        np.sort(order[:HANDWRITTEN_TEST_ROWS])
-    )
+    return rows.take(np.sort(order[TEST_ROWS:])), rows.take(np.sort(order[:TEST_ROWS]))
 
 
 @cache

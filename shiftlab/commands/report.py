@@ -15,7 +15,7 @@ from shiftlab.report.gdsda_figures import gdsda_figures
 from shiftlab.report.grids import Grid, problem_lines
 from shiftlab.report.page import to_html
 from shiftlab.report.published import DEFAULT_METRIC
-from shiftlab.report.runs import Run, find_runs
+from shiftlab.report.runs import Run, find_runs, with_distinct_pairs
 from shiftlab.report.tables import Table, build_tables
 from shiftlab.selection.rules import RULES, losses_grid, select
 from shiftlab.specs.values import show
@@ -63,7 +63,8 @@ def _report(options: argparse.Namespace) -> None:
             raise ValueError(f"Unknown kind of file '{path.name}'; choose from {', '.join(SUFFIXES)}")
         require_replaceable(path, is_report, "a report")
     runs = _filtered(
-        [run for folder in options.output_dir for run in find_runs(folder.expanduser())], options
+        with_distinct_pairs([run for folder in options.output_dir for run in find_runs(folder.expanduser())]),
+        options,
     )
     metrics = {
         "seconds",
@@ -111,6 +112,8 @@ def _filtered(runs: list[Run], options: argparse.Namespace) -> list[Run]:
         kept = {
             name for name in names if name in patterns or any(fnmatchcase(name, each) for each in patterns)
         }
+        if key == "scenario" and "custom" in patterns:
+            kept |= {run.record[key] for run in runs if "pair" in run.record}
         if not kept:
             raise ValueError(
                 f"No {key} matches '{getattr(options, key)}'; choose from {', '.join(sorted(names))}"

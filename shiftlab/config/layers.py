@@ -11,10 +11,13 @@ from shiftlab.config.own_recipes import method_for, recipe_for
 from shiftlab.datamodules.errors import as_override
 from shiftlab.datamodules.own.description import cautions, what_was_read
 from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.ranges import require_choice
+from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.specs.run import DEFAULT_METHOD, RunSpec
 from shiftlab.specs.scenarios import own_scenario
 from shiftlab.specs.values import Config, key_of, overlaid
+
+TRAINER_ALIASES = ("accelerator", "precision", "max_epochs")
+"""Settings of the Trainer that have other names here."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,8 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
         except ValueError as error:
             raise ValueError(f"{error} (with method={config.method.name})") from error
         added += [override] * is_new
+    with open_dict(config):
+        _follow_trainer_aliases(config)
     if config.encoder._target_ is not None:
         with open_dict(config):
             config.recipe.encoder = {**plain(config.encoder), "_partial_": True}
@@ -115,6 +120,21 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
         for key in ("for_own", "for_even_classes"):
             method.pop(key, None)  # those of them that apply are in the values by now
     return Composed(resolved, unresolved, choices, chosen, applied, added, unknown)
+
+
+def _follow_trainer_aliases(config: DictConfig) -> None:
+    """A run is the same one, whichever of two names a setting was given by."""
+    accelerator, precision, epochs = (config.trainer.pop(name, None) for name in TRAINER_ALIASES)
+    if accelerator is not None:
+        require_choice("trainer.accelerator", accelerator, ("auto", "cpu", "gpu", "cuda", "mps"))
+        config.device = "cuda" if accelerator == "gpu" else accelerator
+    if precision is not None:
+        config.precision = precision
+    if epochs is not None:
+        require_count("trainer.max_epochs", epochs, 1)
+        config.recipe.steps = epochs - 1
+        if config.method.steps not in (0, epochs - 1):
+            config.method.steps = epochs - 1
 
 
 def _has(config: DictConfig, key: str) -> bool:

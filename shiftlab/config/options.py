@@ -13,4 +13,4 @@ ONE_FOR_ALL = (
     "output_dir",
 )
 MACHINE = ("data_dir", "cache_dir", "device", "threads", "jobs_per_gpu", "trust_code")
-OPTIONS = ("seed", *MACHINE, "diagnostics", "evidence", "wandb", *ONE_FOR_ALL)
+OPTIONS = ("seed", *MACHINE, "diagnostics", "evidence", "wandb", "logger", *ONE_FOR_ALL)

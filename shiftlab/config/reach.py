@@ -23,7 +23,13 @@ class Reach:
         self.written = dict(flatten(composed.unresolved))
         self.resolved = dict(flatten(composed.config))
         scenario_keys = _scenario_keys(composed)
-        self.roots = ["diagnostics", *(f"method.{key}" for key in METHOD_KEYS)]
+        self.roots = [
+            "diagnostics",
+            "trainer",
+            "callbacks",
+            "logger",
+            *(f"method.{key}" for key in METHOD_KEYS),
+        ]
         self.roots += [f"scenario.{key}" for key in scenario_keys]
         if "method.for_even_classes" in self.written:
             self.roots.append("assume.even_classes")

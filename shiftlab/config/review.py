@@ -4,7 +4,7 @@ import difflib
 from collections import defaultdict
 from collections.abc import Sequence
 
-from shiftlab.config.layers import Composed
+from shiftlab.config.layers import TRAINER_ALIASES, Composed
 from shiftlab.config.reach import Reach
 from shiftlab.specs.values import key_of, top_key
 
@@ -77,6 +77,10 @@ def _is_idle(override: str, cell: Composed, reach: Reach) -> bool:
         return bool(reach.resolved.get(key)) and "target_labels" not in uses and not cell.spec.method.oracle
     if key in cell.unused_by_data:
         return True
+    if key == "trainer.max_epochs":
+        return "recipe.steps" not in reach and not cell.spec.method.steps
+    if top in ("trainer", "callbacks", "logger") and "learner" in config["method"]:
+        return key.removeprefix("trainer.") not in (*TRAINER_ALIASES, *cell.spec.trainer.options)
     if top in READ_ONLY_BY_REFERENCE or (override in cell.added and top != "sweep"):
         return key not in reach
     return {

@@ -129,7 +129,9 @@ class ATDAClassifier(_OnNumbers):
         source, target = (rows.take(np.flatnonzero(chosen)) for chosen in (domains >= 0, domains < 0))
         method = self._method("atda_plus" if self.plus else "atda", source, target)
         if not len(target):
-            method = replace(method, steps=0, node=method.node | {"callbacks": {}})
+            method = replace(
+                method, steps=0, node=method.node | {"callbacks": dict.fromkeys(method.node["callbacks"])}
+            )
         return self._keep(self._train(method, TrainingData(source, target), self._seed()), 1.0)
 
 

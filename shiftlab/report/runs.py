@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,18 @@ def find_runs(root: Path) -> list[Run]:
             folders.clear()
         folders[:] = sorted(name for name in folders if not name.startswith("."))
     return runs
+
+
+def with_distinct_pairs(runs: list[Run]) -> list[Run]:
+    """Pairs of a user's files that have the same names are told apart by their folders."""
+    pairs = {(run.record["scenario"], run.record["pair"]) for run in runs if "pair" in run.record}
+    counts = Counter(name for name, _ in pairs)
+    return [
+        replace(run, record=run.record | {"scenario": run.record["pair"]})
+        if "pair" in run.record and counts[run.record["scenario"]] > 1
+        else run
+        for run in runs
+    ]
 
 
 def read_run(folder: RunFolder) -> Run:

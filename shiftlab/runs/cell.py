@@ -76,6 +76,8 @@ class Cell:
             "teachers": [Path(str(entry)).name for entry in spec.teachers],
             "settings": self.settings,
         }
+        if self.config.get("named_by_files") and spec.own is not None and not spec.private:
+            record["scenario"], record["pair"] = spec.own.files.name(), spec.own.files.name(with_folders=True)
         if spec.private:  # these may name files
             record["overrides"] = [each for each in self.overrides if top_key(each) != "scenario"]
             record["teachers"] = [f"teacher {number + 1}" for number in range(len(spec.teachers))]
@@ -121,8 +123,8 @@ def make_cell(
             for each in spec.teachers
         ]
         settings["teachers"] = list(map(_teacher_checksum, config["teachers"]))
-    settings |= {key: config[key] for key in ("tuning", "fold") if key in config}
-    named = targets([spec.scenario, spec.method.node, spec.method.learner])
+    settings |= {key: config[key] for key in ("tuning", "fold") if key in config} | spec.trainer.identity
+    named = targets([spec.scenario, spec.method.node, spec.method.learner, spec.trainer.identity])
     code = fingerprint(["shiftlab.training.experiment", *named])
     return Cell(config, retargeted(settings, stable_name), code, overrides)
 

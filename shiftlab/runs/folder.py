@@ -22,6 +22,7 @@ class RunFolder:
         self.curves = path / "curves.csv"
         self.checkpoint = path / "checkpoint.ckpt"
         self.figures = path / "figures"
+        self.trainer_logs = path / "trainer_logs"
         self.model = path / "model"
         self.predictions = path / "predictions.csv"
         self.index = path / "frame_index.parquet"

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from shiftlab.datamodules.ranges import require_choice
 from shiftlab.specs.run import MethodSpec
 
-PRECISIONS = ("auto", "32-true", "bf16-mixed")
+PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed")
 
 
 def resolve_device(device: str) -> str:
@@ -55,8 +55,10 @@ def device_line(asked: str, methods: Iterable[MethodSpec]) -> str:
 
 def resolve_precision(precision: object, device: str, mixed_precision_helps: bool) -> str:
     """`auto` is bfloat16 where the hardware computes in it; emulated, it is slower than float32."""
-    precision = {"32": "32-true", "bf16": "bf16-mixed"}.get(str(precision), str(precision))
+    precision = {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}.get(str(precision), str(precision))
     require_choice("precision", precision, PRECISIONS)
+    if precision == "16-mixed" and resolve_device(device) == "cpu":
+        return "bf16-mixed"  # as Lightning has it
     if precision != "auto":
         return precision
     if not mixed_precision_helps:

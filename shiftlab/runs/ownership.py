@@ -70,6 +70,8 @@ def remove_run(folder: RunFolder) -> None:
     """Its own files go, and the folders that this leaves empty, but for the folder itself."""
     set_edits_aside(folder)
     remove_wandb_files(folder)
+    if _read(folder.provenance).get("has_trainer_logs"):
+        shutil.rmtree(folder.trainer_logs, ignore_errors=True)
     recorded = _read(folder.provenance).get("sizes", RUN_FILES)
     for name in reversed(RUN_FILES):
         if (name in recorded or name not in EDITABLE) and (folder.path / name).is_file():

@@ -1,11 +1,12 @@
 """Where a result came from."""
 
+import json
 import logging
 import platform
 import subprocess
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -63,6 +64,8 @@ def record_provenance(cell: Cell, folder: RunFolder, device: str, workers: int) 
             "data": cell.settings["data"],
             "code": cell.code,
         }
+    if cell.spec.trainer.writes_logs:
+        provenance["has_trainer_logs"] = True
     write_json(folder.provenance, provenance)
     return provenance
 
@@ -77,9 +80,17 @@ def _versions() -> dict[str, str]:
 def _commit() -> str | None:
     checkout = Path(shiftlab.__file__).resolve().parent.parent
     if not (checkout / ".git").exists():
-        return None
+        return _installed_commit()
     command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
     except (OSError, subprocess.CalledProcessError):
         return None
+
+
+def _installed_commit() -> str | None:
+    """pip notes it when it installs from git (PEP 610)."""
+    beside = str(Path(shiftlab.__file__).parent.parent)
+    for installed in distributions(name="shiftlab", path=[beside]):
+        return json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {}).get("commit_id")
+    return None

@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, ClassVar, Self
 
+from shiftlab import __version__
 from shiftlab.files import read_json
 from shiftlab.runs.cell import Cell
 from shiftlab.runs.folder import TRIALS, RunFolder
@@ -61,10 +62,11 @@ class WandbMirror:
     server_is_silent: ClassVar[bool] = False
     """Once it is, this process's later jobs do not wait for it again."""
 
-    def __init__(self, cell: Cell, folder: RunFolder, run_id: str) -> None:
+    def __init__(self, cell: Cell, folder: RunFolder, run_id: str, commit: str | None = None) -> None:
         self.cell = cell
         self.folder = folder
         self.run_id = run_id
+        self.commit = commit
         self.options = cell.spec.wandb
         self.run: Any = None
         self.logged_rows = 0
@@ -160,8 +162,9 @@ class WandbMirror:
         import wandb
 
         cell = self.cell.describe()
-        names = {key: cell[key] for key in ("scenario", "method", "seed", "hash", "oracle")}
+        names = {key: cell[key] for key in ("scenario", "method", "seed", "hash", "oracle", "overrides")}
         names |= {key: self.cell.settings[key] for key in ("budget", "ablation")}
+        names |= {"commit": self.commit, "version": __version__}
         is_trial = self.cell.spec.output_dir.name == TRIALS
         limits = {
             "init_timeout": START_SECONDS,

@@ -8,6 +8,7 @@ from shiftlab.datamodules.formats.raw import Raw
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.datamodules.ranges import require_choice, require_count, require_number, require_positive
 from shiftlab.datamodules.store import Store
+from shiftlab.specs.trainer import TrainerSpec
 from shiftlab.specs.values import Config, absolute, read_conf
 
 USES = ("source", "target", "target_labels", "teachers")
@@ -181,6 +182,7 @@ class RunSpec:
     calibrate: bool = False
     fold: Config | None = None
     diagnostics: Config = field(default_factory=dict)
+    trainer: TrainerSpec = field(default_factory=TrainerSpec)
     config_dir: str | None = None
     trust_code: bool = False
     private: bool = False
@@ -225,6 +227,7 @@ class RunSpec:
             "store": Store.of(config.get("data_dir"), config.get("cache_dir")),
             "output_dir": absolute(config.get("output_dir", "outputs")),
             "wandb": WandbSpec.parse(config["wandb"]),
+            "trainer": _trainer_of(method, TrainerSpec.parse(config)),
         }
         return cls(**{each.name: config[each.name] for each in fields(cls) if each.name in config} | typed)
 
@@ -239,6 +242,13 @@ class RunSpec:
     @property
     def opens_source(self) -> bool:
         return "source" in self.method.uses or "sources" in self.teachers
+
+
+def _trainer_of(method: MethodSpec, asked: TrainerSpec) -> TrainerSpec:
+    """As much of it as the method can use."""
+    if "learner" not in method.node:
+        return asked
+    return asked.for_inner_fits() if method.node.get("member") else TrainerSpec()
 
 
 def declared_logs(method: Config) -> list[tuple[str, str]]:

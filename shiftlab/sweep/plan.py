@@ -45,6 +45,8 @@ class Plan:
         for combination in combinations(self.composer, overrides):
             composed = compose_cell(self.composer, combination)
             config = composed.config | (extra or {})
+            if config["scenario"]["name"] == "custom":
+                config["named_by_files"] = True
             typed = [
                 each for each in combination if top_key(each) not in OPTIONS and each not in composed.unknown
             ]

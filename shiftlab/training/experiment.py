@@ -9,7 +9,6 @@ from shiftlab.assessing.record import Assessment
 from shiftlab.datamodules.errors import Finding
 from shiftlab.datamodules.formats.classifiers import COLUMN_ORDER, Scores
 from shiftlab.datamodules.scenario import Scenario
-from shiftlab.datamodules.splitting.folds import hold_out_fold
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.datamodules.store import digest
 from shiftlab.files import write_atomically, write_json
@@ -28,11 +27,11 @@ from shiftlab.training.backtest import run_backtest
 from shiftlab.training.findings import a_distance, data_findings, model_findings, without_data
 from shiftlab.training.fitting import train
 from shiftlab.training.goal import Goal
-from shiftlab.training.kept_teachers import with_outside_scores
 from shiftlab.training.learner import Journal, Task
+from shiftlab.training.preparing import held_out_rows, split_and_teachers
 from shiftlab.training.scoring import score_predictor, score_teachers
 from shiftlab.training.student_checks import student_warnings
-from shiftlab.training.teachers import Teacher, load_teachers
+from shiftlab.training.teachers import Teacher
 
 if TYPE_CHECKING:
     from shiftlab.assessing.evidence import Evidence
@@ -69,23 +68,21 @@ def run_cell(
         write_config(folder, cell.config | {"precision": precision})
         with using_threads(provenance["threads"]):
             scenario = build_scenario(spec, opened)
-            split = scenario.split(spec.store, spec.seed, "source" in spec.method.uses)
-            if spec.fold is not None:
-                split = hold_out_fold(split, spec.seed, **spec.fold)
             goal = Goal.of(spec.goal, scenario.class_names)
-            teachers = load_teachers(spec, scenario, split)
-            if spec.method.keeps_teachers:
-                split, teachers = with_outside_scores(split, teachers)
+            split, teachers = split_and_teachers(spec, scenario)
             require_unchanged_inputs(cell, scenario)
 
             def diagnostics() -> list[Any]:
                 offered = {"split": split, "figures_dir": folder.figures}
                 return [instantiate(node, **offered) for node in spec.diagnostics.values()]
 
-            with WandbMirror(cell, folder, provenance["id"]) as mirror:
-                journal = Journal(folder, diagnostics, mirror.log_curves, title)
+            with WandbMirror(cell, folder, provenance["id"], provenance.get("commit")) as mirror:
+                held_out = held_out_rows(spec, scenario, split)
+                journal = Journal(folder, diagnostics, mirror.log_curves, title, held_out, mirror.run)
                 networks = [(teacher.name, teacher.network) for teacher in teachers]
-                task = Task(scenario.class_names, spec.seed, device, precision, networks, journal, goal)
+                task = Task(
+                    scenario.class_names, spec.seed, device, precision, networks, journal, goal, spec.trainer
+                )
                 result = finish(_train(cell, scenario, split, teachers, task, journal))
                 result["code"] = digest(provenance["code"])
                 record_files(folder, provenance)
@@ -162,6 +159,8 @@ def _train(
         "classes": scenario.classes,
         "confusion_matrix": scored.confusion_matrix,
     }
+    if fitted.selection is not None:
+        result["selection"] = fitted.selection + ", as an oracle" * result["oracle"]
     if evidence is None:
         return Finished(folder, result, split, None, None)
     known = split.training.source or evidence.reference

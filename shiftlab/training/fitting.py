@@ -1,10 +1,7 @@
 """From a split to the final model: the learner's, aimed at the user's goal and calibrated."""
 
-import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,8 +20,8 @@ from shiftlab.training import finetuning
 from shiftlab.training.committee.departure import AS_GIVEN
 from shiftlab.training.goal import moved
 from shiftlab.training.learner import Fitted, Task, build_learner
-from shiftlab.training.one_sided_labels import are_one_sided, explanation, without_labels
-from shiftlab.training.teachers import Teacher, stack_scores
+from shiftlab.training.preparing import asks_committee_first, training_data
+from shiftlab.training.teachers import Teacher
 
 if TYPE_CHECKING:
     from shiftlab.assessing.evidence import Evidence
@@ -83,30 +80,11 @@ def train(
     teachers: Sequence[Teacher] = (),
     backtest: Backtest | None = None,
 ) -> Trained:
-    method = spec.method
-    data = replace(
-        split.training,
-        teacher_scores=stack_scores(teachers, split.target_positions),
-        oracle=split.oracle_rows(method.oracle) if method.oracle else None,
-    )
-    goal, learner = task.goal, build_learner(method)
-    data, remarks = goal.narrow(data, scenario.class_names), []
-    may_do_without = spec.own is not None and "target_labels" in method.uses and not method.needs_labels
-    if may_do_without and are_one_sided(data, task.class_count, partial(_guessed, split, data, task)):
-        remarks.append(explanation(data.target.labels, scenario.class_names))
-        split = without_labels(split)
-        data = replace(data, target=split.training.target)
-    committee_first = method.node.get("committee_first", False) and bool(method.backbone and data.source)
-    if method.backbone and data.source is not None:
-        _announce_finetuning(spec, data, task, split.frozen is None and (committee_first or spec.assessed))
-        if split.frozen is None and (committee_first or spec.assessed):
-            split = replace(split, frozen=finetuning.frozen_split(split, method.backbone, task))
-    if committee_first and split.frozen is not None:
-        frozen = goal.narrow(split.frozen.training, scenario.class_names)
-        data = replace(data, teacher_scores=finetuning.committee_scores(frozen, task))
+    goal, learner = task.goal, build_learner(spec.method)
+    data, split, remarks = training_data(spec, scenario, split, task, teachers)
     fitted = learner.fit(data, task)
     fitted = replace(fitted, warnings=[*remarks, *fitted.warnings])
-    if committee_first:
+    if asks_committee_first(spec, data):
         fitted = replace(fitted, predictor=finetuning.reconciled(fitted.predictor, data, task.device))
     if backtest is not None and backtest.adapted_share < 1:
         fitted = _restrained(fitted, backtest.adapted_share, task.class_count)
@@ -118,16 +96,6 @@ def train(
     return Trained(
         data, fitted, predictor, final, goal.decision(final, data), assessor, _familiarity(spec, data, final)
     )
-
-
-def _guessed(split: Split, data: TrainingData, task: Task) -> np.ndarray:
-    """Each target row's class, by the teachers or else by a simple model of the source."""
-    if data.teacher_scores is not None:
-        return data.teacher_scores.sum(1).argmax(1)
-    from shiftlab.assessing.simple_models import unadapted_predictions  # it brings scikit-learn
-
-    seen = split.frozen.training if split.frozen else data
-    return unadapted_predictions(seen, task.class_count, seen.target.inputs)[0]
 
 
 def _restrained(fitted: Fitted, share: float, class_count: int) -> Fitted:
@@ -152,15 +120,6 @@ def _familiarity(spec: RunSpec, data: TrainingData, predictor: Predictor) -> "Fa
     from shiftlab.training.familiarity import Familiarity  # most runs need not wait for scikit-learn
 
     return Familiarity.of(data, predictor)
-
-
-def _announce_finetuning(spec: RunSpec, data: TrainingData, task: Task, frozen_too: bool) -> None:
-    journal = task.journal
-    if journal and journal.progress_title and not journal.folder.checkpoint.exists():
-        minutes = math.ceil(finetuning.expected_seconds(spec.method, data, task, frozen_too) / 60)
-        logging.getLogger(__name__).info(
-            f"Fine-tuning will take about {minutes:,} minute{'s' * (minutes > 1)}."
-        )
 
 
 def _assessor(

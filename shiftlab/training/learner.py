@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from torch import nn
 
+from shiftlab.datamodules.held_out import HeldOutRows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.predictor import NetworkPredictor, Predictor
 from shiftlab.runs.folder import RunFolder
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import MethodSpec
+from shiftlab.specs.trainer import TrainerSpec
 from shiftlab.training.goal import Goal
 
 Curves = list[dict[str, float]]
@@ -26,6 +28,9 @@ class Journal:
     """Makes the Lightning callbacks that may see the truth."""
     on_curves: Callable[[Curves], None]
     progress_title: str | None
+    held_out: HeldOutRows | None = None
+    """For a Trainer's validation."""
+    wandb_run: Any = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Task:
     """Each one's name, and its network if that takes the rows as they are."""
     journal: Journal | None = None
     goal: Goal = field(default_factory=Goal)
+    trainer: TrainerSpec = field(default_factory=TrainerSpec)
 
     @property
     def class_count(self) -> int:
@@ -64,6 +70,8 @@ class Fitted:
     curves: Curves = field(default_factory=list)
     earlier_seconds: float = 0.0
     """Spent before the fit was resumed."""
+    selection: str | None = None
+    """How the model was chosen, if it is not the last of its schedule."""
     system: Any = None
     """The LightningModule, if there is one."""
     is_calibrated: bool = False

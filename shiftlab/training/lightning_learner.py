@@ -1,4 +1,4 @@
-"""A method that is a LightningModule, with its DataModule and callbacks."""
+"""A method that is a LightningModule: `assemble`, a Trainer, and the run's folder."""
 
 import json
 import logging
@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 from lightning import Callback, LightningDataModule, LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from lightning.pytorch.utilities.exceptions import SIGTERMException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
+from torch.multiprocessing import ProcessRaisedException
 
-from shiftlab.callbacks.losses import Losses
 from shiftlab.callbacks.progress import Progress
 from shiftlab.callbacks.record import AtomicCheckpointIO, Record
-from shiftlab.callbacks.reseed import Reseed
 from shiftlab.datamodules.contract import HasDetails
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.description import describe
@@ -23,7 +23,9 @@ from shiftlab.models.devices import distrust_card_count
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import MethodSpec
-from shiftlab.training.learner import Fitted, Task
+from shiftlab.training import trainer_parts
+from shiftlab.training.assembly import Run, assemble
+from shiftlab.training.learner import Fitted, Journal, Task
 
 distrust_card_count()
 
@@ -33,81 +35,89 @@ class LightningLearner:
         self.method = method
 
     def fit(self, data: TrainingData, task: Task) -> Fitted:
-        node, journal, record = self.method.node, task.journal, None
-        if self.method.follow_target:
-            from shiftlab.training.follow_target import following
-
-            data = following(data, task, "target_labels" in self.method.uses)
-        torch.manual_seed(task.seed)
-        system = instantiate(
-            node["system"],
-            input_shape=data.input_shape,
-            class_count=task.class_count,
-            teacher_count=len(task.teachers),
-            teacher_networks=[network for _, network in task.teachers],
-        )
-        datamodule = instantiate(node["datamodule"], data=data, seed=task.seed)
-        callbacks = [instantiate(each) for each in node.get("callbacks", {}).values() if each is not None]
-        if journal is not None:
-            json.dumps(describe(system.predictor()))  # a network that cannot be saved fails before training
-            system.configure_optimizers()  # and so does an optimiser with a bad setting
-            record = Record(journal.folder.curves, journal.folder.checkpoint, journal.on_curves)
-            progress = [Progress(journal.progress_title)] if journal.progress_title else []
-            callbacks += [*journal.diagnostics(), *progress, record]
-        checkpoint = None if record is None else record.checkpoint
-        fit(
-            system,
-            datamodule,
-            callbacks,
-            self.method.steps,
-            task.seed,
-            task.device,
-            task.precision,
-            checkpoint,
-        )
+        run = assemble(self.method, data, task, task.journal.held_out if task.journal else None)
+        if task.journal is None:
+            options = instantiate(task.trainer.for_inner_fits().options)
+            fit(run.system, run.datamodule, run.epochs, task.device, precision=run.precision, **options)
+            recorded = {}
+        else:
+            recorded = _fit_in_folder(run, task, task.journal)
+        system, names = run.system, [name for name, _ in task.teachers]
         return Fitted(
-            NetworkPredictor(system.predictor(), getattr(system, "outputs", "logits"), task.device),
-            system.details([name for name, _ in task.teachers]) if isinstance(system, HasDetails) else {},
-            curves=record.rows if record else [],
-            earlier_seconds=record.earlier_seconds if record else 0.0,
+            NetworkPredictor(system.predictor(), system.outputs, task.device),
+            system.details(names) if isinstance(system, HasDetails) else {},
             system=system,
+            **recorded,
         )
+
+
+def _fit_in_folder(run: Run, task: Task, journal: Journal) -> dict[str, Any]:
+    """Starts or resumes. Returns the fields of `Fitted` that the folder has kept track of."""
+    json.dumps(describe(run.system.predictor()))  # a network that cannot be saved fails before training
+    run.system.configure_optimizers()  # and so does an optimiser with a bad setting
+    folder, options = journal.folder, trainer_parts.options(task.trainer, journal)
+    is_spawned = "strategy" in options
+    record = Record(folder.curves, folder.checkpoint, None if is_spawned else journal.on_curves)
+    progress = [Progress(journal.progress_title)] if journal.progress_title else []
+    callbacks = [*journal.diagnostics(), *progress, *options.pop("callbacks"), record]
+    resume = folder.checkpoint if folder.checkpoint.is_file() else None
+    fit(
+        run.system,
+        run.datamodule,
+        run.epochs,
+        task.device,
+        callbacks,
+        resume,
+        precision=run.precision,
+        **options,
+    )
+    if is_spawned:
+        record.read_back()
+    return {
+        "curves": record.rows,
+        "earlier_seconds": record.earlier_seconds,
+        "selection": trainer_parts.selection(
+            [*callbacks, *run.system.method_callbacks], len(record.rows), run.epochs
+        ),
+    }
 
 
 def fit(
     system: LightningModule,
     datamodule: LightningDataModule,
-    callbacks: Sequence[Callback],
-    steps: int,
-    seed: int,
+    epochs: int,
     device: str = "cpu",
-    precision: Any = "32-true",
-    checkpoint: Path | None = None,
+    callbacks: Sequence[Callback] = (),
+    resume: Path | None = None,
+    **options: Any,
 ) -> None:
-    """Epoch 0 and `steps` more, from the checkpoint if there is one."""
+    """A stock Trainer's fit, but quiet, and with no validation, logger or checkpoint unless asked."""
     for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     place = torch.device(device)
+    usual: dict[str, Any] = {
+        "accelerator": place.type,
+        "devices": 1 if place.index is None else [place.index],
+        "max_epochs": epochs,
+        "callbacks": list(callbacks),
+        # LightningEnvironment turns off Lightning's SLURM requeue, which would race the launcher's.
+        "plugins": [LightningEnvironment(), AtomicCheckpointIO()],
+        "enable_checkpointing": any(isinstance(callback, Checkpoint) for callback in callbacks),
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "logger": False,
+        "limit_val_batches": 0,
+        "num_sanity_val_steps": 0,
+    }
     with warnings.catch_warnings():
         # Advice on workers, loggers and optimisers, none of which applies to rows that are taken by index.
         warnings.filterwarnings("ignore", module=r"lightning\.")
-        trainer = Trainer(
-            accelerator=place.type,
-            devices=1 if place.index is None else [place.index],
-            precision=precision,
-            max_epochs=steps + 1,
-            callbacks=[Reseed(seed), Losses(), *callbacks],
-            # LightningEnvironment turns off Lightning's SLURM requeue, which would race the launcher's.
-            plugins=[LightningEnvironment(), AtomicCheckpointIO()],
-            reload_dataloaders_every_n_epochs=1,
-            enable_checkpointing=any(isinstance(callback, Record) for callback in callbacks),
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            logger=False,
-        )
-        resume = checkpoint if checkpoint is not None and checkpoint.is_file() else None
         try:
-            trainer.fit(system, datamodule=datamodule, ckpt_path=resume, weights_only=True)
+            Trainer(**usual | options).fit(system, datamodule=datamodule, ckpt_path=resume, weights_only=True)
+        except MisconfigurationException as error:
+            raise ValueError(f"Lightning refuses this: {error}") from error
+        except ProcessRaisedException as error:
+            raise RuntimeError(str(error).strip().splitlines()[-1]) from error
         except SIGTERMException:
             # Lightning would exit with status 0.
             raise SystemExit(143) from None

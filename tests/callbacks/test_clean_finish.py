@@ -1,8 +1,7 @@
 import pytest
 
 from shiftlab.callbacks.clean_finish import CleanFinish
-from shiftlab.training.lightning_learner import fit
-from tests.support import Batches
+from tests.support import fit
 from tests.systems.test_atda import make_system, part
 
 
@@ -10,5 +9,5 @@ from tests.systems.test_atda import make_system, part
 def test_the_last_share_of_the_batches_is_not_augmented(share, augmented_batches):
     seen = []
     system = make_system(augmentation=lambda inputs: seen.append(inputs) or inputs)
-    fit(system, Batches([{"labelers": part(8)}] * 4), [CleanFinish(share)], steps=1, seed=0)
+    fit(system, [{"labelers": part(8)}] * 4, [CleanFinish(share)], steps=1)
     assert len(seen) == augmented_batches

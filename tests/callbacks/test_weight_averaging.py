@@ -9,14 +9,15 @@ from shiftlab.callbacks.weight_averaging import WeightAveraging
 from shiftlab.datamodules.contract import Part
 from shiftlab.models import networks
 from shiftlab.systems.supervised import Supervised
-from shiftlab.training.lightning_learner import fit
-from tests.support import Batches
+from tests.support import fit
 
 
 def train(*callbacks):
     """The system, and its weight and rate after each of 2 x 4 updates."""
     torch.manual_seed(0)
-    system = Supervised([3], 2, networks.encoder, networks.head, partial(torch.optim.SGD, lr=1.0))
+    system = Supervised(
+        networks.encoder, networks.head, partial(torch.optim.SGD, lr=1.0), input_shape=[3], class_count=2
+    )
     weights, rates, watcher = [system.head[0].weight.detach().clone()], [], Callback()
 
     def watch(trainer, *_):
@@ -25,7 +26,7 @@ def train(*callbacks):
 
     watcher.on_train_batch_end = watch
     batches = [{"labeled": Part(torch.randn(4, 3), torch.randint(2, (4,)))} for _ in range(4)]
-    fit(system, Batches(batches), [*callbacks, watcher], steps=1, seed=0)
+    fit(system, batches, [*callbacks, watcher], steps=1)
     return system, weights, rates
 
 

@@ -23,9 +23,9 @@ def atda_run(tmp_path_factory):
 def test_a_teacher_is_trained_once_for_all_draws_and_methods(shiftlab, tmp_path, monkeypatch):
     fits, fit = [], lightning_learner.fit
 
-    def counting(system, *arguments):
+    def counting(system, *arguments, **options):
         fits.extend([system] * isinstance(system, Supervised))
-        fit(system, *arguments)
+        fit(system, *arguments, **options)
 
     monkeypatch.setattr(lightning_learner, "fit", counting)
     cache = f"cache_dir={tmp_path / 'cache'}"

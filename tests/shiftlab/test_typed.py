@@ -13,8 +13,7 @@ from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import MethodSpec
-from shiftlab.training.lightning_learner import fit
-from tests.support import METHODS, Batches
+from tests.support import METHODS, fit
 
 
 def dry(shiftlab, arguments, status=0):
@@ -111,7 +110,7 @@ class TwoRates(LightningModule):
 @pytest.mark.parametrize("schedule", [LearningRateDrop(1), InverseDecay(), LinearDecay(1)], ids=type)
 def test_a_schedule_keeps_each_groups_own_rate(schedule):
     system = TwoRates()
-    fit(system, Batches([torch.ones(1, 1)] * 2), [schedule], 1, 0)
+    fit(system, [torch.ones(1, 1)] * 2, [schedule], 1)
     slow, fast = (group["lr"] for group in system.trainer.optimizers[0].param_groups)
     assert fast < 0.1
     assert slow == pytest.approx(fast / 10)

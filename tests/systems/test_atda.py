@@ -12,17 +12,15 @@ from shiftlab.models import networks
 from shiftlab.models.selection import agreed_labels
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.systems.atda import ATDA
-from shiftlab.training.lightning_learner import fit
-from tests.support import Batches
+from tests.support import fit
 
 
 def make_system(**options):
     torch.manual_seed(0)
     encoder = partial(networks.encoder, units=[6], batch_norm=True)
     head = partial(networks.head, units=[5], batch_norm=True)
-    return ATDA(
-        [4], 3, encoder, head, head, partial(torch.optim.SGD, lr=0.1, momentum=0.9), 0.9, 0.3, **options
-    )
+    settings = {"optimizer": partial(torch.optim.SGD, lr=0.1, momentum=0.9), "weight_constraint": 0.3}
+    return ATDA(encoder, head, threshold=0.9, input_shape=[4], class_count=3, **settings | options)
 
 
 def part(rows):
@@ -58,7 +56,7 @@ def test_with_one_head_the_target_head_labels_and_nothing_is_constrained():
         optimizer.zero_grad()
         (weight * cross_entropy(reference(x), y)).backward()
         optimizer.step()
-    fit(system, Batches([batch]), [], steps=0, seed=0)
+    fit(system, [batch])
     torch.testing.assert_close(
         dict(system.predictor().named_parameters()), dict(reference.named_parameters())
     )
@@ -70,7 +68,7 @@ def test_the_authors_keep_unlabelled_rows_out_of_the_pseudo_labelled_batch(joins
     system, seen = make_system(unlabeled_with_pseudo_labels=joins), []
     system.encoder.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
     batch = {"labelers": part(8), "target_head": part(16), "unlabeled": part(5)}
-    fit(system, Batches([batch]), [], steps=1, seed=0)
+    fit(system, [batch], steps=1)
     assert seen == sizes
 
 
@@ -80,7 +78,7 @@ def test_from_mnist_to_svhn_the_papers_budget_has_the_authors_rates_and_scores()
     system.make_optimizer = instantiate(method.node["system"]["optimizer"])
     system.on_train_batch_start = lambda *_: rates.append(system.trainer.optimizers[0].param_groups[0]["lr"])
     schedule = instantiate(method.node["callbacks"]["learning_rate"])
-    fit(system, Batches([{"labelers": part(8)}]), [schedule], method.steps, seed=0)
+    fit(system, [{"labelers": part(8)}], [schedule], method.steps)
     assert rates == pytest.approx([0.01] * 10 + [0.001] * 20)
     heads = make_system(unit_second_scores=method.node["system"]["unit_second_scores"]).heads(part(8).inputs)
     torch.testing.assert_close(heads["f2"].norm(dim=1), torch.ones(8))
@@ -92,7 +90,7 @@ def test_the_two_phase_update_equals_plain_pytorch(options):
     reference, unablated = copy.deepcopy(system), copy.deepcopy(system)
     batches = [{"labelers": part(8), "target_head": part(16)} for _ in range(3)]
     batches[0]["unlabeled"] = part(5)
-    fit(system, Batches(batches), [], steps=0, seed=0)
+    fit(system, batches)
     plain_updates(reference, batches, **options)
     plain_updates(unablated, batches)
     torch.testing.assert_close(system.state_dict(), reference.state_dict())
@@ -113,7 +111,7 @@ def test_which_parts_learn(options, pseudo_rows, trained):
     system = make_system(**options)
     before = copy.deepcopy(dict(system.named_parameters()))
     batch = {"labelers": part(8)} | ({"target_head": part(pseudo_rows)} if pseudo_rows else {})
-    fit(system, Batches([batch]), [], steps=0, seed=0)
+    fit(system, [batch])
     changed = {name for name, value in system.named_parameters() if not torch.equal(value, before[name])}
     assert {name.partition(".")[0] for name in changed} == trained
 

@@ -7,9 +7,8 @@ import yaml
 from shiftlab.config.composer import Composer
 from shiftlab.datamodules.contract import Part
 from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
 from tests.models.test_selection import EVEN, logits
-from tests.support import ROOT, Batches
+from tests.support import ROOT, fit
 from tests.systems.test_atda import make_system, part, plain_updates
 
 IMAGE_SCENARIOS = ("svhn_mnist", "mnist_svhn", "mnist_mnistm", "drawnsigns_gtsrb", "usps_mnist")
@@ -24,7 +23,7 @@ def test_granted_labels_and_augmentation_enter_both_phases_but_not_the_labelling
     system = make_system(augmentation=torch.exp)
     reference, labeled = copy.deepcopy(system), part(3)
     batches = [{"labelers": part(8), "target_head": part(16)} for _ in range(2)]
-    fit(system, Batches([batch | {"labeled": labeled} for batch in batches]), [], steps=0, seed=0)
+    fit(system, [batch | {"labeled": labeled} for batch in batches])
 
     def written_out(each):
         return Part(torch.cat([each.inputs, labeled.inputs]).exp(), torch.cat([each.labels, labeled.labels]))

@@ -16,8 +16,7 @@ from shiftlab.systems.drcn import DRCN
 from shiftlab.systems.dsn import DSN
 from shiftlab.systems.knn_ad import KnnAd
 from shiftlab.systems.mmd import MMD
-from shiftlab.training.lightning_learner import fit
-from tests.support import Batches
+from tests.support import fit
 
 SHAPE = [7, 9, 3]
 SGD = partial(torch.optim.SGD, lr=0.1)
@@ -36,7 +35,7 @@ def batch():
 
 def trained(system, batches, steps):
     system = copy.deepcopy(system)
-    fit(system, Batches(batches), [], steps, seed=0)
+    fit(system, batches, [], steps)
     return system
 
 
@@ -49,7 +48,7 @@ def differ(first, second):
 def test_dann_equals_its_update_written_out():
     system, batches = DANN(*NETWORK, domain_units=[4], reversal=0.5), [batch(), batch()]
     plain = copy.deepcopy(system)
-    fit(system, Batches(batches), [InverseDecay()], steps=1, seed=0)
+    fit(system, batches, [InverseDecay()], steps=1)
     for p, each in zip((0, 0.25, 0.5, 0.75), batches * 2, strict=True):
         source, target = (plain.encoder(each[name].inputs) for name in ("source", "target"))
         class_loss = cross_entropy(plain.head(source), each["source"].labels)

@@ -24,8 +24,7 @@ from shiftlab.systems.fixmatch import FixMatch
 from shiftlab.systems.mcc import MCC
 from shiftlab.systems.self_training import SelfTraining
 from shiftlab.systems.shot import SHOT
-from shiftlab.training.lightning_learner import fit
-from tests.support import Batches, spec, weights
+from tests.support import fit, spec, weights
 
 NETWORK = ([4], 3, partial(networks.encoder, units=[6]), networks.head, partial(torch.optim.SGD, lr=0.5))
 SOURCE, TARGET = 3 * torch.randn(2, 9, 4, generator=torch.Generator().manual_seed(0))
@@ -41,7 +40,7 @@ def seeded():
 def assert_updates(system, gradients):
     """`gradients(system, step)` leaves those of one update, for step 0 and then for step 1."""
     plain = copy.deepcopy(system)
-    fit(system, Batches([BATCH]), [], steps=1, seed=0)
+    fit(system, [BATCH], steps=1)
     for step in (0, 1):
         plain.zero_grad()
         gradients(plain, step)
