@@ -22,6 +22,7 @@ import torch
 from lightning import LightningDataModule
 from PIL import Image
 
+from shiftlab.commands import report as report_command
 from shiftlab.commands.main import main
 from shiftlab.config.composer import Composer
 from shiftlab.config.layers import compose_cell
@@ -75,6 +76,10 @@ class Command:
 
     def elsewhere(self, name):
         return Command(self.output_dir.with_name(name), self.capsys)
+
+    def report(self, *arguments):
+        report_command.main([str(self.output_dir), "--format", "markdown", *arguments])
+        return self.capsys.readouterr().out.replace("\\", "")
 
     def folders(self, method="*"):
         found = self.output_dir.glob(f"*/{method}/*/seed*")

@@ -14,6 +14,7 @@ QUANTITY = (
     r"[-+(<>$€£¥₹ ]*([A-Z]{3} )?\d[\d.,:' /-]*([eE][-+]?\d+)?( ?[%€$)]| [^\W\d]{1,5}|[kKM]|[mkµ]?[glm])?"
     r"|-?[.,]\d+"
 )
+STARS = r"[0-5]([.,][05])?"
 RANGE = r".*\d ?- ?\d.*"
 QUANTITY_AS_CLASSES = (
     "The labels may be a quantity. Each value is taken for a class, so the model knows nothing of their "
@@ -67,7 +68,7 @@ def list_of_tags(names: list[str]) -> str | None:
 
 
 def _is_quantity(counts: pd.Series) -> bool:
-    if len(counts) < FEWEST_QUANTITIES:
+    if len(counts) < FEWEST_QUANTITIES or all(re.fullmatch(STARS, name) for name in counts.index):
         return False
     whole, many = _whole_numbers(counts), len(counts) > MANY_CLASSES
     if len(whole) < 0.9 * len(counts):

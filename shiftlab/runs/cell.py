@@ -35,7 +35,7 @@ class Cell:
     overrides: list[str]
     """What the user typed to get it, without the seed and the options that decide no result."""
     kept_hash: str | None = None
-    """That of a run of format 1 which this one repeats, so that it keeps its folder."""
+    """That of the run which this one repeats, so that one of format 1 keeps its folder."""
     repeats_folder: bool = False
     """The user has named its folder, and so may finish there what other code began."""
 

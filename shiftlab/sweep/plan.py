@@ -64,7 +64,7 @@ class Plan:
         cells = self._cells(config, recorded["overrides"], seeds(overrides, config["seed"]))
         if cells and (changed := {top_key(key): None for key in differing_settings(recorded, cells[0])}):
             log.info(f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run.")
-        elif recorded.get("migrated_from"):
+        else:
             cells = [replace(cell, kept_hash=recorded["hash"]) for cell in cells]
         self._add([replace(cell, repeats_folder=True) for cell in cells])
 

@@ -15,7 +15,7 @@ from shiftlab.datamodules.formats.tables import read_table
 from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed, usual_range
 from shiftlab.datamodules.tables.categories import positions
 from shiftlab.datamodules.tables.dates import holds_dates, moments
-from shiftlab.datamodules.tables.labels import require_classes
+from shiftlab.datamodules.tables.label_kinds import require_classes
 from shiftlab.datamodules.tables.numbers import numbers
 from shiftlab.datamodules.tables.reading import Reading
 from shiftlab.datamodules.tables.roles import find_roles
@@ -247,9 +247,9 @@ def test_a_missing_header_is_said(read, content):
 
 def test_another_encoding_takes_one_option(read):
     content = "x,label\ngrün,a\n"
+    with pytest.raises(InputError, match=r"not UTF-8 text.*scenario\.encoding"):
+        read(content.encode("cp1252"))
     for encoding in ("cp1252", "utf-16"):
-        with pytest.raises(InputError, match=r"not UTF-8 text.*scenario\.encoding"):
-            read(content.encode(encoding))
         assert read(content.encode(encoding), encoding=encoding).text(0).tolist() == ["grün"]
 
 

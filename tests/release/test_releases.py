@@ -98,9 +98,14 @@ def test_an_unfinished_run_resumes(shiftlab, work, method):
     assert_same_predictions(folder / "predictions.csv", finished(method) / "predictions.csv")
 
 
-def test_a_finished_run_is_not_run_again(shiftlab, work):
+def test_a_finished_run_of_older_code_is_kept_whole_beside_its_rerun(shiftlab, work):
     unpack("finished", shiftlab.output_dir, work)
-    assert "Already finished: 1 of 1" in shiftlab(f"repeat={shiftlab.folder('dann')}", short=False).out
+    folder = shiftlab.folder("dann")
+    assert "The code has changed since 1 of 1 ran" in shiftlab(f"repeat={folder}", short=False).out
+    (kept,) = folder.glob("earlier_code/*")
+    for name in ("result.json", "predictions.csv", "model/weights.safetensors"):
+        assert (kept / name).read_bytes() == (finished("dann") / name).read_bytes()
+    assert "Already finished: 1 of 1" in shiftlab(f"repeat={folder}", short=False).out
 
 
 def test_an_old_run_whose_config_was_edited_is_another_run(shiftlab, work):

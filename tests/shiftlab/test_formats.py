@@ -53,7 +53,7 @@ def test_a_format_1_model_opens(model_dir):
 
 @pytest.mark.parametrize(
     ("inputs", "message"),
-    [(np.ones((1, 3)), "takes rows of shape"), (np.array([[1, 1], [np.nan, 1]]), "Row 2")],
+    [(np.ones((1, 3)), "has 3 features, but 2"), (np.array([[1, 1], [np.nan, 1]]), "row 2, column 1")],
 )
 def test_unusable_inputs_are_refused(model_dir, inputs, message):
     with pytest.raises(ValueError, match=message):

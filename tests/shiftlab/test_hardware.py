@@ -191,3 +191,12 @@ def test_the_pretend_device_catches_a_planted_fault(shiftlab, monkeypatch, devic
     monkeypatch.setattr(Supervised, "training_step", lambda self, batch: fault(step(self, batch)))
     with pretending(device):
         assert message in shiftlab("method=source_only", f"device={device}", status=1).err
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, "PASSIVE"), ("ACTIVE", "ACTIVE")])
+def test_idle_threads_sleep_unless_the_user_says_otherwise(shiftlab, monkeypatch, before, after):
+    monkeypatch.setenv("OMP_WAIT_POLICY", before or "")
+    if before is None:
+        monkeypatch.delenv("OMP_WAIT_POLICY")
+    shiftlab("dry_run=true")
+    assert os.environ["OMP_WAIT_POLICY"] == after

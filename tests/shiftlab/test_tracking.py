@@ -1,11 +1,13 @@
 import json
 import shutil
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
 import wandb
 
 from shiftlab.commands import dashboard
+from shiftlab.runs.tracking import has_api_key
 from tests.support import FAULTS, Command
 from tests.wandb_support import history, leet, run_python, serving, summary
 
@@ -129,3 +131,12 @@ def test_trials_are_kept_apart_from_real_runs(shiftlab):
     )
     assert placed(trial)[2:] == ("runs-trials", ["trial"])
     assert placed(winner)[2:] == ("runs", [])
+
+
+def test_a_key_that_wandb_login_has_stored_is_found(tmp_path, monkeypatch):
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert not has_api_key()
+    host = urlsplit(wandb.setup().settings.base_url).netloc
+    (tmp_path / "netrc").write_text(f"machine {host}\n  login user\n  password {'a' * 40}\n")
+    assert has_api_key()

@@ -43,11 +43,11 @@ def test_a_forced_run_replaces_its_logs(shiftlab):
     assert [path.name for path in shiftlab.folder().rglob("metrics*")] == ["metrics.csv"]
 
 
-def test_stopping_by_the_targets_labels_is_said_in_the_result_and_the_report(shiftlab, program):
+def test_stopping_by_the_targets_labels_is_said_in_the_result_and_the_report(shiftlab):
     shiftlab("callbacks=early_stopping", "callbacks.early_stopping.monitor=target_validation_accuracy")
     said = "stopping early by target_validation_accuracy, which uses the target's labels"
     assert shiftlab.result()["selection"] == said
-    assert said in " ".join(program("report", shiftlab.output_dir).out.split())
+    assert said in shiftlab.report()
 
 
 def test_wandb_gets_the_loggers_values_the_commit_and_the_overrides(shiftlab):
@@ -71,19 +71,21 @@ def test_an_install_from_git_knows_its_commit(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("override", "message"),
+    ("override", "message", "status"),
     [
-        ("+trainer.gradient_clip=1", "has no setting 'gradient_clip'"),
-        ("+trainer.num_nodes=2", "stays on one machine"),
-        ("trainer.strategy=fsdp", "choose"),
-        ("+trainer.max_steps=5", "leave max_steps alone"),
-        ("logger=mlflow", "choose from csv, tensorboard, wandb"),
-        ("+callbacks.mine.patience=1", "names no class"),
-        ("trainer.gradient_clip_algorithm=odd", "Lightning refuses this"),
+        ("+trainer.num_nodes=2", "stays on one machine", 2),
+        ("trainer.strategy=fsdp", "choose", 2),
+        ("logger=mlflow", "choose from csv, tensorboard, wandb", 2),
+        ("+callbacks.mine.patience=1", "names no class", 2),
+        ("+trainer.gradient_clip=1", "has no setting 'gradient_clip'", 1),
+        ("+trainer.max_steps=5", "leave max_steps alone", 1),
+        ("trainer.gradient_clip_algorithm=odd", "Lightning refuses this", 1),
     ],
 )
-def test_a_bad_setting_is_one_line(shiftlab, override, message):
-    assert message in shiftlab(override, status=2).err
+def test_a_bad_setting_is_one_line_and_leaves_no_run(shiftlab, override, message, status):
+    (line,) = shiftlab(override, status=status).err.splitlines()
+    assert message in line
+    assert not shiftlab.folders()
 
 
 def test_a_method_without_a_trainer_says_so(shiftlab):

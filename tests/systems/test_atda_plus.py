@@ -5,6 +5,7 @@ import torch
 import yaml
 
 from shiftlab.config.composer import Composer
+from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.contract import Part
 from shiftlab.specs.instantiate import instantiate
 from tests.models.test_selection import EVEN, logits
@@ -15,8 +16,7 @@ IMAGE_SCENARIOS = ("svhn_mnist", "mnist_svhn", "mnist_mnistm", "drawnsigns_gtsrb
 
 
 def method(*overrides):
-    composer = Composer()
-    return composer.resolve(composer.compose(overrides))["method"]
+    return compose_cell(Composer(), overrides).config["method"]
 
 
 def test_granted_labels_and_augmentation_enter_both_phases_but_not_the_labelling():
@@ -76,6 +76,23 @@ def test_the_recipe_for_text_tells_drift_from_an_uneven_target(found, aligned):
     assert (select(scores, scores, EVEN, 1) == 1).sum() == round(aligned * select.last_share)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "pulls"),
+    [
+        (["scenario=amazon_books_dvd"], True),
+        (["scenario=amazon_books_dvd", "scenario.imbalance=2"], False),
+        (["scenario=amazon_books_dvd", "+scenario.absent_classes=1"], False),
+        (["scenario=amazon_books_dvd", "assume.even_classes=false"], False),
+        (["scenario=svhn_mnist"], False),
+        (["scenario=pacs_photo_cartoon"], False),
+    ],
+)
+def test_only_a_target_that_is_known_to_be_even_is_pulled_towards_the_sources_shares(overrides, pulls):
+    callbacks = method("method=atda_plus", *overrides)["callbacks"]
+    assert bool(callbacks["labeler"]["selector"]["alignment"]) == pulls
+    assert pulls or not any((each or {}).get("power") for each in callbacks.values())
+
+
 def test_an_assumption_is_named_above_the_table(shiftlab):
     assert (
         "Augmentation assumes: invert, on printed_handwritten."
@@ -90,3 +107,4 @@ def test_atda_plus_adapts_the_default_scenario(shiftlab):
     )
     assert adapted > max(plain + 0.03, 0.8)
     assert "Augmentation assumes" not in outcome.out
+    assert "Even classes are assumed by atda_plus" in outcome.out

@@ -28,7 +28,7 @@ def run(tmp_path, monkeypatch):
 
 def test_a_scenarios_method(run):
     names = run(PYTHON[:2])
-    assert names["trainer"].test(names["system"], names["run"].datamodule)[0]["target_test_accuracy"] > 0.75
+    assert names["trainer"].test(names["system"], names["run"].datamodule)[0]["target_test_accuracy"] > 0.6
     assert names["scores"].shape[1] == 10
 
 

@@ -14,8 +14,10 @@ OWN_TRAINER = """
 import lightning, shiftlab
 from lightning_ways import Witness
 
-run = shiftlab.build(method="atda_plus", overrides=["recipe.steps=2", "recipe.pretrain_iterations=20", "recipe.iterations=4"])
-trainer = lightning.Trainer(max_epochs=run.epochs, strategy="ddp", accelerator="cpu", devices=2, callbacks=[Witness(".")])
+short = ["recipe.steps=2", "recipe.pretrain_iterations=20", "recipe.iterations=4"]
+run = shiftlab.build(method="atda_plus", overrides=short)
+two = {"strategy": "ddp", "accelerator": "cpu", "devices": 2}
+trainer = lightning.Trainer(max_epochs=run.epochs, callbacks=[Witness(".")], **two)
 trainer.fit(run.system, run.datamodule)
 assert trainer.test(run.system, run.datamodule)[0]["target_test_accuracy"] > 0
 """

@@ -78,7 +78,7 @@ def test_lightnings_callbacks_work_and_the_best_checkpoint_has_the_score_that_ch
     rates = LearningRateMonitor("step")
     stock = trained(run, callbacks=[best, stopping, rates], logger=CSVLogger(tmp_path), log_every_n_steps=1)
     assert stock.current_epoch == 3
-    assert len(rates.lrs) == 2
+    assert len(rates.lrs) == sum(len(each.param_groups) for each in stock.optimizers)
     assert all(rates.lrs.values())
     system = package.ATDA.load_from_checkpoint(best.best_model_path)
     (again,) = stock.validate(system, run.datamodule, verbose=False)

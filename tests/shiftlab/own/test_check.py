@@ -73,9 +73,12 @@ def test_categories_and_gaps_move_too(adapted, tmp_path):
     assert "east" not in json.dumps(
         package.check(adapted, unlabelled(2, line="southeast"), private=True).result
     )
-    assert (
-        "is empty in 100%" in package.check(adapted, unlabelled(2).assign(noise=np.nan)).result["reasons"][0]
+    minor, major = (
+        package.check(adapted, unlabelled(2).assign(**{name: np.nan})) for name in ("noise", "heat")
     )
+    assert "is empty in 100%" in minor.result["warnings"][0]
+    assert "is empty in 100%" in major.result["reasons"][0]
+    assert (minor.holds, major.holds) == (True, False)
 
 
 def test_labels_give_the_real_accuracy(adapted):

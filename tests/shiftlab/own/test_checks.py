@@ -44,25 +44,31 @@ def first_row(value):
 
 
 FAULTS = [
-    ({"pressure": lambda frame: frame["pressure"] / 10}, "'pressure' is about 10 times smaller"),
-    ({"warmth": lambda frame: frame["warmth"] * 1.8 + 32}, "'warmth' is like Fahrenheit for Celsius"),
-    ({"warmth": np.nan}, "empty in "),
-    ({"wind": lambda frame: frame["wind"].str[0]}, "'wind' has new values ("),
-    ({"pressure": first_row(999_999_999)}, "'pressure' holds 999999999 in "),
+    ({"pressure": lambda frame: frame["pressure"] / 10}, "'pressure' is about 10 times smaller", True),
+    ({"warmth": lambda frame: frame["warmth"] * 1.8 + 32}, "'warmth' is like Fahrenheit for Celsius", True),
+    # The model hardly leans on these two columns.
+    ({"warmth": np.nan}, "empty in ", False),
+    ({"wind": lambda frame: frame["wind"].str[0]}, "'wind' has new values (", False),
+    # A code spoils no other row, and counts as a gap in its own.
+    ({"pressure": first_row(999_999_999)}, "'pressure' holds 999999999 in ", False),
 ]
 
 
-@pytest.mark.parametrize(("change", "said"), FAULTS)
-def test_a_fault_is_named_in_training_and_in_prediction(model, change, said):
+@pytest.mark.parametrize(("change", "said", "is_refused"), FAULTS)
+def test_a_fault_is_named_in_training_and_in_prediction(model, change, said, is_refused):
     faulty = weather(2).assign(**change)
-    (warning,) = adapted(weather(0), faulty).result["warnings"]
-    assert said in warning
-    if "999999999" not in said:  # a code spoils no other row, and counts as a gap in its own
+    assert said in adapted(weather(0), faulty).result["warnings"][0]
+    if is_refused:
         with pytest.raises(ValueError, match=r"The column.*pass anyway=True"):
             model.predict(faulty)
     with pytest.warns(UserWarning, match="The column") as caught:
-        model.predict(faulty, anyway=True)
+        model.predict(faulty, anyway=is_refused)
     assert [said in str(each.message) for each in caught] == [True]
+
+
+def test_a_column_that_the_model_leans_on_must_not_go_empty(model):
+    with pytest.raises(ValueError, match=r"'pressure' is empty in.*pass anyway=True"):
+        model.predict(weather(2).assign(pressure=np.nan))
 
 
 def test_a_plain_shift_and_another_spelling_of_yes_are_no_faults(model):

@@ -192,3 +192,21 @@ def test_one_row_a_class_is_enough_to_learn_from():
     source, target = np.float32([[-2], [2]]), np.float32([[-1.5], [1.5]])
     predictor = committee(Rows(source, np.arange(2)), Rows(target, np.full(2, -1)), classes=2).predictor
     assert predictor.scores(target).argmax(1).tolist() == [0, 1]
+
+
+def test_the_committee_for_word_counts_obeys_the_objective():
+    random = np.random.default_rng(0)
+
+    def reviews(rows):
+        is_rare = random.random(rows) < 0.1
+        words = [random.choice(60, 12, p=np.repeat([3, 2] if rare else [2, 3], 30) / 150) for rare in is_rare]
+        texts = [" ".join(f"word{number}" for number in each) for each in words]
+        return pd.DataFrame({"text": texts, "label": np.where(is_rare, "rare", "usual")})
+
+    source, target = reviews(800), reviews(400).drop(columns="label")
+    options = {"text": "text", "text_model": "tfidf"}
+    plain, balanced = (
+        (package.adapt(source, target, objective=objective, **options).predict(target) == "rare").mean()
+        for objective in ("accuracy", "balanced")
+    )
+    assert plain < 0.1 < 0.2 < balanced

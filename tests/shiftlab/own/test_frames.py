@@ -59,7 +59,7 @@ def test_a_missing_category_and_no_rows_give_a_result(frames):
     assert (outcome.predict(target[:0]).shape, outcome.predict_proba(target[:0]).shape) == ((0,), (0, 3))
     with pytest.raises(ValueError, match="the target frame has no rows"):
         package.adapt(source, target[:0])
-    with pytest.raises(TypeError, match="must be a path or a data frame, not ndarray"):
+    with pytest.raises(ValueError, match="takes a data frame with the columns size, weight, colour"):
         outcome.predict(np.zeros((1, 5)))
 
 

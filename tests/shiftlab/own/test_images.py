@@ -1,6 +1,7 @@
 """Folders and lists of images: their layouts, odd files, and sets that stay on disk."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -123,3 +124,18 @@ def test_a_damaged_cache_is_made_again(tmp_path, name):
     np.testing.assert_array_equal(
         cached_rows(tmp_path, keys[::-1], lambda at: iter([rows[::-1][at]])), rows[::-1]
     )
+
+
+def test_a_run_does_not_wait_for_another_that_is_filling_the_cache(tmp_path):
+    keys = [f"{number:064x}" for number in range(6)]
+    rows = np.arange(12, dtype=np.float32).reshape(6, 2)
+
+    def slow(positions):
+        yield rows[positions[:2]]
+        other = pool.submit(cached_rows, tmp_path, keys[4:], lambda at: iter([rows[4:][at]]))
+        np.testing.assert_array_equal(other.result(timeout=30), rows[4:])
+        yield rows[positions[2:]]
+
+    with ThreadPoolExecutor(1) as pool:
+        np.testing.assert_array_equal(cached_rows(tmp_path, keys[:4], slow), rows[:4])
+    np.testing.assert_array_equal(cached_rows(tmp_path, keys, lambda _: pytest.fail("all are there")), rows)

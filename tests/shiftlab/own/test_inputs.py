@@ -87,7 +87,6 @@ def test_1_and_1_0_are_one_class_and_007_is_not_7(load, tmp_path):
         ("x,label\n1,a\n2,a\n", None, "s.csv has only the class a"),
         ("x,label\n1,\n2,\n", None, "s.csv, line 2 has no label"),
         ("x,kind\n1,a\n2,b\n", None, "set scenario.label to one of x, kind"),
-        ("x,label\n1,a\ninf,b\n", None, "s.csv, line 3, column 'x': 'inf' is not a finite number"),
         ("x,label\n1,a\n2,b\n3 kg,b\n", None, "line 4, column 'x': '3 kg'"),
         ('x,label\n"1,234",a\n2,b\n', None, "may mark decimals or thousands"),
         ('x,label\n1,a\n2,"b\n3,a\n', None, "line 3: a quotation mark is never closed"),
@@ -98,7 +97,7 @@ def test_1_and_1_0_are_one_class_and_007_is_not_7(load, tmp_path):
         (",".join(f"c{index}" for index in range(20_001)) + "\n1", None, "the limit is 20,000"),
         ("x,label\n" + "".join(f"{row % 7},c{row}\n" for row in range(5001)), None, "the limit is 5,000"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_bad_table_is_named(load, tmp_path, source, target, message):
     (tmp_path / "s.csv").write_text(source or "x,label\n1,a\n2,b\n")

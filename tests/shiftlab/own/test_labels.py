@@ -8,7 +8,7 @@ import pytest
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.own.data import OwnData
-from shiftlab.datamodules.tables.labels import require_classes
+from shiftlab.datamodules.tables.label_kinds import require_classes
 from shiftlab.datamodules.tables.reading import Reading
 from tests.support import read, write_class_folders
 
@@ -72,7 +72,7 @@ def test_source_rows_with_no_label_are_left_out_and_said(labels):
     ids=range(7),
 )
 def test_a_quantity_or_a_name_is_no_label(values):
-    with pytest.raises(InputError, match=r"not classes\. Group them"):
+    with pytest.raises(InputError, match=r"not classes\..*roup them"):
         require_classes(np.array(list(map(str, values)), object), "t.csv")
 
 

@@ -62,7 +62,7 @@ def test_many_categories_stay_sparse_and_the_model_exports(tmp_path):
     assert rows.shape[1] > 400
     export.main([str(outcome.folder), str(tmp_path / "model.onnx")])
     names, _ = served(tmp_path / "model.onnx", halves(2, "many categories"))
-    assert names.tolist() == list(map(str, outcome.model.predict(rows)))
+    assert names.tolist() == list(map(str, outcome.model.predict(tmp_path / "new.csv")))
 
 
 def test_a_text_stays_outside_the_export_and_the_other_columns_go_inside(tmp_path, capsys):

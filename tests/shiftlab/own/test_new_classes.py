@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import shiftlab
-from shiftlab.datamodules.formats.label_sheet import new_classes
+from shiftlab.datamodules.formats.label_sheet import Entry, new_classes
 from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import inference
@@ -147,7 +147,6 @@ def test_embeddings_of_a_new_class_are_unfamiliar(names, classes):
         assert roc_auc_score(target.labels == 4, inference.scores(found.layer, target.inputs)) > 0.98
 
 
-def test_a_long_name_that_differs_by_a_word_is_a_new_class(tmp_path):
-    known, path = ["2-Wheel Drive, Rear", "All Wheel Drive"], tmp_path / "to_label.csv"
-    pd.DataFrame({"row": [1, 2], "label": "2-Wheel Drive, Front"}).to_csv(path, index=False)
-    assert new_classes(path, "label", known) == ["2-Wheel Drive, Front"]
+def test_a_long_name_that_differs_by_a_word_is_a_new_class():
+    entries = [Entry("2-Wheel Drive, Front", False, f"line {line}") for line in (2, 3)]
+    assert new_classes(entries, ["2-Wheel Drive, Rear", "All Wheel Drive"]) == ["2-Wheel Drive, Front"]

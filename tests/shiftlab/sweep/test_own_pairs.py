@@ -18,22 +18,21 @@ def sweep(shiftlab, tmp_path, monkeypatch):
     return lambda *overrides: shiftlab(*usual, *overrides, short=False)
 
 
-def columns(program, *arguments):
-    lines = program("report", *arguments, "--format", "markdown").out.splitlines()
-    header = next(line for line in lines if line.startswith("|"))
-    return {each.strip().replace("\\", "") for each in header.split("|") if "to" in each}
+def columns(report):
+    header = next(line for line in report.splitlines() if line.startswith("|"))
+    return {each.strip() for each in header.split("|") if "_to_" in each}
 
 
-def test_each_pair_has_its_own_column(sweep, shiftlab, program):
+def test_each_pair_has_its_own_column(sweep, shiftlab):
     sweep("scenario.source=lab.csv,[lab.csv,clinic.csv]", "scenario.target=may/field.csv")
     names = {"lab_to_field", "lab+clinic_to_field"}
     assert {read(each / "result.json")["scenario"] for each in shiftlab.folders()} == names
-    assert columns(program, shiftlab.output_dir) == names
-    assert columns(program, shiftlab.output_dir, "--scenario", "custom") == names
+    assert columns(shiftlab.report()) == names
+    assert columns(shiftlab.report("--scenario", "custom")) == names
 
 
-def test_files_of_one_name_are_told_apart_by_their_folders(sweep, shiftlab, program, tmp_path):
+def test_files_of_one_name_are_told_apart_by_their_folders(sweep, shiftlab, tmp_path):
     sweep("scenario.source=lab.csv", "scenario.target=may/field.csv,june/field.csv")
-    assert columns(program, shiftlab.output_dir) == {
+    assert columns(shiftlab.report()) == {
         f"{tmp_path.name}/lab_to_{month}/field" for month in ("may", "june")
     }

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from shiftlab import files
+from shiftlab.report.page import rerun_command
+from shiftlab.report.runs import find_runs
 from shiftlab.runs.damage import damaged_files
 from shiftlab.runs.folder import RunFolder
 from shiftlab.saved_model import load_model
@@ -68,7 +71,9 @@ def test_a_damaged_result_is_made_again(shiftlab):
     assert shiftlab.result()["metrics"] == metrics
 
 
-def test_a_change_in_the_users_code_is_said_aloud(shiftlab, tmp_path, monkeypatch):
+def test_a_change_in_the_users_code_runs_its_cells_again_and_keeps_the_old_results(
+    shiftlab, tmp_path, monkeypatch
+):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     own = shutil.copytree(ROOT / "examples", tmp_path / "own")
     arguments = ("-m", "--config-dir", own, "scenario=moons", "method=entropy,source_only")
@@ -77,12 +82,14 @@ def test_a_change_in_the_users_code_is_said_aloud(shiftlab, tmp_path, monkeypatc
     before = stamps(shiftlab)
     with (own / "entropy.py").open("a") as file:
         file.write("EDITED = True\n")
-    assert "The code has changed since 1 of them ran. force=changed" in shiftlab(*arguments).out
-    assert "averages runs whose code differs" in shiftlab(*arguments, "seed=0,1").out
-    shiftlab(*arguments, "force=changed")
+    old = (shiftlab.folder("entropy") / "result.json").read_bytes()
+    shiftlab(*arguments, "seed=1")
+    assert shiftlab.report().count("entropy code=") == 2
+    assert "The code has changed since 1 of 4 ran" in shiftlab(*arguments, "seed=0,1").out
     after = stamps(shiftlab)
     assert (after[0] != before[0], after[2] == before[1]) == (True, True)
-    assert "code" not in shiftlab(*arguments, "seed=0,1").out.replace(str(tmp_path), "")
+    assert [path.read_bytes() for path in shiftlab.output_dir.rglob("earlier_code/*/result.json")] == [old]
+    assert "code" not in shiftlab.report().replace(str(tmp_path), "")
 
 
 def test_changed_data_is_a_new_run(shiftlab, tmp_path):
@@ -107,12 +114,13 @@ def test_a_run_is_repeated_from_its_folder_alone(shiftlab, tmp_path):
     )
 
 
-def test_a_resumed_run_keeps_its_threads_and_sums_its_seconds(shiftlab):
+@pytest.mark.parametrize(("typed", "threads"), [("auto", 1), (2, 2)])
+def test_a_resumed_run_keeps_its_threads_unless_typed_and_sums_its_seconds(shiftlab, typed, threads):
     shiftlab(*FAULT, "diagnostics.fault.action=raise", "diagnostics.fault.step=2", status=1)
     earlier = float((shiftlab.folder() / "curves.csv").read_text().splitlines()[-1].split(",")[1])
-    shiftlab("threads=2")
+    shiftlab(f"threads={typed}")
     provenance = read(shiftlab.folder() / "provenance.json")
-    assert (provenance["threads"], provenance["resumes"]) == (1, 1)
+    assert (provenance["threads"], provenance["resumes"]) == (threads, 1)
     assert float((shiftlab.folder() / "curves.csv").read_text().splitlines()[-1].split(",")[1]) > earlier
     assert not (shiftlab.folder() / "error.txt").exists()
 
@@ -184,3 +192,10 @@ def test_skipping_a_run_that_lacks_what_is_asked_for_is_said(shiftlab):
     assert notice in shiftlab("diagnostics=full").out
     shiftlab("seed=1")
     assert notice in shiftlab("seed=1", "evidence=true").out
+
+
+def test_the_reports_command_repeats_a_run_of_the_users_own_code(shiftlab):
+    shiftlab(*FAULTS, "method=plain")
+    _, *arguments = shlex.split(rerun_command(find_runs(shiftlab.output_dir)))
+    assert "trust_code=true" in arguments
+    shiftlab(*arguments, short=False)
