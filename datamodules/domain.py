@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 DIGITS = tuple("0123456789")
@@ -41,6 +41,10 @@ class Domain(ABC):
     def checksums(self, store: Store) -> dict[str, str]:
         """Part of a run's hash, so that other data makes another run."""
         return {file.path: store.checksum(file) for file in self.files}
+
+    def blocks(self, rows: Rows, store: Store) -> tuple[Block, ...]:
+        """What the stretches of its rows are, if it knows more of that than the scenario does."""
+        return ()
 
     def preprocessing(self) -> list[dict[str, Any]]:
         """The steps from a raw input to one of this set's rows, for the saved model."""

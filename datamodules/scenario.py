@@ -154,8 +154,9 @@ class Scenario:
                         f"but those of {self.target.name} have {rows.inputs.shape[1:]}"
                     )
             source, source_validation = self._hold_out(concatenate(parts), for_source)
+        described = self.target.blocks(rows, store) or self.blocks(rows)
         return Split(
-            TrainingData(source, replace(rows, labels=granted).take(positions), described=self.blocks(rows)),
+            TrainingData(source, replace(rows, labels=granted).take(positions), described=described),
             Truth(
                 rows.labels[positions],
                 np.searchsorted(positions, validation),

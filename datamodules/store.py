@@ -42,6 +42,8 @@ class DataFile:
     """`algorithm:digest`. Only downloads are checked, so a repacked copy put in place by hand works."""
     by_hand: bool = False
     """The address is a page to visit, not a file to download."""
+    other_paths: tuple[str, ...] = ()
+    """Patterns for where else people have it, such as the folder into which an archive unpacks."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,16 @@ class Store:
         return cls(*(each.expanduser().absolute() for each in (data, cache)))
 
     def has(self, file: DataFile) -> bool:
-        return (self.data_dir / file.path).exists()
+        return self._place(file).exists()
+
+    def _place(self, file: DataFile) -> Path:
+        usual = self.data_dir / file.path
+        others = (path for pattern in file.other_paths for path in sorted(self.data_dir.glob(pattern)))
+        return usual if usual.exists() else next(others, usual)
 
     def fetch(self, file: DataFile) -> Path:
         """The file's path, after downloading it if it is missing."""
-        path = self.data_dir / file.path
+        path = self._place(file)
         if path.exists():
             return path
         advice = f"Get it from {file.url} and save it as {path}"
@@ -104,7 +111,8 @@ class Store:
             ) from error
 
     def checksum(self, file: DataFile) -> str:
-        return file_checksum(self.fetch(file))
+        path = self.fetch(file)
+        return folder_checksum(path) or file_checksum(path)
 
     def cached(
         self, name: str, key: object, build: Callable[[], dict[str, np.ndarray]]

@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy, normalize, relu
 # The 19 kernels of Bousmalis et al. 2016.
 MMD_VARIANCES = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 15, 20, 25, 30, 35, 100, 1e3, 1e4, 1e5, 1e6)
 SCALED_KERNELS = (1, 2, 4, 8, 16)
+JOINT_BANDWIDTHS, PROBABILITY_BANDWIDTH = (0.25, 0.5, 1, 2, 4), 1.68
 
 
 def weight_constraint(first: Tensor, second: Tensor, rows: int | None = None) -> Tensor:
@@ -56,9 +57,29 @@ def scaled_mmd(first: Tensor, second: Tensor) -> Tensor:
         distances = _squared_distances(torch.cat([first, second]).float())
         relative = distances / distances.mean().clamp(min=1e-12)
         kernel = (-relative * relative.new_tensor(SCALED_KERNELS)[:, None, None]).clamp(min=-40).exp().sum(0)
-        count = len(first)
-        within = _off_diagonal_mean(kernel[:count, :count]) + _off_diagonal_mean(kernel[count:, count:])
-        return within - 2 * kernel[:count, count:].mean()
+        return _unbiased_mmd(kernel, len(first))
+
+
+def joint_mmd(features: Tensor, probabilities: Tensor, source_rows: int) -> Tensor:
+    """JAN's unbiased estimate, for the product of two layers' kernels. The source's rows come first.
+
+    As in the authors' code, five bandwidths follow the features' scale, and the probabilities' is fixed.
+    """
+    if min(source_rows, len(features) - source_rows) < 2:
+        return features.new_zeros(())
+    with torch.autocast(features.device.type, enabled=False):
+        distances = _squared_distances(features.float())
+        scale = _off_diagonal_mean(distances.detach()).clamp(min=1e-12)
+        bandwidths = scale * distances.new_tensor(JOINT_BANDWIDTHS)[:, None, None]
+        of_features = (-distances / bandwidths).clamp(min=-40).exp().sum(0)
+        of_classes = (-_squared_distances(probabilities.float()) / PROBABILITY_BANDWIDTH).exp()
+        return _unbiased_mmd(of_features * of_classes, source_rows)
+
+
+def _unbiased_mmd(kernel: Tensor, count: int) -> Tensor:
+    """Between the first `count` rows and the others."""
+    within = _off_diagonal_mean(kernel[:count, :count]) + _off_diagonal_mean(kernel[count:, count:])
+    return within - 2 * kernel[:count, count:].mean()
 
 
 def _squared_distances(rows: Tensor) -> Tensor:
@@ -127,6 +148,13 @@ def class_confusion(logits: Tensor, temperature: float) -> Tensor:
         probabilities = softened.softmax(1)
         confusion = (probabilities.T * certainty_weights(softened)) @ probabilities
         return 1 - (confusion.diagonal() / confusion.sum(1).clamp(min=1e-12)).mean()
+
+
+def avoidance(logits: Tensor, classes: Tensor) -> Tensor:
+    """MDD's mean of -log(1 - p) for each row's class, from logits (N, K), in a form that stays finite."""
+    logits = logits.float()
+    others = logits.scatter(1, classes[:, None], -torch.inf)
+    return (logits.logsumexp(1) - others.logsumexp(1)).mean()
 
 
 def information(logits: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """What makes a method whole in any Trainer: its callbacks, evaluation and checkpoints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import torch
@@ -84,10 +84,13 @@ class Method(LightningModule):
         if self.updates_itself:
             self.automatic_optimization = True
 
-    def update(self, optimizer: Optimizer, loss: Tensor) -> None:
-        optimizer.zero_grad()
+    def update(self, optimizers: Optimizer | Sequence[Optimizer], loss: Tensor) -> None:
+        chosen = optimizers if isinstance(optimizers, Sequence) else [optimizers]
+        for optimizer in chosen:
+            optimizer.zero_grad()
         self.manual_backward(loss)
-        optimizer.step()
+        for optimizer in chosen:
+            optimizer.step()
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         if self.updates_itself and self.trainer.gradient_clip_val:

@@ -6,6 +6,31 @@ stand_ins:
   drawnsigns_gtsrb: synsigns_gtsrb
 # Figure 5, whose caption says "about 97%".
 longer_run: {method: atda, ablation: none, scenario: mnist_mnistm, steps: 100, score: 97.0}
+tables: # a row is a method, and any ablation
+  - title: "Table 1: digits and traffic signs"
+    seeds: 3
+    scenarios: [mnist_mnistm, svhn_mnist, mnist_svhn, syndigits_svhn, synsigns_gtsrb]
+    rows: [source_only no_bn, adabn, mmd, dann, drcn, dsn, knn_ad, atda no_bn, atda no_weight_constraint, atda]
+  - title: "Table 2: stopping a head's gradient"
+    seeds: 3
+    scenarios: [mnist_mnistm, mnist_svhn, synsigns_gtsrb]
+    rows: [atda stop_target_gradient, atda stop_labeler_gradient, atda]
+  - title: "Table 3: Amazon reviews"
+    seeds: 10
+    scenarios:
+      - amazon_books_dvd
+      - amazon_books_electronics
+      - amazon_books_kitchen
+      - amazon_dvd_books
+      - amazon_dvd_electronics
+      - amazon_dvd_kitchen
+      - amazon_electronics_books
+      - amazon_electronics_dvd
+      - amazon_electronics_kitchen
+      - amazon_kitchen_books
+      - amazon_kitchen_dvd
+      - amazon_kitchen_electronics
+    rows: [vfae, dann, atda]
 scores:
   # The paper's "source only with BN". Its code normalises each target batch by itself, so we infer AdaBN.
   adabn:

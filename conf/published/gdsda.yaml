@@ -1,5 +1,6 @@
 # Accuracy in percent on AlexNet features, read off the plots in the first author's drafts.
 source: Ao, Li and Ling 2017 (AlexNet features, approximate)
+draws: 10
 figure3:
   - scenario: office_dslr_amazon
     unlabeled_per_class: 10
@@ -73,7 +74,15 @@ figure3:
       10: {0.1: 46.8, 0.2: 47.7, 0.3: 48.2, 0.4: 48.4, 0.5: 47.6, 0.6: 45.3, 0.7: 41.6, 0.8: 35.3, 0.9: 27.2, 1.0: 20.5}
       20: {0.1: 47.9, 0.3: 46.2, 0.4: 42.7, 0.5: 38.3, 0.6: 33.7, 0.7: 29.3, 0.8: 25.6, 0.9: 22.6, 1.0: 20.5}
       50: {0.0: 46.0, 0.1: 45.9, 0.2: 38.6, 0.3: 32.5, 0.6: 23.9, 0.7: 22.6, 0.8: 21.8, 0.9: 21.1, 1.0: 20.5}
-figure4: # by labelled rows a class, for 10, 15 and 20 unlabelled ones
+unlabeled_per_class: [10, 15, 20]
+series: # the scenario and the method behind each name in Figure 4
+  Source_w: [office_webcam_amazon, teacher_only]
+  Source_d: [office_dslr_amazon, teacher_only]
+  SVM_w: [office_webcam_amazon, gdsda]
+  SVM_d: [office_dslr_amazon, gdsda]
+  SVM_Multi: [office_multi_amazon, gdsda]
+  SVM_BF: [office_multi_amazon, gdsda_grid]
+figure4: # by labelled rows a class, for each of those numbers of unlabelled ones
   1:
     SVM_Multi: [53.8, 53.5, 53.3]
     SVM_BF: [54.2, 53.7, 53.7]

@@ -71,6 +71,10 @@ vfae: {code_width: 50, second_units: [300], classification: 100.0, mmd: 100.0}
 coral: {weight: 1.0}
 cdan: {domain_units: [256], weight: 1.0, entropy_weights: true}
 mcc: {temperature: 2.5, weight: 1.0}
+mcd: {encoder_updates: 4, weight: 1.0}
+mdd: {margin: 4.0, reversal: 0.1}
+jan: {weight: 1.0}
+adda: {domain_units: [500, 500], lr: 0.0001}
 shot: {weight: 0.3}
 fixmatch: {weak: null, strong: null, threshold: 0.95, weight: 1.0}
 self_training: {threshold: 0.9}

@@ -1,3 +1,3 @@
 name: later_digits
 grids:
-  - ["scenario=mnist_usps,usps_mnist", "method=cdan,mcc,shot"]
+  - ["scenario=mnist_usps,usps_mnist", "method=cdan,mcc,shot,mcd,mdd,jan,adda"]

@@ -31,7 +31,7 @@ class Pretrained(Step):
     def embed_phrases(self, phrases: Sequence[str]) -> np.ndarray:
         """Each phrase as a row. A model that reads no words gives zeros."""
 
-    def measured(self, raw: Raw) -> Self:
+    def measured(self, raw: Raw | None) -> Self:
         if self.widths:
             return self
         revisions, widths = zip(*self.facts(), strict=True)

@@ -1,7 +1,10 @@
 """Office-31 (Saenko et al. 2010), as a backbone's features of the images or as the DeCAF files."""
 
 import hashlib
+import io
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -32,6 +35,28 @@ CLASSES = (
 )
 
 
+def images(camera: str) -> DataFile:
+    """The archive, or else this camera's folder, under whatever folder the archive was unpacked into."""
+    above = ("[Oo]ffice*31", "[Oo]ffice*31/*", "domain_adaptation_images")
+    return replace(IMAGES, other_paths=tuple(f"{folder}/{camera}/images" for folder in above))
+
+
+def checksums(file: DataFile, camera: str, store: Store) -> dict[str, str]:
+    """One archive holds every camera's images, but a folder only its own."""
+    return {f"office31/{camera}" if store.fetch(file).is_dir() else file.path: store.checksum(file)}
+
+
+def class_files(path: Path, pattern: str) -> dict[str, io.BytesIO]:
+    """Those of an archive or a camera's folder, by `class/file`."""
+    if path.is_dir():
+        members: Any = ((each, io.BytesIO(each.read_bytes())) for each in path.glob("*/[!.]*.jpg"))
+    else:
+        members = tar_members(path)
+    if files := {"/".join(name.parts[-2:]): file for name, file in members if name.match(pattern)}:
+        return files
+    raise ValueError(f"it holds no {pattern}")
+
+
 class FeatureExtractor(Protocol):
     name: str
 
@@ -50,12 +75,15 @@ class Office31(Domain):
         self.settings = {"name": backbone.name} | ({} if size is None else {"size": size})
         self.decaf = backbone.name == "decaf"
         self.official_rows = (ROWS[camera], 0)
-        self.files = [DECAF if self.decaf else IMAGES]
+        self.files = [DECAF if self.decaf else images(camera)]
 
     def train(self, store: Store) -> Rows:
         key = [store.checksum(self.files[0]), *self.settings.values(), FRAMING]
         key += ["bfloat16"] * getattr(self.backbone, "is_narrow", False)
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        return checksums(self.files[0], self.name, store)
 
     def preprocessing(self) -> list[dict[str, Any]]:
         return [] if self.decaf else [{"step": "backbone", **self.settings}]
@@ -63,11 +91,7 @@ class Office31(Domain):
     def _decode(self, store: Store) -> dict[str, np.ndarray]:
         pattern = f"{self.name}/decaf-fts/*/*.mat" if self.decaf else f"{self.name}/images/*/*.jpg"
         with store.reading(self.files[0]) as path:
-            files = {
-                "/".join(name.parts[-2:]): file for name, file in tar_members(path) if name.match(pattern)
-            }
-            if not files:
-                raise ValueError(f"it holds no {pattern}")
+            files = class_files(path, pattern)
             names = sorted(files)
             labels = [self.class_names.index(name.split("/")[0]) for name in names]
             if self.decaf:

@@ -9,14 +9,15 @@ import numpy as np
 
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.errors import InputError
+from shiftlab.datamodules.formats.phrases import class_phrases
 from shiftlab.datamodules.images.decoding import SUFFIXES, Picture, StoredImage
 from shiftlab.datamodules.images.survey import picture_checksum
 from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep, Photos
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.readers import office
-from shiftlab.datamodules.readers.archives import tar_members
-from shiftlab.datamodules.rows import Rows
+from shiftlab.datamodules.rows import Block, Rows
 from shiftlab.datamodules.store import DataFile, Store, digest
+from shiftlab.models.backbones import SIGLIP, own_interpolation
 
 OFFICE_HOME_CLASSES = (
     "Alarm_Clock Backpack Batteries Bed Bike Bottle Bucket Calculator Calendar Candles Chair Clipboards "
@@ -43,7 +44,7 @@ class PhotoDomain(Domain):
         self.step: ImageStep = (
             Photos([image_size, image_size, 3], backbone)
             if kind == "images"
-            else BackboneFeatures(backbone, image_size)
+            else BackboneFeatures(backbone, image_size, interpolation=own_interpolation(backbone))
         )
 
     @abstractmethod
@@ -58,6 +59,13 @@ class PhotoDomain(Domain):
         labels = np.array([self.class_names.index(name.partition("/")[0]) for name in names])
         digests = np.array(list(map(picture_checksum, pictures)))
         return Rows(self.step.cached(pictures, store), labels, np.array(names), digests)
+
+    def blocks(self, rows: Rows, store: Store) -> tuple[Block, ...]:
+        """As in `adapt`, a model that reads words too is told the classes' names."""
+        phrases = class_phrases(self.class_names, None)
+        if not isinstance(self.step, BackboneFeatures) or SIGLIP not in self.step.name or phrases is None:
+            return ()
+        return self.step.measured(None).named_blocks(rows.inputs.shape[1], phrases, store)
 
     def preprocessing(self) -> list[dict[str, Any]]:
         return [self.step.to_json()]
@@ -98,7 +106,9 @@ class OfficeHome(ClassFolders):
 
     def file(self) -> DataFile:
         page = "https://www.hemanthdv.org/officeHomeDataset.html"
-        return DataFile(f"OfficeHomeDataset_10072016/{self.name}", page, by_hand=True)
+        # Copies of the set differ in their top folder, and in "Real World" or "Real_World".
+        others = (f"[Oo]ffice*[Hh]ome*/{self.name.replace(' ', '[ _]')}",)
+        return DataFile(f"OfficeHomeDataset_10072016/{self.name}", page, by_hand=True, other_paths=others)
 
 
 class VisDA(ClassFolders):
@@ -112,25 +122,21 @@ class VisDA(ClassFolders):
 
 
 class OfficePhotos(PhotoDomain):
-    """Office-31, from its archive."""
+    """Office-31, from its archive or the folder into which that unpacks."""
 
     class_names = office.Office31.class_names
     sizes = tuple(office.ROWS.items())
 
     def file(self) -> DataFile:
-        return office.IMAGES
+        return office.images(self.name)
+
+    def checksums(self, store: Store) -> dict[str, str]:
+        return office.checksums(self.files[0], self.name, store)
 
     def pictures(self, store: Store) -> dict[str, Picture]:
-        pattern = f"{self.name}/images/*/*.jpg"
         with store.reading(self.files[0]) as path:
-            found: dict[str, Picture] = {
-                "/".join(name.parts[-2:]): StoredImage(f"{name} in {path}", file.getvalue())
-                for name, file in tar_members(path)
-                if name.match(pattern)
-            }
-            if not found:
-                raise ValueError(f"it holds no {pattern}")
-        return found
+            files = office.class_files(path, f"{self.name}/images/*/*.jpg")
+        return {name: StoredImage(f"{name} in {path}", file.getvalue()) for name, file in files.items()}
 
 
 def _is_image(path: Path) -> bool:

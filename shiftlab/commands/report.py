@@ -5,15 +5,19 @@ import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.terminal import print_grids, print_tables
 from shiftlab.files import require_replaceable, write_atomically
 from shiftlab.report import formats
+from shiftlab.report.atda_figures import atda_figures
+from shiftlab.report.figures import KINDS, SCREEN_DOTS, as_file
 from shiftlab.report.formats import is_report
 from shiftlab.report.gdsda_figures import gdsda_figures
 from shiftlab.report.grids import Grid, problem_lines
 from shiftlab.report.page import to_html
+from shiftlab.report.papers import PAPERS, paper_grids
 from shiftlab.report.published import DEFAULT_METRIC
 from shiftlab.report.runs import Run, find_runs, with_distinct_pairs
 from shiftlab.report.tables import Table, build_tables
@@ -38,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         "--format", choices=["terminal", *SUFFIXES.values()], default="terminal", help="what to print"
     )
     parser.add_argument(
-        "--figures", type=Path, metavar="DIR", help="write GDSDA's Figures 3 and 4 as PNG files"
+        "--figures", type=Path, metavar="DIR", help="write the papers' figures as PNG, PDF and SVG files"
     )
     parser.add_argument("--metric", default=DEFAULT_METRIC, help="a key of result.json's metrics, or seconds")
     parser.add_argument(
@@ -52,6 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     rules = parser.add_mutually_exclusive_group()
     rules.add_argument("--select", choices=RULES, help="keep each method's best setting by this rule")
     rules.add_argument("--rules", action="store_true", help="show what each rule loses against an oracle")
+    rules.add_argument("--paper", choices=PAPERS, help="lay out that paper's own tables, with ours beside it")
     options = parser.parse_intermixed_args(argv)
     with as_command():
         _report(options)
@@ -75,33 +80,50 @@ def _report(options: argparse.Namespace) -> None:
     wanted = {options.format, *(SUFFIXES[path.suffix.lower()] for path in options.out)}
     if options.rules and (wanted & {"csv", "html"} or not options.metric.endswith("accuracy")):
         raise ValueError("--rules compares accuracies, for a terminal, Markdown or LaTeX")
-    losses = [losses_grid(runs, options.metric)] if options.rules else []
+    if options.paper and (wanted & {"csv", "html"} or options.metric != DEFAULT_METRIC or options.baseline):
+        raise ValueError("--paper gives that paper's accuracies, for a terminal, Markdown or LaTeX")
+    more, lacking = paper_grids(options.paper, runs) if options.paper else ([], [])
+    more += [losses_grid(runs, options.metric)] if options.rules else []
     runs = select(runs, options.select) if options.select else runs
-    tables = [] if options.rules else build_tables(runs, options.metric, options.baseline)
-    figures = gdsda_figures(runs) if options.figures or "html" in wanted else {}
-    if options.figures and not figures:
-        raise ValueError("There is no figure to draw; run sweep=gdsda_figure3 or sweep=gdsda_figure4")
+    tables = [] if more else build_tables(runs, options.metric, options.baseline)
+    figures: dict[str, Any] = {}
+    if options.figures or "html" in wanted:
+        figures, lacking_figures = _figures(runs, options.paper)
+        lacking += lacking_figures
+    if options.figures and not figures and not options.paper:
+        raise ValueError(
+            "There is no figure to draw; --paper atda and --paper gdsda name the runs that it takes"
+        )
     if options.format == "terminal":
         print_tables(tables)
-        print_grids(losses)
+        print_grids(more)
         print(*problem_lines(tables), sep="\n")
     else:
-        sys.stdout.write(_render(options.format, tables, losses, figures))
+        sys.stdout.write(_render(options.format, tables, more, figures))
+    if lacking:
+        said = sys.stdout if options.format == "terminal" else sys.stderr
+        print("These commands make what is missing:", *dict.fromkeys(lacking), sep="\n  ", file=said)
     files = {
-        path: _render(SUFFIXES[path.suffix.lower()], tables, losses, figures).encode() for path in options.out
+        path: _render(SUFFIXES[path.suffix.lower()], tables, more, figures).encode() for path in options.out
     }
-    files |= {options.figures / f"{name}.png": png for name, png in figures.items() if options.figures}
+    for name, figure in figures.items() if options.figures else ():
+        files |= {options.figures / f"{name}.{kind}": as_file(figure, kind) for kind in KINDS}
     for path, content in files.items():
         write_atomically(path, content)
         print(f"Wrote {path}", file=sys.stderr)
 
 
-def _render(kind: str, tables: list[Table], losses: list[Grid], figures: dict[str, bytes]) -> str:
+def _figures(runs: list[Run], paper: str | None) -> tuple[dict[str, Any], list[str]]:
+    """ATDA's only if that paper is asked for, since the page already has each run's curves."""
+    return atda_figures(runs) if paper == "atda" else (gdsda_figures(runs), [])
+
+
+def _render(kind: str, tables: list[Table], more: list[Grid], figures: dict[str, Any]) -> str:
     if kind == "html":
-        return to_html(tables, figures)
+        return to_html(tables, {name: as_file(each, "png", SCREEN_DOTS) for name, each in figures.items()})
     if kind == "csv":
         return formats.to_csv(tables)
-    return {"markdown": formats.to_markdown, "latex": formats.to_latex}[kind](tables, losses)
+    return {"markdown": formats.to_markdown, "latex": formats.to_latex}[kind](tables, more)
 
 
 def _filtered(runs: list[Run], options: argparse.Namespace) -> list[Run]:

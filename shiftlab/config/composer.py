@@ -1,7 +1,7 @@
 """Hydra's composition and override grammar, with errors of one line."""
 
-import copy
 import os
+import pickle
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
@@ -23,6 +22,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from shiftlab.config.catalog import register
+from shiftlab.config.loader import Loader
 from shiftlab.specs.scenarios import Opened
 from shiftlab.specs.values import Config, show
 
@@ -48,7 +48,7 @@ NAME_KEYS = (
 TITLE_KEYS = ("scenario.name", "method.name", "wandb.group", "wandb.project", "wandb.entity")
 
 
-_package_configs: dict[tuple[Any, ...], DictConfig] = {}
+_package_configs: dict[tuple[Any, ...], bytes] = {}
 
 
 class UnknownSettingError(ValueError):
@@ -76,7 +76,7 @@ class Composer:
         self.cells: dict[tuple[str, ...], Any] = {}
         self._merged = _package_configs if self.config_dir is None else {}
         self.config_name = config_name or "config"
-        self.loader = ConfigLoaderImpl(search_path)
+        self.loader = Loader(search_path)
         self.parser = OverridesParser.create(config_loader=self.loader)
 
     def parse(self, overrides: Sequence[str]) -> list[Override]:
@@ -108,11 +108,25 @@ class Composer:
         key = (self.config_name, mode, *files)
         if key not in self._merged:
             with self._one_line_errors():
-                self._merged[key] = self.loader.load_configuration(self.config_name, files, mode)
-        config = copy.deepcopy(self._merged[key])
+                self._merged[key] = pickle.dumps(
+                    self.loader.load_configuration(self.config_name, files, mode)
+                )
+        config = pickle.loads(self._merged[key])
         for override in values:
             self.apply(config, override)
         return config
+
+    def compose_run(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str]]:
+        """Without Hydra's own settings, which is faster; and the file that each group took."""
+        files, values = self.divide(overrides)
+        key = (self.config_name, *files)
+        if key not in self._merged:
+            with self._one_line_errors():
+                self._merged[key] = pickle.dumps(self.loader.load_for_a_run(self.config_name, files))
+        config, choices = pickle.loads(self._merged[key])
+        for override in values:
+            self.apply(config, override)
+        return config, choices
 
     def apply(self, config: DictConfig, override: str) -> None:
         with self._one_line_errors():

@@ -94,7 +94,7 @@ def _for_even_classes(composed: Composed) -> list[str]:
 def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) -> Composed:
     groups, values = composer.divide(typed)
     chosen_groups, chosen_values = composer.divide(chosen)
-    config = composer.compose([*chosen_groups, *groups, *chosen_values])
+    config, choices = composer.compose_run([*chosen_groups, *groups, *chosen_values])
     added, unknown = [], {}
     for override in values:
         is_new = override.startswith("+") and not _has(config, key_of(override))
@@ -114,7 +114,6 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
         config.method.member = None
     unresolved: Config = {str(key): _unresolved(config, str(key)) for key in config if key != "hydra"}
     applied = [each for each in values if each not in unknown]
-    choices = dict(config.hydra.runtime.choices)
     resolved = composer.resolve(config)
     for method in (resolved["method"], resolved["method"].get("member") or {}):
         for key in ("for_own", "for_even_classes"):

@@ -33,7 +33,8 @@ class Chart:
     last_step: int
 
 
-def charts(runs: Sequence[Run]) -> list[Chart]:
+def mean_curves(runs: Sequence[Run]) -> dict[str, dict[int, float]]:
+    """By name and step."""
     values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         # A run without readable curves still has its result in the table.
@@ -46,13 +47,20 @@ def charts(runs: Sequence[Run]) -> list[Chart]:
                 for name, value in row.items():
                     if value:
                         values[name][step].append(float(value))
-    found = []
+    return {
+        name: {step: statistics.fmean(each) for step, each in sorted(line.items()) if each}
+        for name, line in values.items()
+    }
+
+
+def charts(runs: Sequence[Run]) -> list[Chart]:
+    curves, found = mean_curves(runs), []
     for title, names in CHARTS.items():
         scale = 100 if title.endswith("%") else 1
         means = {
-            name: {step: scale * statistics.fmean(each) for step, each in sorted(values[name].items())}
+            name: {step: scale * value for step, value in curves[name].items()}
             for name in names
-            if len(values[name]) > 1
+            if len(curves.get(name, ())) > 1
         }
         if not means:
             continue

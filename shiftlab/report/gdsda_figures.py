@@ -1,14 +1,17 @@
 """The GDSDA paper's Figures 3 and 4. Its numbers get panels of their own, since its features are not ours."""
 
-import io
 import logging
 import statistics
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from shiftlab.report.figures import canvas
 from shiftlab.report.labels import group_by
 from shiftlab.report.published import published
 from shiftlab.report.runs import Run
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DSLR, WEBCAM, BOTH = "office_dslr_amazon", "office_webcam_amazon", "office_multi_amazon"
 UNLABELED = (10, 15, 20)
@@ -26,8 +29,8 @@ Cells = dict[tuple[str, str, int, int], list[Run]]
 """By scenario, method, labelled and unlabelled rows a class."""
 
 
-def gdsda_figures(runs: Sequence[Run]) -> dict[str, bytes]:
-    """PNG files by name, for the figures that the runs have data for."""
+def gdsda_figures(runs: Sequence[Run]) -> dict[str, "Figure"]:
+    """Those that the runs have data for, by name."""
     usable = [run for run in runs if run.state == "finished" and _follows_the_paper(run)]
     cells: Cells = group_by(
         usable,
@@ -67,9 +70,9 @@ def _follows_the_paper(run: Run) -> bool:
     )
 
 
-def _figure3(cells: Cells, backbone: str) -> bytes:
+def _figure3(cells: Cells, backbone: str) -> "Figure":
     paper = published("gdsda")
-    figure, panels = _canvas(2, len(paper["figure3"]), (15, 6.2))
+    figure, panels = canvas(2, len(paper["figure3"]), (15, 6.2), sharey="row")
     for theirs, top, bottom in zip(paper["figure3"], *panels, strict=True):
         scenario, unlabeled = theirs["scenario"], theirs["unlabeled_per_class"]
         ours: dict[str, Any] = {
@@ -89,8 +92,8 @@ def _figure3(cells: Cells, backbone: str) -> bytes:
     return _finish(figure, panels, backbone, "The grid is scored on test labels (an oracle).")
 
 
-def _figure4(cells: Cells, backbone: str) -> bytes:
-    figure, panels = _canvas(2, 2, (11, 6.2))
+def _figure4(cells: Cells, backbone: str) -> "Figure":
+    figure, panels = canvas(2, 2, (11, 6.2), sharey="row")
     for shots, top, bottom in zip((1, 2), *panels, strict=True):
         for index, (series, (scenario, method, label)) in enumerate(BARS.items()):
             ours = [_mean(cells.get((scenario, method, shots, unlabeled))) for unlabeled in UNLABELED]
@@ -132,14 +135,7 @@ def _mean_grid(runs: list[Run]) -> dict[float, dict[float, float]]:
     }
 
 
-def _canvas(rows: int, columns: int, size: tuple[float, float]) -> tuple[Any, Any]:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=size, layout="constrained")
-    return figure, figure.subplots(rows, columns, sharey="row")
-
-
-def _finish(figure: Any, panels: Any, backbone: str, remark: str) -> bytes:
+def _finish(figure: Any, panels: Any, backbone: str, remark: str) -> "Figure":
     panels[0][0].set_ylabel(f"accuracy, %\nours: {backbone}", parse_math=False)
     panels[1][0].set_ylabel("accuracy, %\nthe paper: AlexNet, approximate")
     handles = {
@@ -156,6 +152,4 @@ def _finish(figure: Any, panels: Any, backbone: str, remark: str) -> bytes:
         f"The two rows use different features, so compare their shapes, not their levels. {remark}",
         fontsize=10,
     )
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=80)
-    return file.getvalue()
+    return figure

@@ -4,7 +4,7 @@ import re
 
 METHODS = {
     **{name: name.upper() for name in ("atda", "dann", "drcn", "dsn", "gdsda", "mmd", "vfae")},
-    **{name: name.upper() for name in ("cdan", "coral", "mcc", "shot")},
+    **{name: name.upper() for name in ("adda", "cdan", "coral", "jan", "mcc", "mcd", "mdd", "shot")},
     "adabn": "AdaBN",
     "atda_plus": "ATDA+",
     "boosted_trees": "Boosted trees",

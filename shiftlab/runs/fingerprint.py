@@ -29,7 +29,9 @@ def fingerprint(names: Iterable[str]) -> dict[str, str]:
         if own or named_directly:
             checksum, imports = _read(path, module, path.stat().st_mtime_ns)
             found[module] = checksum
-            pending += [(imported, False) for imported in imports if own]
+            # shiftlab itself imports no code of the user's.
+            followed = "shiftlab." if module.startswith("shiftlab.") else ""
+            pending += [(imported, False) for imported in imports if own and imported.startswith(followed)]
     return dict(sorted(found.items()))
 
 

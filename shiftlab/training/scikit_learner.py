@@ -41,14 +41,7 @@ class ScikitLearner:
         estimator = instantiate(self.method.node["estimator"])
         if not hasattr(estimator, "get_params") or not is_classifier(estimator):
             raise ValueError(f"{type(estimator).__name__} is not a scikit-learn classifier")
-        settings = estimator.get_params()
-        estimator.set_params(
-            **{
-                key: task.seed
-                for key, value in settings.items()
-                if key.endswith("random_state") and value is None
-            }
-        )
+        settings = seeded(estimator, task.seed).get_params()
         front = input_layers(data.blocks, self.method.coded_columns)
         if isinstance(front[0], CodedColumns) and front[0].categories and "categorical_features" in settings:
             coded = range(len(front[0].kept), len(front[0].kept) + len(front[0].categories))
@@ -70,6 +63,8 @@ class EstimatorPredictor:
 
     estimator: Any
     front: nn.Sequential
+    classes: np.ndarray
+    """Those that it has learnt."""
     class_count: int
 
     @property
@@ -77,7 +72,7 @@ class EstimatorPredictor:
         return "logits" if hasattr(self.estimator, "predict_proba") else "scores"
 
     def scores(self, inputs: Inputs) -> np.ndarray:
-        rows, classes = _prepared(self.estimator, self.front, inputs), self.estimator.classes_
+        rows, classes = _prepared(self.estimator, self.front, inputs), self.classes
         if self.outputs == "logits":
             found = np.log(self.estimator.predict_proba(rows).clip(SMALLEST_PROBABILITY))
         elif hasattr(self.estimator, "decision_function"):
@@ -85,6 +80,13 @@ class EstimatorPredictor:
         else:
             found = self.estimator.predict(rows)[:, None] == classes
         return AllClasses(classes.tolist(), self.class_count)(torch.tensor(found).float()).numpy()
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    unset = [
+        key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
 def fit_estimator(
@@ -98,7 +100,7 @@ def fit_estimator(
     notes = []
     if any(each.category is ConvergenceWarning for each in caught):
         notes.append(f"{name} stopped before it converged; a higher max_iter may help.")
-    live = EstimatorPredictor(estimator, front, class_count)
+    live = EstimatorPredictor(estimator, front, np.unique(rows.labels[rows.labels != UNLABELED]), class_count)
     stored = _stored(live, rows.inputs[spread(len(rows), CHECKED_ROWS)])
     if stored is None:
         notes.append(
@@ -143,7 +145,7 @@ def _stored(live: EstimatorPredictor, sample: Inputs) -> Predictor | None:
         layers = as_layers(live.estimator)
         if layers is None:
             return None
-        last = AllClasses(live.estimator.classes_.tolist(), live.class_count)
+        last = AllClasses(live.classes.tolist(), live.class_count)
         network = nn.Sequential(*live.front, *layers, last)
         found = NetworkPredictor(network).scores(sample)
     except (AttributeError, KeyError, IndexError, RuntimeError, ValueError):

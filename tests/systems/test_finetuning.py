@@ -14,6 +14,7 @@ from shiftlab.datamodules.storage import row_source
 from shiftlab.datamodules.store import Store
 from shiftlab.models import finetuning, networks
 from shiftlab.models.augmentation import PhotoAugmentation
+from shiftlab.models.backbones import Backbone
 from shiftlab.saved_model import load_model
 from tests.pretend_device import pretending
 from tests.support import (
@@ -128,6 +129,8 @@ def test_photo_augmentation_changes_only_what_it_is_told_to():
     [
         (Pacs, "art_painting", "pacs/art_painting", 7),
         (OfficeHome, "Real World", "OfficeHomeDataset_10072016/Real World", 65),
+        (OfficeHome, "Real World", "OfficeHomeDataset_10072016/Real_World", 65),
+        (OfficeHome, "Art", "office-home/Art", 65),
         (VisDA, "validation", "visda2017/validation", 12),
     ],
 )
@@ -145,6 +148,20 @@ def test_a_benchmark_is_read_from_its_official_folders(tmp_path, reader, domain,
     (last / "0.png").unlink()
     with pytest.raises(InputError, match="holds no images"):
         found.train(store)
+
+
+@pytest.mark.parametrize(
+    "folder", ["office31", "office31/domain_adaptation_images", "Office-31/Original_images"]
+)
+def test_office_31_is_found_where_it_was_unpacked(tmp_path, folder):
+    for name in ("dslr/images/mug/1.jpg", "dslr/images/bike/1.jpg", "webcam/images/pen/1.jpg"):
+        (path := tmp_path / folder / name).parent.mkdir(parents=True)
+        path.write_bytes(encode(np.full((9, 9, 3), 90, np.uint8), "jpeg"))
+    store = Store(tmp_path, tmp_path / "cache")
+    dslr, webcam = (OfficePhotos(camera, "images", TINY, 4) for camera in ("dslr", "webcam"))
+    assert dslr.train(store).names.tolist() == ["bike/1.jpg", "mug/1.jpg"]
+    assert len(dslr.checksums(store) | webcam.checksums(store)) == 2
+    assert office.Office31("dslr", Backbone(TINY)).train(store).names.tolist() == ["bike/1.jpg", "mug/1.jpg"]
 
 
 def test_office_photos_come_from_the_archive(tmp_path):

@@ -16,15 +16,18 @@ from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models import networks
 from shiftlab.models.adversarial import Multilinear
+from shiftlab.models.losses import avoidance, joint_mmd
 from shiftlab.models.selection import centroid_labels
 from shiftlab.specs.instantiate import instantiate
+from shiftlab.systems.adda import ADDA
 from shiftlab.systems.cdan import CDAN
 from shiftlab.systems.coral import CORAL
 from shiftlab.systems.fixmatch import FixMatch
 from shiftlab.systems.mcc import MCC
+from shiftlab.systems.mcd import MCD
 from shiftlab.systems.self_training import SelfTraining
 from shiftlab.systems.shot import SHOT
-from tests.support import fit, spec, weights
+from tests.support import fit, same_weights, spec, weights
 
 NETWORK = ([4], 3, partial(networks.encoder, units=[6]), networks.head, partial(torch.optim.SGD, lr=0.5))
 SOURCE, TARGET = 3 * torch.randn(2, 9, 4, generator=torch.Generator().manual_seed(0))
@@ -197,3 +200,74 @@ def test_one_setting_gives_a_method_the_plus_network_and_augmentation(shiftlab, 
     assert node["system"]["encoder"]["standard_images"]
     assert {"averaging", "decay"} < set(node["callbacks"])
     assert [*shiftlab.predictions().values()] != [*plain.predictions().values()]
+
+
+def test_jans_distance_is_the_one_written_pair_by_pair():
+    features, probabilities = torch.randn(7, 3), torch.randn(7, 4).softmax(1)
+    scale = torch.pdist(features).square().mean()
+
+    def mean_kernel(first, second):
+        pairs = [(one, other) for one in first for other in second if one != other]
+        of_features = torch.stack([(features[one] - features[other]).square().sum() for one, other in pairs])
+        of_classes = torch.stack(
+            [(probabilities[one] - probabilities[other]).square().sum() for one, other in pairs]
+        )
+        five = sum((-of_features / (scale * 2.0**power)).exp() for power in range(-2, 3))
+        return (five * (-of_classes / 1.68).exp()).mean()
+
+    source, target = range(4), range(4, 7)
+    expected = mean_kernel(source, source) + mean_kernel(target, target) - 2 * mean_kernel(source, target)
+    torch.testing.assert_close(joint_mmd(features, probabilities, 4), expected)
+
+
+def test_mdds_target_term_is_the_papers_and_stays_finite():
+    logits, classes = torch.randn(5, 3), torch.randint(3, (5,))
+    expected = -(1 - logits.softmax(1)[range(5), classes]).log().mean()
+    torch.testing.assert_close(avoidance(logits, classes), expected)
+    assert avoidance(torch.tensor([[200.0, 0.0]]), torch.tensor([0])) == 200
+
+
+def small(kind, **options):
+    torch.manual_seed(0)
+    encoder, optimizer = partial(networks.encoder, units=[6]), partial(torch.optim.SGD, lr=0.1)
+    return kind([4], 3, encoder, networks.head, optimizer, **options)
+
+
+def two_parts():
+    return {name: Part(torch.randn(8, 4), torch.randint(3, (8,))) for name in ("source", "target")}
+
+
+def test_mcd_takes_the_papers_three_steps():
+    system, batch = small(MCD, encoder_updates=2, weight=1.0), two_parts()
+    encoder, heads = copy.deepcopy(system.encoder), copy.deepcopy(system.head)
+    (source, labels, _), target = batch["source"], batch["target"].inputs
+
+    def descend(loss, *modules):
+        weights = [each for module in modules for each in module.parameters()]
+        for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
+            weight.data -= 0.1 * gradient
+
+    def errors():
+        return sum(torch.nn.functional.cross_entropy(head(encoder(source)), labels) for head in heads)
+
+    def discrepancy():
+        return (heads[0](encoder(target)).softmax(1) - heads[1](encoder(target)).softmax(1)).abs().mean()
+
+    for _ in range(2):
+        descend(errors(), encoder, heads)
+    descend(errors() - discrepancy(), heads)
+    for _ in range(2):
+        descend(discrepancy(), encoder)
+    fit(system, [batch], steps=1)
+    torch.testing.assert_close(system.encoder.state_dict(), encoder.state_dict())
+    torch.testing.assert_close(system.head.state_dict(), heads.state_dict())
+
+
+def test_adda_moves_only_the_targets_encoder():
+    options = {"adversarial_optimizer": partial(torch.optim.SGD, lr=0.1), "domain_units": [5]}
+    pretrained, adapted, batch = small(ADDA, **options), small(ADDA, **options), two_parts()
+    fit(pretrained, [batch])
+    fit(adapted, [batch], steps=2)
+    assert same_weights(adapted.head.state_dict(), pretrained.head.state_dict())
+    assert same_weights(adapted.source_encoder.state_dict(), pretrained.encoder.state_dict())
+    assert not same_weights(adapted.encoder.state_dict(), pretrained.encoder.state_dict())

@@ -48,6 +48,8 @@ def test_gdsdas_figures_are_drawn_from_a_sweep(shiftlab, tmp_path):
     )
     main([str(shiftlab.output_dir), "--figures", str(tmp_path), "--out", str(tmp_path / "report.html")])
     assert all(Image.open(tmp_path / f"gdsda_figure{number}.png").width > 800 for number in (3, 4))
+    assert (tmp_path / "gdsda_figure3.pdf").read_bytes().startswith(b"%PDF")
+    assert b"<svg" in (tmp_path / "gdsda_figure4.svg").read_bytes()
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "gdsda_grid (oracle)" in page
     assert ", published" not in page  # AlexNet's figures stay out of our tables
