@@ -29,7 +29,8 @@ def explain(composer: Composer, cell: Composed, groups: list[str]) -> list[Setti
     for key, written in reach.written.items():
         refers = isinstance(written, str) and written.startswith("${")
         is_link = refers and (key.startswith("method.") or key not in reach.resolved)
-        if key in reach and not is_link and not key.endswith("_partial_"):
+        is_unset = key.startswith("trainer.") and written is None
+        if key in reach and not (is_link or is_unset) and not key.endswith("_partial_"):
             layer = layers.get(key, "config.yaml") + (f", from {written[2:-1]}" if refers else "")
             settings.append(Setting(key, show(reach.resolved.get(key, written)), layer))
     return sorted(settings)

@@ -92,7 +92,7 @@ def fit(
     **options: Any,
 ) -> None:
     """A stock Trainer's fit, but quiet, and with no validation, logger or checkpoint unless asked."""
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
+    for name in ("lightning", "lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
         logging.getLogger(name).setLevel(logging.ERROR)
     place = torch.device(device)
     usual: dict[str, Any] = {
@@ -117,7 +117,8 @@ def fit(
         except MisconfigurationException as error:
             raise ValueError(f"Lightning refuses this: {error}") from error
         except ProcessRaisedException as error:
-            raise RuntimeError(str(error).strip().splitlines()[-1]) from error
+            kind, _, cause = str(error).strip().splitlines()[-1].partition(": ")
+            raise (ValueError(cause) if kind == "ValueError" else RuntimeError(f"{kind}: {cause}")) from error
         except SIGTERMException:
             # Lightning would exit with status 0.
             raise SystemExit(143) from None

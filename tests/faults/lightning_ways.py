@@ -30,16 +30,18 @@ class Witness(Callback):
     """Writes what its rank has seen."""
 
     def __init__(self, folder):
-        self.folder, self.sums = Path(folder), []
+        self.folder, self.sums, self.norms = Path(folder), [], []
 
     def on_train_batch_start(self, trainer, system, batch, index):
         self.sums.append(int(next(iter(batch.values())).inputs.sum()))
+        self.norms.append(sum(float(each.detach().norm()) for each in system.parameters()))
 
     def on_train_end(self, trainer, system):
         pool = trainer.datamodule
         seen = {
             "weights": system.state_dict(),
             "sums": self.sums,
+            "norms": self.norms,
             "pseudo": [pool.pseudo_rows, pool.pseudo_labels],
         }
         torch.save(seen, self.folder / f"rank{trainer.global_rank}.pt")

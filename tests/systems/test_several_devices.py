@@ -27,12 +27,12 @@ def agreeing_ranks(folder):
     first, second = (torch.load(folder / f"rank{rank}.pt") for rank in range(2))
     assert same_weights(first["weights"], second["weights"])
     assert all(map(torch.equal, first["pseudo"], second["pseudo"]))
-    assert len(first["sums"]) == len(second["sums"])
+    assert first["norms"] == second["norms"]  # after every update, and not only between epochs
     assert not set(first["sums"]) & set(second["sums"])
     return first
 
 
-@pytest.mark.parametrize("method", ["atda", "dann", "plain"])
+@pytest.mark.parametrize("method", ["atda", "dann", "mcd", "plain"])
 def test_in_the_runner(shiftlab, tmp_path, method):
     witness = ("+callbacks.witness._target_=lightning_ways.Witness", f"+callbacks.witness.folder={tmp_path}")
     shiftlab(*FAULTS, f"method={method}", *TWO, *witness)
@@ -42,6 +42,14 @@ def test_in_the_runner(shiftlab, tmp_path, method):
     for saved in weights(folder).values():
         assert any(torch.equal(saved, each) for each in rank["weights"].values())
     assert "loss" in shiftlab.result()["metrics"]
+
+
+def test_it_resumes_exactly(shiftlab):
+    fault = ("diagnostics=fault", "diagnostics.fault.action=raise", "diagnostics.fault.step=2")
+    assert "a planted fault" in shiftlab(*FAULTS, *TWO, *fault, status=1).err
+    shiftlab(*TWO)
+    (whole := shiftlab.elsewhere("whole"))(*TWO)
+    assert same_weights(weights(shiftlab.folder()), weights(whole.folder()))
 
 
 def test_in_a_users_own_trainer(tmp_path, monkeypatch):
