@@ -55,11 +55,7 @@ sources:
         scores: {shot: [97.9, 98.0]}
       - scenarios: *office31
         scores: {shot: [90.1, 98.4, 99.9, 94.0, 74.7, 74.3]}
-  - source: Saito et al. 2018, for mcd
-    tables:
-      - scenarios: [mnist_usps, usps_mnist]
-        scores: {mcd: [96.5, 94.1]}
-  - source: Tzeng et al. 2017, for adda, with 2,000 MNIST and 1,800 USPS images
+  - source: Tzeng et al. 2017, for adda, as later papers quote it; it used 2,000 MNIST and 1,800 USPS images
     tables:
       - scenarios: [mnist_usps, usps_mnist]
         scores: {adda: [89.4, 90.1]}
