@@ -8,7 +8,8 @@ grids:
     - &rate recipe.optimizer.backbone_share=0.1
     - &color recipe.augmentation.color=0
     - &erase recipe.augmentation.erase=0
+    - &even assume.even_classes=true
     - &steps recipe.steps=6
     - &candidates recipe.most_candidates=1000
   # These validation rows chose the settings, so they are kept out of the test.
-  - [scenario=office31_amazon_dslr, scenario.validation_rows=200, *methods, *backbone, *frozen, *rate, *color, *erase, *steps, *candidates]
+  - [scenario=office31_amazon_dslr, scenario.validation_rows=200, *methods, *backbone, *frozen, *rate, *color, *erase, *even, *steps, *candidates]

@@ -1,13 +1,18 @@
 """Any estimator of the library skada as a method."""
 
-import numpy as np
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 
-from shiftlab.datamodules.rows import UNLABELED, Rows, concatenate
+import numpy as np
+from sklearn import config_context
+
+from shiftlab.datamodules.rows import UNLABELED, Inputs, Rows, concatenate
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.models.predictor import Predictor
 from shiftlab.specs.instantiate import instantiate
 from shiftlab.specs.run import MethodSpec
 from shiftlab.training.learner import Fitted, Task
-from shiftlab.training.scikit_learner import fit_estimator, input_layers, seeded
+from shiftlab.training.scikit_learner import EstimatorPredictor, fit_estimator, input_layers, seeded
 
 SOURCE, TARGET = 1, -1
 
@@ -24,10 +29,31 @@ class SkadaLearner:
         target = data.target
         if "target_labels" not in self.method.uses:
             target = Rows(target.inputs, np.full(len(target), UNLABELED))
-        return fit_estimator(
-            seeded(instantiate(self.method.node["estimator"]), task.seed),
-            input_layers(data.blocks, coded=False),
-            concatenate([data.source, target]),
-            task.class_count,
-            sample_domain=np.repeat([SOURCE, TARGET], [len(data.source), len(target)]),
-        )
+        with _routing():
+            fitted = fit_estimator(
+                seeded(instantiate(self.method.node["estimator"]), task.seed),
+                input_layers(data.blocks, coded=False),
+                concatenate([data.source, target]),
+                task.class_count,
+                sample_domain=np.repeat([SOURCE, TARGET], [len(data.source), len(target)]),
+            )
+        is_stored = not isinstance(fitted.predictor, EstimatorPredictor)
+        return fitted if is_stored else replace(fitted, predictor=_Routed(fitted.predictor))
+
+
+@dataclass(frozen=True)
+class _Routed:
+    predictor: Predictor
+
+    @property
+    def outputs(self) -> str:
+        return self.predictor.outputs
+
+    def scores(self, inputs: Inputs) -> np.ndarray:
+        with _routing():
+            return self.predictor.scores(inputs)
+
+
+def _routing() -> AbstractContextManager[None]:
+    """skada needs this, and importing it would leave it on for every later run of the sweep."""
+    return config_context(enable_metadata_routing=True)

@@ -14,8 +14,11 @@ def test_the_last_step_divides_the_odds_by_the_change_of_shares(positive, step, 
     layer, rows = torch.nn.Linear(2, 2), torch.eye(2)[(torch.arange(100) < positive).long()]
     layer.weight.data, layer.bias.data = torch.eye(2), torch.zeros(2)
     pool = SimpleNamespace(
-        target_count=100, target_inputs=rows.__getitem__, source_shares=lambda _: torch.full((2,), 0.5)
+        target_count=100,
+        target_inputs=rows.__getitem__,
+        target_batches=lambda pieces: map(rows.__getitem__, pieces),
+        source_shares=lambda _: torch.full((2,), 0.5),
     )
     trainer = SimpleNamespace(datamodule=pool, current_epoch=step, max_epochs=2)
-    ShareCorrection(1.5).on_train_epoch_end(trainer, SimpleNamespace(predictor=lambda: layer))
+    ShareCorrection(1.5).after_step(trainer, SimpleNamespace(predictor=lambda: layer))
     torch.testing.assert_close(layer.bias.data, -1.5 * torch.tensor(ratios).float().log())

@@ -26,7 +26,7 @@ def train(*callbacks):
 
     watcher.on_train_batch_end = watch
     batches = [{"labeled": Part(torch.randn(4, 3), torch.randint(2, (4,)))} for _ in range(4)]
-    fit(system, batches, [*callbacks, watcher], steps=1)
+    fit(system, batches, [watcher, *callbacks], steps=1)
     return system, weights, rates
 
 

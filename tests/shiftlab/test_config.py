@@ -77,7 +77,7 @@ def test_every_preset_composes(path):
     ("arguments", "message"),
     [
         ("scenario=mnsit", "Unknown scenario 'mnsit'; choose from amazon_books_dvd, "),
-        ("method=atd", "Unknown method 'atd'; choose from adabn, atda, "),
+        ("method=atd", "Unknown method 'atd'; choose from adabn, adda, atda, "),
         ("budget=huge", "Unknown budget 'huge'; choose from long, paper, quick"),
         ("ablation=none_at_all", "choose from no_bn, no_weight_constraint, none, "),
         ("sweep=table9", "Unknown sweep 'table9'; choose from "),
@@ -115,7 +115,7 @@ def test_a_mistake_in_the_command_is_one_line(shiftlab, arguments, message):
     ("arguments", "message"),
     [
         ("recipe.threshold=1.5", "threshold is 1.5; choose a number from 0 to 1"),
-        ("recipe.threshold=high", "threshold is 'high'; choose a number from 0 to 1"),
+        ("recipe.threshold=high", "threshold is 'high'; choose a number"),
         ("recipe.weight_constraint=-1", "choose a number from 0 up"),
         ("recipe.labeler_rows=1", "choose a whole number from 2 up"),
         ("recipe.iterations=0", "choose a whole number from 1 up"),

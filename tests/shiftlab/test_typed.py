@@ -106,6 +106,9 @@ class TwoRates(LightningModule):
     def training_step(self, batch):
         return self.layer(batch).sum()
 
+    def predictor(self):
+        return self.layer
+
 
 @pytest.mark.parametrize("schedule", [LearningRateDrop(1), InverseDecay(), LinearDecay(1)], ids=type)
 def test_a_schedule_keeps_each_groups_own_rate(schedule):
