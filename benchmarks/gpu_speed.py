@@ -47,7 +47,7 @@ def eager(method: dict[str, Any], updates: int, device: str) -> None:
     system.trainer = SimpleNamespace(current_epoch=0, num_training_batches=updates, max_epochs=1)
     system.optimizers, system.manual_backward = lambda: optimizers, torch.Tensor.backward
     for index in range(updates):
-        if system.automatic_optimization:
+        if not system.updates_itself:
             optimizers.zero_grad()
             (loss := system.training_step(batch, index)["loss"]).backward()
             optimizers.step()
