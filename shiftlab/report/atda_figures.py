@@ -68,7 +68,7 @@ def _labels(cells: list[list[Run]]) -> "Figure":
         _draw_accuracies(top, cell, ACCURACIES)
         counts = mean_curves(cell).get("pseudo_label_count", {})
         bottom.plot(counts.keys(), counts.values(), color="C2")
-        bottom.set(xlabel="step", ylabel="pseudo-labelled rows", ylim=(0, None))
+        bottom.set(xlabel="step", ylabel="pseudo-labels", ylim=(0, None))
         top.set_xlabel("")
     return figure
 
@@ -102,6 +102,6 @@ def _draw_accuracies(axes: Any, cell: list[Run], labels: dict[str, str]) -> None
     for (name, label), style in zip(labels.items(), ("-", "--", ":"), strict=False):
         line = curves.get(name, {})
         axes.plot(line.keys(), [100 * each for each in line.values()], style, label=label)
-    axes.set(xlabel="step", ylabel="accuracy outside the test rows, %")
+    axes.set(xlabel="step", ylabel="accuracy, %")
     axes.set_title(scenario_title(cell[0].record["scenario"]), fontsize=9)
     axes.legend(frameon=False, fontsize=8)
