@@ -8,6 +8,7 @@ import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.strategies import DDPStrategy
 
+from shiftlab.callbacks.access import target_pool
 from shiftlab.callbacks.after_step import AfterStep
 from shiftlab.datamodules.contract import TargetPool
 
@@ -27,8 +28,7 @@ class SameOnEveryRank(AfterStep):
             first = value.contiguous()
             torch.distributed.broadcast(first, 0)
             value.copy_(first)
-        holder: Any = trainer
-        if isinstance(pool := holder.datamodule, TargetPool):
+        if isinstance(pool := target_pool(trainer), TargetPool):
             pool.set_pseudo_labels(*trainer.strategy.broadcast((pool.pseudo_rows, pool.pseudo_labels)))
 
 
@@ -42,8 +42,13 @@ class SpawnedRank(Callback):
         # No hook comes before the rank's first messages.
         self.__dict__.update(state)
         warnings.filterwarnings("ignore", module=r"lightning\.|torch\.")
-        for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
-            logging.getLogger(name).setLevel(logging.ERROR)
+        log_only_errors()
 
     def setup(self, trainer: Trainer, system: Any, stage: str) -> None:
         torch.set_num_threads(max(1, self.threads // trainer.world_size))
+
+
+def log_only_errors() -> None:
+    """For Lightning, and for torch's starter of ranks, in this process."""
+    for name in ("lightning", "lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
+        logging.getLogger(name).setLevel(logging.ERROR)

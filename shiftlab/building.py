@@ -66,10 +66,8 @@ def build(
     with torch.random.fork_rng(devices=[]), reading_on(reading_device):
         opened = build_scenario(spec, composer.opened)
         split, teachers = split_and_teachers(spec, opened)
-        networks, goal = (
-            [(each.name, each.network) for each in teachers],
-            Goal.of(spec.goal, opened.class_names),
-        )
+        networks = [(each.name, each.network) for each in teachers]
+        goal = Goal.of(spec.goal, opened.class_names)
         task = Task(opened.class_names, spec.seed, device, precision, networks, goal=goal)
         data, split, remarks = training_data(spec, opened, split, task, teachers)
         held_out = held_out_rows(spec, opened, split)

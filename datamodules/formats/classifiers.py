@@ -126,12 +126,13 @@ def _model_inputs(classifier: Any, inputs: Origin, reading: Reading) -> ModelInp
             f"set {setting('label')}"
         )
     rows = _frame(inputs, table, columns).set_axis(wanted, axis=1)
-    for name, known in known_categories(classifier, wanted).items():
+    categories = known_categories(classifier, wanted)
+    for name, known in categories.items():
         if name in wanted:
             cells = table.text(columns[wanted.index(name)]).set_axis(rows.index)
             rows[name] = _as_categories(rows[name], cells, known, isinstance(inputs, Frame))
     if not isinstance(inputs, Frame):
-        rows = _with_known_codes(classifier, rows)
+        rows = _with_known_codes(classifier, rows, categories)
     unread = [table.header[column] for column in free if column not in columns and table.header[column]]
     return ModelInputs(rows, len(table), unread)
 
@@ -201,9 +202,9 @@ def _without_zeros(cell: str) -> str:
     return class_key(cell).lstrip("0") if class_key(cell).isdigit() else cell
 
 
-def _with_known_codes(classifier: Any, rows: pd.DataFrame) -> pd.DataFrame:
+def _with_known_codes(classifier: Any, rows: pd.DataFrame, categories: dict[str, Categories]) -> pd.DataFrame:
     """CatBoost knows `01` if it was fitted on text, and `1` if on numbers. Only its answers show which."""
-    for name, known in known_categories(classifier, list(rows)).items():
+    for name, known in categories.items():
         if known.values is None and rows[name].str.fullmatch(r"0\d+").any():
             tried = rows[rows[name].str.fullmatch(r"0\d+")][:TRIED_ROWS]
             unknown = classifier.predict_proba(tried.assign(**{name: "a category that it never saw"}))

@@ -36,11 +36,10 @@ def row_order(
     origin: Origin, table: Table, free: Sequence[int], target: Rows, data: ScoredData
 ) -> np.ndarray:
     """The score table's row for each of the target's. Its `free` columns, of no scores, may name rows."""
-    order = _by_shared_column(table, free, data)
-    if order is None and len(table) != len(target):
-        raise InputError(f"{origin} has {len(table):,} rows of scores, but the target has {len(target):,}")
-    if order is not None:
+    if (order := _by_shared_column(table, free, data)) is not None:
         return order
+    if len(table) != len(target):
+        raise InputError(f"{origin} has {len(table):,} rows of scores, but the target has {len(target):,}")
     if (column := table.column("row")) is not None:
         return _by_row_names(table, column, target)
     if isinstance(origin, Frame):

@@ -47,9 +47,8 @@ class Files:
 
         def short(origin: Origin) -> str:
             path = Path(str(origin))
-            return f"{path.parent.name}/" * with_folders + (
-                path.name if path.is_dir() else path.name.partition(".")[0]
-            )
+            stem = path.name if path.is_dir() else path.name.partition(".")[0]
+            return f"{path.parent.name}/{stem}" if with_folders else stem
 
         sources = "+".join(map(short, self.source))
         return f"{sources}_to_{short(self.target)}" if sources else short(self.target)

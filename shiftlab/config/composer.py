@@ -4,8 +4,9 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -105,13 +106,8 @@ class Composer:
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         files, values = self.divide(overrides)
-        key = (self.config_name, mode, *files)
-        if key not in self._merged:
-            with self._one_line_errors():
-                self._merged[key] = pickle.dumps(
-                    self.loader.load_configuration(self.config_name, files, mode)
-                )
-        config = pickle.loads(self._merged[key])
+        load = partial(self.loader.load_configuration, self.config_name, files, mode)
+        config = self._merged_once((mode, *files), load)
         for override in values:
             self.apply(config, override)
         return config
@@ -119,14 +115,20 @@ class Composer:
     def compose_run(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str]]:
         """Without Hydra's own settings, which is faster; and the file that each group took."""
         files, values = self.divide(overrides)
-        key = (self.config_name, *files)
-        if key not in self._merged:
-            with self._one_line_errors():
-                self._merged[key] = pickle.dumps(self.loader.load_for_a_run(self.config_name, files))
-        config, choices = pickle.loads(self._merged[key])
+        config, choices = self._merged_once(
+            files, partial(self.loader.load_for_a_run, self.config_name, files)
+        )
         for override in values:
             self.apply(config, override)
         return config, choices
+
+    def _merged_once(self, choices: Sequence[Any], load: Callable[[], Any]) -> Any:
+        """A copy, which the caller may change."""
+        key = (self.config_name, *choices)
+        if key not in self._merged:
+            with self._one_line_errors():
+                self._merged[key] = pickle.dumps(load())
+        return pickle.loads(self._merged[key])
 
     def apply(self, config: DictConfig, override: str) -> None:
         with self._one_line_errors():

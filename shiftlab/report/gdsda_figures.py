@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DSLR, WEBCAM, BOTH = "office_dslr_amazon", "office_webcam_amazon", "office_multi_amazon"
-UNLABELED = (10, 15, 20)
+UNLABELED = published("gdsda")["unlabeled_per_class"]
 LEVELS = {"teacher_only": ":", "no_transfer": "-.", "gdsda": "-", "gdsda_plus": "--"}
-BARS = {
-    "Source_w": (WEBCAM, "teacher_only", "teacher, webcam"),
-    "Source_d": (DSLR, "teacher_only", "teacher, dslr"),
-    "SVM_w": (WEBCAM, "gdsda", "gdsda, webcam"),
-    "SVM_d": (DSLR, "gdsda", "gdsda, dslr"),
-    "SVM_Multi": (BOTH, "gdsda", "gdsda, both"),
-    "SVM_BF": (BOTH, "gdsda_grid", "gdsda_grid, both (oracle)"),
-    "plus": (BOTH, "gdsda_plus", "gdsda_plus, both"),
+SERIES = {
+    (WEBCAM, "teacher_only"): "teacher, webcam",
+    (DSLR, "teacher_only"): "teacher, dslr",
+    (WEBCAM, "gdsda"): "gdsda, webcam",
+    (DSLR, "gdsda"): "gdsda, dslr",
+    (BOTH, "gdsda"): "gdsda, both",
+    (BOTH, "gdsda_grid"): "gdsda_grid, both (oracle)",
+    (BOTH, "gdsda_plus"): "gdsda_plus, both",
 }
 Cells = dict[tuple[str, str, int, int], list[Run]]
 """By scenario, method, labelled and unlabelled rows a class."""
@@ -93,13 +93,15 @@ def _figure3(cells: Cells, backbone: str) -> "Figure":
 
 
 def _figure4(cells: Cells, backbone: str) -> "Figure":
+    paper = published("gdsda")
     figure, panels = canvas(2, 2, (11, 6.2), sharey="row")
     for shots, top, bottom in zip((1, 2), *panels, strict=True):
-        for index, (series, (scenario, method, label)) in enumerate(BARS.items()):
+        theirs = {tuple(paper["series"][name]): each for name, each in paper["figure4"][shots].items()}
+        for index, ((scenario, method), label) in enumerate(SERIES.items()):
             ours = [_mean(cells.get((scenario, method, shots, unlabeled))) for unlabeled in UNLABELED]
             for axes, heights in (
                 (top, ours),
-                (bottom, published("gdsda")["figure4"][shots].get(series, [])),
+                (bottom, theirs.get((scenario, method), [])),
             ):
                 points = [
                     (place + (index - 3) / 9, height)

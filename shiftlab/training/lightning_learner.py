@@ -1,7 +1,6 @@
 """A method that is a LightningModule: `assemble`, a Trainer, and the run's folder."""
 
 import json
-import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException, SI
 from torch.multiprocessing import ProcessRaisedException
 
 from shiftlab.callbacks.progress import Progress
+from shiftlab.callbacks.ranks import log_only_errors
 from shiftlab.callbacks.record import AtomicCheckpointIO, Record
 from shiftlab.datamodules.contract import HasDetails
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -92,8 +92,7 @@ def fit(
     **options: Any,
 ) -> None:
     """A stock Trainer's fit, but quiet, and with no validation, logger or checkpoint unless asked."""
-    for name in ("lightning", "lightning.pytorch", "lightning.fabric", "torch.multiprocessing.spawn"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    log_only_errors()
     place = torch.device(device)
     usual: dict[str, Any] = {
         "accelerator": place.type,
