@@ -11,12 +11,12 @@ from typing import Any
 
 from torch import nn
 
-from shiftlab.models import finetuning, layers, tabular, unfamiliar, voting
+from shiftlab.models import finetuning, layers, split_resnet, tabular, unfamiliar, voting
 
 CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide, voting.Gated)
 OWN_LAYERS = {
     name: kind
-    for module in (finetuning, layers, tabular, unfamiliar, voting)
+    for module in (finetuning, layers, split_resnet, tabular, unfamiliar, voting)
     for name, kind in inspect.getmembers(module, inspect.isclass)
     if kind.__module__ == module.__name__
 }

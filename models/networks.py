@@ -20,6 +20,7 @@ from shiftlab.models.layers import (
     TfIdf,
     UnitLength,
 )
+from shiftlab.models.split_resnet import LastBlocks
 
 EncoderFactory: TypeAlias = Callable[..., nn.Module]
 """Called with `input_shape`; the module maps a batch of rows to (N, width)."""
@@ -59,6 +60,7 @@ def encoder(
     normalize_last: bool = False,
     backbone: str | None = None,
     frozen_share: float = 0.0,
+    last_blocks: int = 0,
     normalize_convolutions_last: bool = False,
     convolution_dropout: float = 0.0,
     start: Start | None = None,
@@ -70,6 +72,7 @@ def encoder(
     `global_pool` keeps only each last filter's strongest response. With `normalize_last`, a fully connected
     layer's batch normalisation follows its activation, and with `normalize_convolutions_last` a
     convolution's does. A pretrained `backbone` takes the place of the scaling and the convolutions.
+    With `last_blocks`, it is only so many last blocks of a ResNet, and the inputs come from the others.
     `fast_layers` speeds convolutional networks up on the CPU. It draws other random numbers and orders the
     features in another way, so a run must keep the value that it began with.
 
@@ -80,6 +83,9 @@ def encoder(
     nonlinearity = _choose("activation", activation, ACTIVATIONS)
     normalized = _choose("normalized_convolutions", normalized_convolutions, NORMALIZED_CONVOLUTIONS)
     dense_settings = (units, nonlinearity, batch_norm and normalize_units, dropout, normalize_last)
+    if backbone is not None and last_blocks:
+        blocks = LastBlocks(backbone, last_blocks, input_shape[0], download=True)
+        return nn.Sequential(blocks, *_dense(blocks.width, *dense_settings))
     if backbone is not None:
         if len(input_shape) != 3 or input_shape[2] != 3:
             raise ValueError(f"Fine-tuning needs colour images, not inputs of {tuple(input_shape)}")

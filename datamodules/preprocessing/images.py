@@ -129,3 +129,21 @@ class BackboneFeatures(ImageStep, Pretrained):
 
     def describe(self) -> str:
         return f"images, as the features of {self.shown_name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlyFeatures(BackboneFeatures):
+    """What a ResNet hands to its `last_blocks` blocks, which are fine-tuned."""
+
+    kind = "early_blocks"
+    size: int
+    last_blocks: int
+
+    @property
+    def backbone(self) -> Backbone:
+        from shiftlab.models.split_resnet import EarlyBlocks  # planning a run need not wait for torch
+
+        return EarlyBlocks(self.name, self.size, self.last_blocks)
+
+    def describe(self) -> str:
+        return f"images, on which the last blocks of {self.shown_name} are fine-tuned"

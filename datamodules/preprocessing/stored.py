@@ -4,14 +4,24 @@ from typing import Any
 
 from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures, Photos, Pixels
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, EarlyFeatures, Photos, Pixels
 from shiftlab.datamodules.preprocessing.matrix import Matrix
 from shiftlab.datamodules.preprocessing.mixed import Mixed
 from shiftlab.datamodules.preprocessing.step import Step
 from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
 from shiftlab.datamodules.preprocessing.vectors import Vectors
 
-STEPS: tuple[type[Step], ...] = (Pixels, Photos, BackboneFeatures, Sentences, TfIdf, Columns, Matrix, Vectors)
+STEPS: tuple[type[Step], ...] = (
+    Pixels,
+    Photos,
+    BackboneFeatures,
+    EarlyFeatures,
+    Sentences,
+    TfIdf,
+    Columns,
+    Matrix,
+    Vectors,
+)
 
 
 def read_step(values: dict[str, Any]) -> Step:

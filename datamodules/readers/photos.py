@@ -12,7 +12,7 @@ from shiftlab.datamodules.errors import InputError
 from shiftlab.datamodules.formats.phrases import class_phrases
 from shiftlab.datamodules.images.decoding import SUFFIXES, Picture, StoredImage
 from shiftlab.datamodules.images.survey import picture_checksum
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures, ImageStep, Photos
+from shiftlab.datamodules.preprocessing.images import BackboneFeatures, EarlyFeatures, ImageStep, Photos
 from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.rows import Block, Rows
@@ -35,17 +35,19 @@ class PhotoDomain(Domain):
     sizes: tuple[tuple[str, int], ...]
     """Each domain, and its official number of images."""
 
-    def __init__(self, domain: str, kind: str, backbone: str, image_size: int) -> None:
+    def __init__(self, domain: str, kind: str, backbone: str, image_size: int, last_blocks: int = 0) -> None:
         require_choice("domain", domain, list(dict(self.sizes)))
         require_count("scenario.image_size", image_size, 1)
         self.name = domain
         self.official_rows = (dict(self.sizes)[domain], 0)
         self.files = [self.file()]
-        self.step: ImageStep = (
-            Photos([image_size, image_size, 3], backbone)
-            if kind == "images"
-            else BackboneFeatures(backbone, image_size, interpolation=own_interpolation(backbone))
-        )
+        self.step: ImageStep
+        if kind == "images":
+            self.step = Photos([image_size, image_size, 3], backbone)
+        elif last_blocks:
+            self.step = EarlyFeatures(backbone, size=image_size, last_blocks=last_blocks)
+        else:
+            self.step = BackboneFeatures(backbone, image_size, interpolation=own_interpolation(backbone))
 
     @abstractmethod
     def file(self) -> DataFile: ...

@@ -80,10 +80,9 @@ class MethodSpec:
 
     @property
     def backbone(self) -> str | None:
-        """The pretrained network that it fine-tunes."""
-        return (
-            self.encoder.get("backbone") if self.encoder.get("_target_", "").startswith("shiftlab.") else None
-        )
+        """The pretrained network that it fine-tunes on pixels."""
+        is_ours = self.encoder.get("_target_", "").startswith("shiftlab.")
+        return self.encoder.get("backbone") if is_ours and not self.encoder.get("last_blocks") else None
 
     @property
     def identity(self) -> Config:
