@@ -18,7 +18,7 @@ import shiftlab
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.plan import plan_run
 from shiftlab.datamodules.splitting.split import Split
-from shiftlab.specs.run import RunSpec
+from shiftlab.experiments.specs.run import RunSpec
 
 
 def files(task: Path) -> list[Path]:

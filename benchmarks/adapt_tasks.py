@@ -16,7 +16,7 @@ import pandas as pd
 from _tasks import adapt, files, find_tasks, log_loss, plain_average, read_task, remembered
 from sklearn.linear_model import LogisticRegression
 
-from shiftlab.datamodules.rows import dense
+from shiftlab.data.rows import dense
 
 SKADA = {"skada_subspace": "SubspaceAlignment", "skada_coral": "CORAL"}
 ONE_SEED = ("logistic", "boosted_trees", *SKADA)  # on small tasks, these draw no random numbers

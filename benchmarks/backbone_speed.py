@@ -10,9 +10,8 @@ from _timing import best_of
 from PIL import Image
 from transformers import SiglipVisionModel
 
-from shiftlab.datamodules.formats.folders import read_folder
-from shiftlab.datamodules.own.features import PHOTO_MODEL
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures
+from shiftlab.data.formats.folders import read_folder
+from shiftlab.data.steps.images import PHOTO_MODEL, BackboneFeatures
 from shiftlab.models.precision import computes_in_bfloat16
 
 IMAGES, BATCH, SIDE = 32, 16, 224

@@ -11,13 +11,11 @@ import numpy as np
 import pandas as pd
 from _tasks import files, find_tasks, log_loss, read_task
 
-from shiftlab.models.shares import class_shares, normalized
-from shiftlab.specs.run import DEFAULT_METHOD, plain_method
-from shiftlab.training.committee.condensing import condensed
-from shiftlab.training.committee.departure import FITTED, Constants
-from shiftlab.training.committee.tables import TableCommittee
-from shiftlab.training.committee.views import Numbers
-from shiftlab.training.learner import Task
+from shiftlab.assessment.without_labels import FITTED
+from shiftlab.committee.condensing import condensed
+from shiftlab.data.target import class_shares, normalized
+from shiftlab.experiments.specs.run import DEFAULT_METHOD, plain_method
+from shiftlab.experiments.training.learner import Task
 
 NO_DEPARTURE = Constants(sharp_odds=0, mending_odds=0, lean=0)
 GRID = [

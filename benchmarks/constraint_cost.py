@@ -6,9 +6,9 @@ import torch
 from _timing import best_of
 from torch.nn.functional import cross_entropy
 
-from shiftlab.config.composer import Composer
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models.losses import first_weight, weight_constraint
-from shiftlab.specs.instantiate import instantiate
 
 if __name__ == "__main__":
     composer = Composer()

@@ -10,12 +10,12 @@ from skada.deep import DANN
 from torch import Tensor, nn
 
 from shiftlab.commands.allocator import keep_freed_memory
-from shiftlab.config.composer import Composer
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.runs.hardware import resolve_precision
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.runs.hardware import resolve_precision
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.lightning_learner import fit
 
 ITERATIONS, BATCH = 100, 64
 IMAGES = np.random.default_rng(0).integers(256, size=(ITERATIONS * BATCH, 28, 28, 3), dtype=np.uint8)

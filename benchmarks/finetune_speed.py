@@ -14,13 +14,12 @@ from _timing import best_of, command
 from PIL import Image
 from torch.nn.functional import cross_entropy
 
-from shiftlab.config.composer import Composer
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows, RowSource
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.datamodules.storage.row_source import RowSource
-from shiftlab.runs.hardware import resolve_precision
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.runs.hardware import resolve_precision
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.lightning_learner import fit
 
 ITERATIONS, BATCH, SIDE = 8, 32, 160
 PRECISION = resolve_precision("auto", "cpu", True)

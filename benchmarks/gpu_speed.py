@@ -13,13 +13,13 @@ import numpy as np
 import torch
 from _timing import best_of
 
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.lightning_learner import fit
 from shiftlab.models.devices import resolve_device
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
 
 SHAPE = (28, 28, 3)
 ROWS = Rows(np.random.default_rng(0).integers(256, size=(2000, *SHAPE), dtype=np.uint8), np.arange(2000) % 10)

@@ -5,9 +5,9 @@ import torch
 from _timing import best_of, seconds
 from sklearn.linear_model import Ridge
 
+from shiftlab.experiments.runs.hardware import using_threads
 from shiftlab.models.distillation import imitation_parameters, label_sets, simplex_grid
 from shiftlab.models.lssvm import LeastSquaresSVM
-from shiftlab.runs.hardware import using_threads
 
 # Office-31 with 1 labelled and 10 unlabelled rows a class, on ResNet-50 features.
 CLASSES, ROWS, TEST_ROWS, WIDTH = 31, 341, 2450, 2048

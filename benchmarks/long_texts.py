@@ -13,12 +13,11 @@ import torch
 from _tasks import files
 
 import shiftlab
-from shiftlab.datamodules.formats.frames import read_frame
-from shiftlab.datamodules.own.features import ENGLISH_MODEL
-from shiftlab.datamodules.own.settings import Features
-from shiftlab.datamodules.preprocessing.text import Sentences
+from shiftlab.data.raw import read_frame
+from shiftlab.data.steps.choosing import Features
+from shiftlab.data.steps.text import ENGLISH_MODEL, Sentences
 from shiftlab.models.precision import reads_in_bfloat16
-from shiftlab.models.sentences import load_sentence_model
+from shiftlab.models.pretrained.sentences import load_sentence_model
 
 ROWS, LIMITS = 200, (32, 256, 100_000)
 TIMED_TEXTS, WORDS, BARE_TOKENS = 96, 1000, 256

@@ -5,8 +5,8 @@ import tempfile
 
 from _timing import peak_gigabytes, run
 
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
 
 if __name__ == "__main__":
     data_dir = compose_cell(Composer(), []).spec.store.data_dir

@@ -5,11 +5,11 @@ import gc
 import numpy as np
 from _timing import peak_gigabytes, seconds
 
-from shiftlab.config.composer import Composer
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.lightning_learner import fit
 
 CLASSES, WIDTH = 31, 2048
 

@@ -15,10 +15,10 @@ import yaml
 from _tasks import adapt, files, find_tasks, read_task
 
 from shiftlab.adapting.label_sheet import CHECK_ROWS, TEACH_ROWS
-from shiftlab.assessing.rows_to_label import most_instructive
-from shiftlab.assessing.simple_models import Reference
-from shiftlab.specs.run import RunSpec
-from shiftlab.training.learner import Task, build_learner
+from shiftlab.assessment.rows_to_label import most_instructive
+from shiftlab.assessment.simple_models import Reference
+from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.training.learner import Task, build_learner
 
 DRAWS = 5
 

@@ -16,13 +16,13 @@ from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
 
 from shiftlab.commands.allocator import keep_freed_memory
-from shiftlab.config.composer import Composer
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.runs.hardware import resolve_precision
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.lightning_learner import fit
 from shiftlab.models.losses import first_weight, weight_constraint
-from shiftlab.runs.hardware import resolve_precision
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.lightning_learner import fit
 
 ITERATIONS, ROWS = 240, 20_000  # enough that setting up counts as little as in a real run
 IMAGES = np.random.default_rng(0).integers(256, size=(ROWS, 28, 28, 3), dtype=np.uint8)

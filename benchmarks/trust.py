@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from _tasks import adapt, files, find_tasks, log_loss, read_task, remembered
 
-from shiftlab.assessing.intervals import exact_interval
-from shiftlab.assessing.simple_models import Reference, unadapted_predictions
-from shiftlab.assessing.without_labels import FITTED, Signs, Weights
-from shiftlab.datamodules.tables.labels import encode_labels
+from shiftlab.assessment.intervals import exact_interval
+from shiftlab.assessment.simple_models import Reference, unadapted_predictions
+from shiftlab.assessment.without_labels import FITTED, Signs, Weights
+from shiftlab.data.labels import encode_labels
 
 DRAWS, DRAWN_ROWS, AIMED_COVERAGE, FAR_OFF = 1000, 50, 0.85, 0.1
 

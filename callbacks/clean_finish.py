@@ -4,8 +4,8 @@ from typing import Any
 
 from lightning import Callback, Trainer
 
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import progress
-from shiftlab.datamodules.ranges import require_number
 
 
 class CleanFinish(Callback):

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from lightning import Callback, Trainer
 
 from shiftlab.callbacks.access import target_pool
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.contract import HasHeads
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.models.inference import apply, evaluating
-from shiftlab.models.metrics import accuracy
 
 
 class Evaluation(Callback):
@@ -46,3 +46,8 @@ def _head_accuracies(system: HasHeads, rows: Rows, device: torch.device) -> dict
 
     scores = apply(stacked, rows.inputs, device)
     return {f"{name}_accuracy": accuracy(scores[:, index], rows.labels) for index, name in enumerate(names)}
+
+
+def accuracy(scores: Any, labels: np.ndarray) -> float:
+    """`scores` (N, K) is an array, or a tensor on the CPU."""
+    return float(np.mean(np.asarray(scores.argmax(1)) == labels))

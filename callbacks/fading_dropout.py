@@ -3,8 +3,8 @@
 from lightning import Callback, LightningModule, Trainer
 from torch.nn import Dropout
 
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import progress
-from shiftlab.datamodules.ranges import require_number
 
 
 class FadingDropout(Callback):

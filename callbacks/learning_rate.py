@@ -4,8 +4,8 @@ from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
+from shiftlab.data.limits import require_count, require_number, require_positive
 from shiftlab.datamodules.contract import progress
-from shiftlab.datamodules.ranges import require_count, require_number, require_positive
 
 
 class Schedule(Callback):

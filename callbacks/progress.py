@@ -5,7 +5,7 @@ from typing import Any
 from lightning import Callback, LightningModule, Trainer
 
 from shiftlab.datamodules.contract import progress
-from shiftlab.models.progress import ProgressBar
+from shiftlab.progress import ProgressBar
 
 
 class Progress(Callback):

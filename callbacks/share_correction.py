@@ -8,8 +8,8 @@ from torch import nn
 
 from shiftlab.callbacks.access import is_last_step, over_target, target_pool
 from shiftlab.callbacks.after_step import AfterStep
-from shiftlab.datamodules.ranges import require_number
-from shiftlab.datamodules.rows import spread
+from shiftlab.data.limits import require_number
+from shiftlab.data.rows import spread
 from shiftlab.models.inference import evaluating
 
 SAMPLE_ROWS = 5000

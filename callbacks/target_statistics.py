@@ -6,9 +6,9 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from shiftlab.callbacks.access import target_pool
 from shiftlab.callbacks.after_step import AfterStep
+from shiftlab.data.limits import require_count
+from shiftlab.data.rows import spread
 from shiftlab.datamodules.contract import HasHeads
-from shiftlab.datamodules.ranges import require_count
-from shiftlab.datamodules.rows import spread
 from shiftlab.models.inference import chunk_rows, evaluating
 
 CHUNK_ROWS = 500

@@ -12,8 +12,9 @@ defaults:
   # 3. The scenario's exceptions: for all methods, then for a family.
   - scenario: printed_handwritten
   - optional recipe/exceptions@recipe: ${scenario}_${family}
-  # 4. The ablation.
+  # 4. The ablation, and what else it needs in this scenario.
   - ablation: none
+  - optional recipe/ablated@recipe: ${scenario}_${budget}_${ablation}
   - diagnostics: basic
   # Lightning's own parts; see docs/lightning.md.
   - trainer: default

@@ -12,6 +12,20 @@ atda/for/fontdigits_svhn_quick:
   target_head:
     dropout: 0.8
 
+ablated/mnist_mnistm_quick_no_bn: &mnistm_no_bn
+  # Without batch normalisation, the shared rate is too high. These were chosen on validation rows.
+  encoder: {standard_images: true}
+  optimizer: {lr: 0.005}
+  target_head: {dropout: 0.5}
+  threshold: 0.95
+  first_candidates: 10000
+  pretrain_unlabeled_rows: 0
+  target_head_rows: 64
+  steps: 14
+  iterations: 150
+  final_steps: 1
+ablated/mnist_mnistm_built_quick_no_bn: *mnistm_no_bn
+
 baselines/mnist_mnistm_quick: &baselines_mnistm
   # The best of 18 trials for each method; see docs/baselines.md.
   encoder:
@@ -64,8 +78,8 @@ drcn/for/svhn_mnist_quick:
     label_smoothing: 0.0
 
 dsn/for/svhn_mnist_quick:
-  dsn:
-    similarity: 1.0
+  encoder: {standard_images: true}
+  dsn: {similarity: 2.0, difference: 0.01}
 
 dsn/images_paper:
   pretrain_iterations: 10000 # the warm-up

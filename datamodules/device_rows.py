@@ -5,9 +5,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shiftlab.datamodules.rows import Inputs
-from shiftlab.datamodules.storage.memory import require_room
-from shiftlab.datamodules.storage.row_source import RowSource
+from shiftlab.data.limits import require_room
+from shiftlab.data.rows import Inputs, RowSource
 
 
 class DeviceRows:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.data.rows import Block, Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 DIGITS = tuple("0123456789")

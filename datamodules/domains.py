@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, Subset, default_collate
 
+from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.contract import Batch, Part
 from shiftlab.datamodules.pools import Drawn, Loader, Phase, PoolsDataModule
-from shiftlab.datamodules.ranges import require_count, require_number
-from shiftlab.datamodules.rows import UNLABELED
 
 PRETRAINING_PASSES, FEWEST_ITERATIONS = 5, 20
 Request = dict[str, tuple[list[int], Tensor | None]]

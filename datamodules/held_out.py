@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from shiftlab.data.limits import require_count
+from shiftlab.data.rows import Rows, dense
 from shiftlab.datamodules.contract import Batch, Layout, Part
 from shiftlab.datamodules.device_rows import DeviceRows
 from shiftlab.datamodules.held_out import HeldOutRows
 from shiftlab.datamodules.pools import Drawn, Loader, Phase, PoolsDataModule
-from shiftlab.datamodules.ranges import require_count
-from shiftlab.datamodules.rows import Rows, concatenate, dense
+from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.models.inference import chunk_rows
 

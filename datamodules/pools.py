@@ -11,9 +11,9 @@ import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
+from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.contract import Batch, Layout
-from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.rows import UNLABELED
 
 POOLS = ("source", "target", "labeled", "pseudo", "oracle")
 PART_SETTINGS = ("pools", "rows", "balanced", "even_pools", "optional")

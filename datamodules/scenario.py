@@ -6,23 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from shiftlab.data.errors import Finding, InputError
+from shiftlab.data.formats.score_rows import ScoredData
+from shiftlab.data.images.decoding import conform
+from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.rows import UNLABELED, Block, Rows, RowSource, plain_blocks, spread
+from shiftlab.data.target import Target
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.errors import Finding, InputError
-from shiftlab.datamodules.formats.score_rows import ScoredData
-from shiftlab.datamodules.images.decoding import conform
-from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.rows import (
-    UNLABELED,
-    Block,
-    Rows,
-    concatenate,
-    plain_blocks,
-    require_finite,
-    spread,
-)
+from shiftlab.datamodules.rows import concatenate, require_finite
 from shiftlab.datamodules.splitting.draw import Draw, thin
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
-from shiftlab.datamodules.storage.row_source import RowSource
 from shiftlab.datamodules.store import Store
 
 KINDS = ("images", "counts", "features")
@@ -65,6 +58,10 @@ class Scenario:
     def classes(self) -> list[Any]:
         """The classes in the type that the user's labels had."""
         return self.class_names
+
+    @property
+    def label(self) -> Target:
+        return Target(self.class_names, self.classes)
 
     def domains(self, with_source: bool) -> list[Domain]:
         return [*(self.sources if with_source else []), self.target]
@@ -173,7 +170,7 @@ class Scenario:
         )
 
     def _prepare(self, rows: Rows, domain: Domain) -> Rows:
-        if self.kind == "images" and isinstance(rows.inputs, RowSource):
+        if isinstance(rows.inputs, RowSource):
             return rows  # checking them would read them all from disk
         if self.image_shape is not None:
             return replace(rows, inputs=conform(rows.inputs, self.image_shape))

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.datasets import make_moons
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import Store
 
 

@@ -11,7 +11,9 @@ from typing import Any
 
 from torch import nn
 
-from shiftlab.models import finetuning, layers, split_resnet, tabular, unfamiliar, voting
+from shiftlab.models import layers
+from shiftlab.models.pretrained import finetuning, split_resnet
+from shiftlab.models.stored import tabular, unfamiliar, voting
 
 CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide, voting.Gated)
 OWN_LAYERS = {

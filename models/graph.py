@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from shiftlab.models.shares import TINY, normalized
+TINY = 1e-12
 
 
 def nearest(rows: np.ndarray, among: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -39,4 +39,4 @@ def propagated(
     for _ in range(rounds):
         spread = reach * (graph @ spread) + (1 - reach) * probabilities
         spread[known] = certain
-    return normalized(spread)
+    return (spread + TINY) / (spread + TINY).sum(1, keepdims=True)

@@ -16,20 +16,23 @@ _HOMES = {
     "adapt": "api",
     "check": "api",
     "Outcome": "api",
-    "build": "building",
+    "build": "experiments.building",
     "ATDA": "systems.atda",
     "GDSDA": "systems.gdsda",
     "Supervised": "systems.supervised",
     "Method": "systems.base",
     "DomainsDataModule": "datamodules.domains",
-    "CommitteeClassifier": "estimators.committee",
-    "ATDAClassifier": "estimators.papers",
-    "GDSDAClassifier": "estimators.papers",
+    "CommitteeClassifier": "committee.classifier",
+    "TableEncoder": "data.encoder",
+    "Schema": "data.schema",
+    "assess": "assessment.of_estimators",
+    "ATDAClassifier": "experiments.estimators",
+    "GDSDAClassifier": "experiments.estimators",
 }
 
 
 def __getattr__(name: str) -> Any:
-    """These load on first use, since they import torch."""
+    """These load on first use, since most of them import torch."""
     if name not in _HOMES:
         raise AttributeError(f"module 'shiftlab' has no attribute '{name}'")
     return getattr(import_module(f"shiftlab.{_HOMES[name]}"), name)

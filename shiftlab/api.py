@@ -12,13 +12,14 @@ from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.run import run_request
 from shiftlab.adapting.teachers import outside_models
-from shiftlab.checking.outcome import Check
-from shiftlab.checking.run import run_check
-from shiftlab.datamodules.errors import as_keyword, spelling
-from shiftlab.datamodules.tables.reading import SETTINGS
+from shiftlab.data.errors import as_keyword, spelling
+from shiftlab.data.reading import SETTINGS
+from shiftlab.data.schema import Schema
+from shiftlab.experiments.specs.values import absolute
+from shiftlab.monitoring.outcome import Check
+from shiftlab.monitoring.run import run_check
 from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.saved_model.inputs import as_inputs
-from shiftlab.specs.values import absolute
 
 __all__ = ["Check", "Outcome", "adapt", "check"]
 
@@ -40,6 +41,7 @@ def adapt(
     cost_ratio: float | None = None,
     id: str | None = None,
     domain: str | None = None,
+    schema: Schema | str | Path | pd.DataFrame | None = None,
     text: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
@@ -83,6 +85,7 @@ def adapt(
         cost_ratio: Flags as is cheapest, if a miss costs as much as so many false alarms.
         id: A column that names the rows. It is carried into the predictions, and not learnt from.
         domain: A column with each source row's site, device or period. A backtest holds out each in turn.
+        schema: What the columns are: an earlier run's `Outcome.schema` or schema.csv, after your edits.
         text: Columns of free text, where the guess is wrong.
         categorical: Columns of categories, such as codes that look like numbers.
         ignore: Columns to leave out.
@@ -167,7 +170,7 @@ def check(
         >>> check(outcome, rows).holds, check(outcome, rows[["size"]] + 5).holds
         (True, False)
     """
-    reading = {name: value for name, value in locals().items() if name in SETTINGS} | {"worksheet": sheet}
+    reading = {name: value for name, value in locals().items() if name in SETTINGS}
     if isinstance(model, Outcome):
         saved, current = model.model, model.scorers(current)
     else:

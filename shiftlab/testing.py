@@ -19,15 +19,15 @@ from unittest import mock
 import numpy as np
 from lightning import Callback, Trainer
 
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.rows import UNLABELED
+from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.splitting.split import Split
-from shiftlab.runs.cell import Cell, make_cell
-from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.lifecycle import carry_out
-from shiftlab.specs.scenarios import build_scenario
-from shiftlab.training.experiment import run_cell
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.runs.cell import Cell, make_cell
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.lifecycle import carry_out
+from shiftlab.experiments.specs.scenarios import build_scenario
+from shiftlab.experiments.training.experiment import run_cell
 
 __all__ = ["MethodChecks"]
 

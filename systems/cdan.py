@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import Batch, progress
-from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.adversarial import DomainAdversary, Multilinear, reversal_schedule
 from shiftlab.models.losses import certainty_weights
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_around_code

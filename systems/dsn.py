@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from shiftlab.data.limits import require_count, require_number
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_count, require_number
 from shiftlab.models import networks
 from shiftlab.models.adversarial import DomainAdversary
 from shiftlab.models.decoder import ImageDecoder

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.inference import without_noise
 from shiftlab.models.losses import consistency
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head

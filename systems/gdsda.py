@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from shiftlab.data.limits import require_count, require_positive
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_count, require_positive
 from shiftlab.models.distillation import imitation_parameters, label_sets, lead_over_chance
 from shiftlab.models.inference import chunk_rows, evaluating
 from shiftlab.models.lssvm import LeastSquaresSVM

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from shiftlab.data.limits import require_count, require_number, require_positive
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_count, require_number, require_positive
 from shiftlab.models.distillation import balance, hard_labels, lead_over_chance
 from shiftlab.models.layers import Center, UnitLength
 from shiftlab.models.lssvm import LeastSquaresSVM

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.specs.values import foreign_code
 from shiftlab.models.description import describe, rebuild
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.specs.values import foreign_code
 
 NETWORK = "_network_"
 

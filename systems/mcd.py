@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from shiftlab.data.limits import require_count, require_number
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_count, require_number
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
-from shiftlab.models.voting import Members, Vote
+from shiftlab.models.stored.voting import Members, Vote
 from shiftlab.systems.two_domains import TwoDomains
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 from torch.optim import Optimizer
 
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import Batch
-from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.losses import scaled_mmd, squared_mmd
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_around_code, build_encoder, build_head
 from shiftlab.systems.two_domains import TwoDomains, weighted_sum

@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
+from shiftlab.data.limits import require_number
 from shiftlab.datamodules.contract import Batch, Layout
-from shiftlab.datamodules.ranges import require_number
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 from shiftlab.models.selection import REJECTED
 from shiftlab.systems.two_domains import TwoDomains

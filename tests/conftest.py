@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from shiftlab.models.backbones import load_backbone
+from shiftlab.models.pretrained.backbones import load_backbone
 from tests.support import Command
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)

@@ -6,7 +6,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from shiftlab.datamodules.own.features import ENGLISH_MODEL, PHOTO_MODEL
+from shiftlab.data.steps.images import PHOTO_MODEL
+from shiftlab.data.steps.text import ENGLISH_MODEL
 
 WORDS = ["?", "a", "good", "bad", "red", "green", "blue", "old", "new", "day", "it", "was", "very"]
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}

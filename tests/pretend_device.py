@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
+from shiftlab.experiments.training import lightning_learner
 from shiftlab.models import devices
-from shiftlab.training import lightning_learner
 
 MAY_MIX = ("copy_", "__set__", "_has_compatible_shallow_copy_type", "backward", "expand_as")
 INDEXING = ("__getitem__", "__setitem__")

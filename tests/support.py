@@ -24,12 +24,12 @@ from PIL import Image
 
 from shiftlab.commands import report as report_command
 from shiftlab.commands.main import main
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
 from shiftlab.datamodules.pools import Loader
-from shiftlab.models import backbones, sentences
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.training import lightning_learner
+from shiftlab.models.pretrained import backbones, sentences
 from shiftlab.systems.plain_modules import as_method
-from shiftlab.training import lightning_learner
 
 ROOT = Path(__file__).parent.parent
 FAULTS = ("--config-dir", str(ROOT / "tests" / "faults"))

@@ -1,16 +1,16 @@
 # @package method
-# Members that guess differently, over views of the target; see docs/committee.md.
+# Members that guess differently, and vote; see docs/committee.md.
 defaults:
   - atda_plus@member
   - _self_
 
 name: committee
-revision: 2
+revision: 3
 uses: [source, target, target_labels]
 datamodule: null
 steps: 0
 learner:
-  _target_: shiftlab.training.committee.learner.CommitteeLearner
+  _target_: shiftlab.experiments.training.committee_learner.CommitteeLearner
   trees: 90 # in the forest
   target_rows: 6000
 member:

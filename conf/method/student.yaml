@@ -5,14 +5,14 @@ defaults:
   - _self_
 
 name: student
-revision: 1
+revision: 2
 uses: [target, target_labels, teachers]
 keeps_teachers: true # they stay a part of the saved model
 mixed_precision: false
 datamodule: null
 steps: 0
 learner:
-  _target_: shiftlab.training.committee.of_teachers.StudentLearner
+  _target_: shiftlab.experiments.training.committee_learner.StudentLearner
 logs:
   Teachers: [teacher_test_accuracy, "teacher_*_test_accuracy"]
   Committee: ["members/*"]

@@ -10,11 +10,11 @@ config:
     sources:
       - _target_: shiftlab.datamodules.readers.office.Office31
         camera: ${scenario.source_domain}
-        backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+        backbone: {_target_: shiftlab.models.pretrained.backbones.Backbone, name: "${scenario.backbone}"}
     target:
       _target_: shiftlab.datamodules.readers.office.Office31
       camera: ${scenario.target_domain}
-      backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+      backbone: {_target_: shiftlab.models.pretrained.backbones.Backbone, name: "${scenario.backbone}"}
     shots: 1
     unlabeled_per_class: 10
 

@@ -72,7 +72,7 @@ coral: {weight: 1.0}
 cdan: {domain_units: [256], weight: 1.0, entropy_weights: true}
 mcc: {temperature: 2.5, weight: 1.0}
 mcd: {encoder_updates: 4, weight: 1.0}
-mdd: {margin: 4.0, reversal: 0.1}
+mdd: {margin: 4.0, reversal: 0.02}
 jan: {weight: 1.0}
 adda: {domain_units: [500, 500], lr: 0.0001}
 shot: {weight: 0.3}

@@ -12,7 +12,7 @@ encoder:
   last_blocks: 1
   units: [256]
 optimizer:
-  _target_: shiftlab.models.finetuning.optimizer
+  _target_: shiftlab.models.pretrained.finetuning.optimizer
   _partial_: true
   name: adamw
   lr: 0.002
@@ -20,7 +20,7 @@ optimizer:
   weight_decay: 0.01
 label_smoothing: 0.1
 pretrain_iterations: 50
-steps: 6
+steps: 8
 iterations: 25
 labeler_rows: 32
 target_head_rows: 32

@@ -7,7 +7,9 @@ encoder:
   convolutions: [16, 32, 96]
   kernels: [5, 3, 5]
   normalize_after_pooling: true
-  input_dropout: 0.0
+  standard_images: true # the photographs are far darker and duller than any drawing
+  input_dropout: 0.2
+  convolution_dropout: 0.3
 labeler_head:
   units: [256]
 target_head:

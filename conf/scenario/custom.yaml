@@ -11,7 +11,8 @@ scenario:
   target: null
   test: null # a path, or `target`
   labeled: null # a file of labelled target rows
-  sheet: null # a filled-in to_label.csv
+  labels: null # a filled-in to_label.csv
+  schema: null # an edited schema.csv
   describe: null # a file with a phrase for each class
   use_target_labels: null
   absent_classes: null
@@ -29,7 +30,7 @@ scenario:
   decimal: null
   dates: null
   encoding: null
-  worksheet: null
+  sheet: null
   skip_unreadable: null
 
   backbone: null

@@ -9,13 +9,13 @@ scenario:
   sources:
     - _target_: shiftlab.datamodules.readers.office.Office31
       camera: dslr
-      backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+      backbone: {_target_: shiftlab.models.pretrained.backbones.Backbone, name: "${scenario.backbone}"}
     - _target_: shiftlab.datamodules.readers.office.Office31
       camera: webcam
-      backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+      backbone: {_target_: shiftlab.models.pretrained.backbones.Backbone, name: "${scenario.backbone}"}
   target:
     _target_: shiftlab.datamodules.readers.office.Office31
     camera: amazon
-    backbone: {_target_: shiftlab.models.backbones.Backbone, name: "${scenario.backbone}"}
+    backbone: {_target_: shiftlab.models.pretrained.backbones.Backbone, name: "${scenario.backbone}"}
   shots: 1
   unlabeled_per_class: 10

@@ -1,11 +1,12 @@
 """What was read of a user's data, in sentences, before any training."""
 
-from shiftlab.datamodules.errors import setting
+from shiftlab.data.errors import setting
+from shiftlab.data.labels import QUANTITY_AS_CLASSES, may_be_quantity
+from shiftlab.data.schema import PLAIN_KINDS
+from shiftlab.data.steps.images import Pixels
+from shiftlab.data.steps.mixed import Mixed
+from shiftlab.data.table import listed
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.preprocessing.images import Pixels
-from shiftlab.datamodules.preprocessing.mixed import Mixed
-from shiftlab.datamodules.tables.label_kinds import QUANTITY_AS_CLASSES, may_be_quantity
-from shiftlab.datamodules.tables.table import listed
 
 
 def what_was_read(scenario: OwnScenario) -> dict[str, str]:
@@ -23,20 +24,22 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
     if len(checks):
         found["Your labels"] = f"{(~checks).sum()} teach the model, and {checks.sum()} only check it."
     if new := scenario.new_classes:
-        counts = [f"{names[each]} (labelled in {(scenario.sheet.labels == each).sum()} rows)" for each in new]
+        counts = [
+            f"{names[each]} (labelled in {(scenario.typed_labels.labels == each).sum()} rows)" for each in new
+        ]
         found["New classes"] = listed(counts)
     return found
 
 
 def cautions(scenario: OwnScenario) -> list[str]:
     """They name columns and classes, and quote no cell."""
-    found, step, roles = [], scenario.outline, scenario.data.roles
+    found, step = [], scenario.outline
     if may_be_quantity(scenario.class_names) and not scenario.data.reading.exact_labels:
         found.append(QUANTITY_AS_CLASSES)
     if rare := [name for name, count in scenario.source_counts.items() if count == 1]:
         found.append(f"These classes have one source row, so they will hardly be learnt: {listed(rare)}")
     if isinstance(step, Mixed) and isinstance(step.parts[-1], Pixels):
-        others = listed(roles.plain + roles.text + roles.vector, 4)
+        others = listed(scenario.schema.of_kind(*PLAIN_KINDS, "text", "vector"), 4)
         found.append(
             "Beside other columns, small images are read by a linear model of their pixels. If the images "
             f"matter most, name the rest ({others}) in {setting('ignore')}, and a network learns them."

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.errors import InputError, setting
-from shiftlab.datamodules.own.data import OwnData
-from shiftlab.datamodules.tables.categories import categories
-from shiftlab.datamodules.tables.table import folded, listed, natural_key
+from shiftlab.data.cells.categories import categories
+from shiftlab.data.errors import InputError, setting
+from shiftlab.data.opened import OwnData
+from shiftlab.data.table import folded, listed, natural_key
 
 FEWEST_ROWS = 20
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftlab.datamodules.errors import InputError
+from shiftlab.data.errors import InputError
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.own.settings import OwnSettings
-from shiftlab.datamodules.rows import Rows, concatenate
+from shiftlab.datamodules.rows import concatenate
 
 
 def grant_labels(

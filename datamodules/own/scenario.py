@@ -11,42 +11,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.checks.findings import (
-    against_model,
-    between_domains,
-    left_out,
-    require_known_units,
-    require_same_units,
-)
-from shiftlab.datamodules.checks.overlap import also_in_source, with_digests
-from shiftlab.datamodules.checks.profile import Profile, Summary
+from shiftlab.data.cache import digest, folder_checksum
+from shiftlab.data.errors import Finding, InputError, setting
+from shiftlab.data.formats.label_sheet import Entry, Sheet, SheetReader, new_classes, target_version
+from shiftlab.data.formats.phrases import class_phrases
+from shiftlab.data.formats.score_rows import ScoredData
+from shiftlab.data.giveaways import on_left_out
+from shiftlab.data.labels import class_key, encode_labels, find_classes, require_classes
+from shiftlab.data.limits import require_memory
+from shiftlab.data.opened import OwnData
+from shiftlab.data.overlap import also_in_source, with_digests
+from shiftlab.data.profile import Profile
+from shiftlab.data.profile.cells import Summary
+from shiftlab.data.raw import Frame, Origin, Raw
+from shiftlab.data.rows import UNLABELED, Block, Rows
+from shiftlab.data.schema import IDENTITY, LABEL, LEFT_OUT, Column, Schema
+from shiftlab.data.steps import Step
+from shiftlab.data.steps.choosing import Features, fit_step
+from shiftlab.data.steps.images import ImageStep, Photos, chosen_backbone
+from shiftlab.data.steps.matrix import Matrix
+from shiftlab.data.steps.pretrained import advising_on_models
+from shiftlab.data.steps.text import Sentences, TfIdf, chosen_text_model
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.errors import Finding, InputError, setting
-from shiftlab.datamodules.formats.frames import Frame
-from shiftlab.datamodules.formats.label_sheet import Entry, Sheet, SheetReader, new_classes, target_version
-from shiftlab.datamodules.formats.phrases import class_phrases
-from shiftlab.datamodules.formats.raw import Origin, Raw
-from shiftlab.datamodules.formats.score_rows import ScoredData
-from shiftlab.datamodules.own.data import OwnData
 from shiftlab.datamodules.own.domains import source_domains
-from shiftlab.datamodules.own.features import advising_on_models, fit_step, settled
 from shiftlab.datamodules.own.label_uses import divide_labels, grant_labels, with_labeled_file
-from shiftlab.datamodules.own.settings import Features, OwnSettings
-from shiftlab.datamodules.preprocessing.images import ImageStep, Photos
-from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.mixed import parts_of
-from shiftlab.datamodules.preprocessing.pretrained import Pretrained
-from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.preprocessing.text import Sentences, TfIdf
-from shiftlab.datamodules.rows import UNLABELED, Block, Rows, concatenate
+from shiftlab.datamodules.own.settings import OwnSettings
+from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
 from shiftlab.datamodules.splitting.thinning import thinned
-from shiftlab.datamodules.storage.memory import require_memory
-from shiftlab.datamodules.store import Store, digest, folder_checksum
-from shiftlab.datamodules.tables.label_kinds import require_classes
-from shiftlab.datamodules.tables.labels import class_key, encode_labels, find_classes
-from shiftlab.models.hub import model_names
+from shiftlab.datamodules.store import Store
+from shiftlab.models.pretrained.hub import model_names
 
 PREDICT_LATER = "train with a sample of the target, and give the whole of it to shiftlab predict"
 NO_INPUT = "no input of the model"
@@ -63,6 +58,7 @@ class Needs:
     """As the first teacher names them, which may be with numbers or truth values."""
     step: Step | None = None
     """A method that goes on from a saved model must prepare its inputs as that model did."""
+    schema: Schema | None = None
     habits: Mapping[str, Any] | None = None
     seen: Sequence[dict[str, Summary]] = ()
     """How that model's files were read, and what their columns held."""
@@ -83,9 +79,11 @@ class OwnDomain(Domain):
     def checksums(self, store: Store) -> dict[str, str]:
         scenario = self.scenario
         found = {role: scenario.data.checksum(origin) for role, origin in self.origins.items()}
-        if self is scenario.target and scenario.files.sheet is not None:
+        if self is scenario.target and scenario.files.labels is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
-            found["sheet"] = digest([each.tolist() for each in astuple(scenario.sheet)])
+            found["sheet"] = digest([each.tolist() for each in astuple(scenario.typed_labels)])
+        if self is scenario.target and scenario.files.schema is not None:
+            found["schema"] = digest(scenario.data.reading.schema)
         if self is scenario.target and scenario.files.describe is not None:
             found["describe"] = digest(scenario.phrases)
         if self is scenario.target and scenario.new_classes:
@@ -167,11 +165,20 @@ class OwnScenario(Scenario):
 
     @cached_property
     def features(self) -> Features:
-        return (
-            self.settings.features
-            if self.needs.step
-            else settled(self.settings.features, self.data, self._training)
-        )
+        """With a name in place of each `auto` that applies to these files."""
+        features, data = self.settings.features, self.data
+        if self.needs.step is not None:
+            return features
+        if texts := data.schema.of_kind("text"):
+            features = replace(
+                features, text_model=chosen_text_model(features.text_model, self._training, texts)
+            )
+        if data.has_images:
+            backbone, side = chosen_backbone(
+                features.backbone, features.image_size, features.finetune, self._training, data.image_column
+            )
+            features = replace(features, backbone=backbone, image_size=side)
+        return features
 
     @cached_property
     def outline(self) -> Step:
@@ -180,8 +187,12 @@ class OwnScenario(Scenario):
             return self.needs.step
         seen = self._training if self.sees_target else self._training[: len(self.sources)]
         key = (self.features, self.needs.flag_every_gap, len(seen), len(self._training))
-        if key not in self.data.steps:
-            self.data.steps[key] = fit_step(self.data, seen, self._training, *key[:2])
+        if key in self.data.steps:
+            return self.data.steps[key]
+        if self.data.lead.matrix is not None and not self.features.finetune:
+            self.data.steps[key] = self.data.without_giveaways(Matrix.fit(seen, self._training))
+        else:
+            self.data.steps[key] = fit_step(self.data.schema, seen, self._training, *key[:2])
         return self.data.steps[key]
 
     @cached_property
@@ -198,7 +209,7 @@ class OwnScenario(Scenario):
         return [Profile(self.step, [self.data.open(each) for each in origins]) for origins in domains]
 
     @cached_property
-    def sheet(self) -> Sheet:
+    def typed_labels(self) -> Sheet:
         return Sheet.of(self._typed, self.class_names)
 
     @cached_property
@@ -209,9 +220,9 @@ class OwnScenario(Scenario):
 
     @cached_property
     def _typed(self) -> dict[int, Entry]:
-        if self.files.sheet is None or self.files.sheet == self.files.earlier_labels:
+        if self.files.labels is None or self.files.labels == self.files.earlier_labels:
             return self.logged
-        return self.logged | self._sheet_reader.entries(self.files.sheet)
+        return self.logged | self._sheet_reader.entries(self.files.labels)
 
     @cached_property
     def _sheet_reader(self) -> SheetReader:
@@ -230,11 +241,11 @@ class OwnScenario(Scenario):
     @property
     def checks(self) -> np.ndarray:
         """Whether each of the sheet's rows only checks the model."""
-        return self.sheet.validating(self.new_classes)
+        return self.typed_labels.validating(self.new_classes)
 
     @cached_property
     def phrases(self) -> list[str] | None:
-        if any(isinstance(part, Pretrained | Photos) for part in parts_of(self.outline)):
+        if any(part.is_pretrained or isinstance(part, Photos) for part in self.outline.parts):
             return class_phrases(self.class_names, self.files.describe)
         if self.files.describe is not None:
             raise InputError(
@@ -248,21 +259,31 @@ class OwnScenario(Scenario):
         return target_version(self.data.checksum(self.files.target))
 
     @property
+    def schema(self) -> Schema:
+        """A model that is adapted reads its own columns, whatever else the target has."""
+        table = self.target_raw.table
+        if self.needs.step is None or table is None:
+            return self.data.schema
+        inputs = self.needs.schema or Schema()
+        known = {table.column(name): inputs.get(name, Column()) for name in self.outline.needed_columns()}
+        for role, name in ((LABEL, self.data.label_name), (IDENTITY, self.data.reading.id)):
+            if name is not None:
+                known[table.column(name)] = Column(role)
+        unused = Column(LEFT_OUT, reason=NO_INPUT)
+        return Schema({name: known.get(at, unused) for at, name in enumerate(table.header)})
+
+    @property
     def left_out(self) -> dict[str, str]:
         """The columns that are not learnt from, each with the reason."""
-        step, table = self.outline, self.target_raw.table
-        if self.needs.step is not None and table is not None:
-            used = {table.column(name) for name in (*step.needed_columns(), self.data.label_name) if name}
-            return {name: NO_INPUT for at, name in enumerate(table.header) if at not in used}
-        return step.reasons(step.names()) if isinstance(step, Matrix) else self.data.roles.ignored
+        step = self.outline
+        return step.reasons(step.names()) if isinstance(step, Matrix) else self.schema.left_out
 
     @property
     def idle_settings(self) -> list[str]:
         """Those that are for other sorts of data."""
-        parts = parts_of(self.outline)
+        parts = self.outline.parts
         applies = {
-            ("text", "categorical", "ignore", "decimal", "dates", "worksheet"): self.data.lead.table
-            is not None,
+            ("text", "categorical", "ignore", "decimal", "dates", "sheet"): self.data.lead.table is not None,
             ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
             ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
             ("text_tokens",): any(isinstance(part, Sentences) for part in parts),
@@ -276,14 +297,13 @@ class OwnScenario(Scenario):
         return ScoredData(self.data.reading.id, self.data.label_name, positive, tables.copy, index)
 
     def findings(self) -> list[Finding]:
-        others = self.data.notes() + (between_domains(*self.profiles) if self.sources else [])
-        others = (
-            [*chain(*against_model(self.needs.seen, self.profiles[-1])), *others]
-            if self.needs.seen
-            else others
-        )
+        others = self.data.notes()
+        if self.sources:
+            others += self.profiles[1].against_source(self.profiles[0])
+        if self.needs.seen:
+            others = [*chain(*self.profiles[-1].against_model(self.needs.seen)), *others]
         return [
-            *(Finding(each, False) for each in left_out(self.left_out)),
+            *(Finding(each, False) for each in on_left_out(self.left_out)),
             *map(Finding, dict.fromkeys(others)),
         ]
 
@@ -292,6 +312,7 @@ class OwnScenario(Scenario):
         return {
             "id_column": self.data.reading.id,
             "label_column": self.data.label_name,
+            "schema": self.schema or None,
             "reading": self.data.remembered_reading(),
             "seen": [
                 {name: each.to_json() for name, each in profile.summaries().items()} for profile in seen
@@ -315,7 +336,7 @@ class OwnScenario(Scenario):
         if with_labels:
             labels = encode_labels(self.data.labels(origin, complete), self.class_names, raw.place)
         with advising_on_models(self.outline):
-            return Rows(self.step.apply_cached(raw, store), labels, self.step.row_names(raw))
+            return Rows(self.step.apply_cached(raw, store.cache), labels, self.step.row_names(raw))
 
     def source_rows(self, source: Domain, store: Store) -> Rows:
         return source.train(store)
@@ -323,15 +344,15 @@ class OwnScenario(Scenario):
     def split(self, store: Store, seed: int, with_source: bool) -> Split:
         for_labeled, for_validation, for_source, for_shares = np.random.default_rng(seed).spawn(4)
         if self.sources:
-            require_same_units(*self.profiles)
+            self.profiles[1].against_source(self.profiles[0])  # it refuses units that differ
         if self.needs.seen:
-            require_known_units(self.needs.seen, self.profiles[-1])
+            self.profiles[-1].require_known_units(self.needs.seen)
         count, classes = len(self.target_raw), len(self.class_names)
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         if with_source and not self.sources:
             raise InputError("This method trains on source rows; set scenario.source=PATH")
         with advising_on_models(self.outline):
-            self.step.fill_cache(list(map(self.data.open, self.data.paths)), store)
+            self.step.fill_cache(list(map(self.data.open, self.data.paths)), store.cache)
         joined = concatenate([each.train(store) for each in self.sources]) if self.sources else None
         joined = joined and replace(joined, domains=self.source_domains)
         source, source_validation = (
@@ -340,7 +361,7 @@ class OwnScenario(Scenario):
 
         rows = self.rows(self.files.target, store, self._reads_target_labels, complete=False)
         granted = grant_labels(self.settings, rows.labels, self.class_names, for_labeled)
-        sheet = self.sheet
+        sheet = self.typed_labels
         rows.labels[sheet.positions], granted[sheet.positions] = sheet.labels, ~self.checks
         if self.files.labeled is not None:
             rows = with_labeled_file(rows, self.rows(self.files.labeled, store, with_labels=True))
@@ -391,7 +412,7 @@ class OwnScenario(Scenario):
         if self.phrases is None:
             return self.blocks(rows)
         with advising_on_models(self.outline):
-            return self.step.named_blocks(rows.inputs.shape[1], self.phrases, store)
+            return self.step.named_blocks(rows.inputs.shape[1], self.phrases, store.cache)
 
     def _also_in_source(self, rows: Rows, role: str, source: Rows | None) -> np.ndarray:
         if source is None:

@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from shiftlab.datamodules.errors import setting
-from shiftlab.datamodules.formats.raw import Origin, Raw
-from shiftlab.datamodules.ranges import require_choice, require_count
+from shiftlab.data.errors import setting
+from shiftlab.data.formats.schema_file import read_schema
+from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.raw import Origin, Raw
+from shiftlab.data.reading import SETTINGS, Reading
+from shiftlab.data.steps.choosing import Features
 from shiftlab.datamodules.splitting.draw import Draw
-from shiftlab.datamodules.tables.reading import SETTINGS, Reading
 
 DRAWN = ("validation_rows", "shots", "imbalance", "absent_classes")
 
@@ -21,12 +23,13 @@ class Files:
     test: Origin | None = None
     """It may be the target."""
     labeled: Origin | None = None
-    sheet: Origin | None = None
+    labels: Origin | None = None
     """A to_label.csv with some labels filled in."""
     earlier_labels: Origin | None = None
     """The log of the rounds before that one."""
     describe: Origin | None = None
     """A phrase for each class."""
+    schema: Origin | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -34,7 +37,7 @@ class Files:
             raise ValueError("scenario=custom needs scenario.target=PATH")
         single = {
             name: _origin(options[name])
-            for name in ("target", "test", "labeled", "sheet", "earlier_labels", "describe")
+            for name in ("target", "test", "labeled", "labels", "earlier_labels", "describe", "schema")
             if name in options
         }
         if options.get("test") == "target":
@@ -72,27 +75,8 @@ class Files:
         return [
             *self.source,
             *self.targets.values(),
-            *(each for each in (self.sheet, self.describe) if each is not None),
+            *(each for each in (self.labels, self.describe, self.schema) if each is not None),
         ]
-
-
-@dataclass(frozen=True)
-class Features:
-    backbone: str = "auto"
-    image_size: int | None = None
-    text_model: str = "auto"
-    text_tokens: int = 256
-    finetune: bool = False
-
-    def __post_init__(self) -> None:
-        require_choice(setting("finetune"), self.finetune, (False, True))
-        require_count(setting("text_tokens"), self.text_tokens, 1)
-        if self.image_size is not None:
-            require_count(setting("image_size"), self.image_size, 1)
-        if self.finetune and self.backbone == "none":
-            raise ValueError(
-                f"Fine-tuning needs a pretrained network, so {setting('backbone')} cannot be none"
-            )
 
 
 @dataclass(frozen=True)
@@ -128,9 +112,10 @@ class OwnSettings:
         def own(kind: Any) -> dict[str, Any]:
             return {each.name: given[each.name] for each in fields(kind) if each.name in given}
 
-        return cls(
-            Files.of(given), Reading.of(given), Features(**own(Features)), Draw(**own(Draw)), **own(cls)
-        )
+        files, reading = Files.of(given), Reading.of(given)
+        if files.schema is not None:
+            reading = reading.following(read_schema(files.schema))
+        return cls(files, reading, Features(**own(Features)), Draw(**own(Draw)), **own(cls))
 
     def paths(self) -> dict[str, Any]:
         """With `values`, the keys of a config. A data frame stands for itself."""

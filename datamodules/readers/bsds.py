@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.images.decoding import open_image
+from shiftlab.data.errors import InputError
+from shiftlab.data.images.decoding import open_image
 from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.store import DataFile, Store
 

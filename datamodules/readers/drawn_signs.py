@@ -3,11 +3,11 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
+from shiftlab.data.limits import require_count
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.readers.bsds import BSDS500, random_patch, read_photographs
 from shiftlab.datamodules.readers.signs import SHAPE, SIGNS
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 DRAWING = 1  # raise it whenever the pictures change

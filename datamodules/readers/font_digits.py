@@ -3,11 +3,12 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from shiftlab.data.cache import digest, file_checksum
+from shiftlab.data.limits import require_count
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.ranges import require_count
 from shiftlab.datamodules.readers.fonts import FONTS, font_files
-from shiftlab.datamodules.rows import Rows
-from shiftlab.datamodules.store import Store, digest, file_checksum
+from shiftlab.datamodules.store import Store
 
 DRAWING = 1  # raise it whenever the pictures change
 MORE_FONTS = ("DejaVuSans-BoldOblique", "DejaVuSerif-BoldItalic", "STIXGeneralItalic", "STIXGeneralBolIta")

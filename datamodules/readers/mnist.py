@@ -4,9 +4,9 @@ import gzip
 
 import numpy as np
 
+from shiftlab.data.errors import InputError
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 MD5 = {

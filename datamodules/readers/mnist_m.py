@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from shiftlab.data.images.decoding import open_image
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.images.decoding import open_image
 from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.readers.bsds import BSDS500, random_patch, read_photographs
 from shiftlab.datamodules.readers.mnist import Mnist
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 GANIN = DataFile(

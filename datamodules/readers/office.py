@@ -10,10 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
+from shiftlab.data.images.decoding import FRAMING, open_image
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images.decoding import FRAMING, open_image
 from shiftlab.datamodules.readers.archives import tar_members
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 IMAGES = DataFile(

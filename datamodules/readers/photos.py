@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from shiftlab.data.cache import digest
+from shiftlab.data.cells.rich import IMAGE_SUFFIXES, Picture, StoredImage
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats.phrases import class_phrases
+from shiftlab.data.images.survey import picture_checksum
+from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.rows import Block, Rows
+from shiftlab.data.steps.images import BackboneFeatures, EarlyFeatures, ImageStep, Photos
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.phrases import class_phrases
-from shiftlab.datamodules.images.decoding import SUFFIXES, Picture, StoredImage
-from shiftlab.datamodules.images.survey import picture_checksum
-from shiftlab.datamodules.preprocessing.images import BackboneFeatures, EarlyFeatures, ImageStep, Photos
-from shiftlab.datamodules.ranges import require_choice, require_count
 from shiftlab.datamodules.readers import office
-from shiftlab.datamodules.rows import Block, Rows
-from shiftlab.datamodules.store import DataFile, Store, digest
-from shiftlab.models.backbones import SIGLIP, own_interpolation
+from shiftlab.datamodules.store import DataFile, Store
+from shiftlab.models.pretrained.backbones import SIGLIP, own_interpolation
 
 OFFICE_HOME_CLASSES = (
     "Alarm_Clock Backpack Batteries Bed Bike Bottle Bucket Calculator Calendar Candles Chair Clipboards "
@@ -60,14 +61,14 @@ class PhotoDomain(Domain):
         names, pictures = zip(*sorted(self.pictures(store).items()), strict=True)
         labels = np.array([self.class_names.index(name.partition("/")[0]) for name in names])
         digests = np.array(list(map(picture_checksum, pictures)))
-        return Rows(self.step.cached(pictures, store), labels, np.array(names), digests)
+        return Rows(self.step.cached(pictures, store.cache), labels, np.array(names), digests)
 
     def blocks(self, rows: Rows, store: Store) -> tuple[Block, ...]:
         """As in `adapt`, a model that reads words too is told the classes' names."""
         phrases = class_phrases(self.class_names, None)
         if not isinstance(self.step, BackboneFeatures) or SIGLIP not in self.step.name or phrases is None:
             return ()
-        return self.step.measured(None).named_blocks(rows.inputs.shape[1], phrases, store)
+        return self.step.measured(None).named_blocks(rows.inputs.shape[1], phrases, store.cache)
 
     def preprocessing(self) -> list[dict[str, Any]]:
         return [self.step.to_json()]
@@ -142,4 +143,4 @@ class OfficePhotos(PhotoDomain):
 
 
 def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+    return path.suffix.lower() in IMAGE_SUFFIXES

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 URL = (

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from shiftlab.data.images.decoding import open_image, to_array
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.images.decoding import open_image, to_array
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 SIGNS = tuple(map(str, range(43)))

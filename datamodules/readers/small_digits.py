@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
 from shiftlab.datamodules.readers.fonts import font_files
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import Store
 
 TEST_ROWS = 600

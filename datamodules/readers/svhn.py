@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 SVHN_MD5 = {"train": "e26dedcc434d2e4c54c9b2d4a06d8373", "test": "eb5a983be6a315427106f1b164d9cef3"}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.store import DataFile, Store
 
 URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.ranges import require_count, require_number
+from shiftlab.data.errors import InputError
+from shiftlab.data.limits import require_count, require_number
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.rows import UNLABELED, Block, Rows, plain_blocks
+from shiftlab.data.rows import UNLABELED, Block, Rows, plain_blocks
 
 
 @dataclass(frozen=True)

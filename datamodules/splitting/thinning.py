@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.rows import UNLABELED
+from shiftlab.data.errors import InputError
+from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.splitting.draw import thin
 from shiftlab.datamodules.splitting.split import Split
 

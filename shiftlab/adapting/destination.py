@@ -9,14 +9,14 @@ from typing import Any
 from filelock import Timeout
 
 from shiftlab.adapting.label_log import log_carried_labels
-from shiftlab.datamodules.errors import setting
+from shiftlab.data.errors import setting
+from shiftlab.experiments.runs.cell import Cell, differing_settings
+from shiftlab.experiments.runs.damage import damaged_files, read_config
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.lifecycle import State, carry_out, claimed, is_begun_as, is_finished, state_of
+from shiftlab.experiments.runs.ownership import RUN_FOLDERS, run_files, sheet_was_edited
+from shiftlab.experiments.specs.values import top_key
 from shiftlab.files import read_json
-from shiftlab.runs.cell import Cell, differing_settings
-from shiftlab.runs.damage import damaged_files, read_config
-from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.lifecycle import State, carry_out, claimed, is_begun_as, is_finished, state_of
-from shiftlab.runs.ownership import RUN_FOLDERS, run_files, sheet_was_edited
-from shiftlab.specs.values import top_key
 
 LABELS = "labels"
 DIFFERENCES = {
@@ -107,7 +107,7 @@ def _require_room(folder: RunFolder, holds_a_run: bool, inputs: Sequence[Path]) 
             f"{foreign[0]} is not from a shiftlab run, and would be overwritten; choose another folder"
         )
     # A folder of inputs may hold the run's folder, but the run or its model may not be an input.
-    own = [*present, *[folder.path, folder.model] * folder.model.is_dir()]
+    own = [*present, folder.path, folder.model] if folder.model.is_dir() else present
     if any(each.exists() and each.samefile(path) for each in inputs for path in own):
         raise ValueError(
             f"An input is one of the results in {folder.path}; copy it, or choose another folder"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from shiftlab.adapting.label_sheet import as_csv, shown_row_names
-from shiftlab.datamodules.formats.label_sheet import (
+from shiftlab.data.formats.label_sheet import (
     CHECK,
     PURPOSE,
     ROW,
@@ -16,16 +16,16 @@ from shiftlab.datamodules.formats.label_sheet import (
     read_cells,
     target_version,
 )
+from shiftlab.data.formats.spreadsheet_text import as_written
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.tables.spreadsheet_text import as_written
+from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.files import write_atomically
-from shiftlab.runs.folder import RunFolder
 
 
 def log_labels(folder: RunFolder, scenario: OwnScenario, private: bool) -> None:
     """Adds those of the scenario's that the log lacks."""
     logged = {position: (each.label, each.is_check) for position, each in scenario.logged.items()}
-    sheet, names, lines = scenario.sheet, shown_row_names(scenario, private), []
+    sheet, names, lines = scenario.typed_labels, shown_row_names(scenario, private), []
     for position, label, is_check in zip(sheet.positions, sheet.labels, sheet.checks, strict=True):
         name = scenario.class_names[label]
         if logged.get(position) != (name, is_check):

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.adapting.readable_rows import cells
-from shiftlab.assessing.evidence import Evidence
-from shiftlab.assessing.rows_to_label import most_instructive
-from shiftlab.datamodules.formats.label_sheet import CHECK, PURPOSE, ROW, TEACH, VERSION, label_heading
+from shiftlab.assessment.predictions import RowByRow
+from shiftlab.assessment.rows_to_label import most_instructive
+from shiftlab.data.formats.label_sheet import CHECK, PURPOSE, ROW, TEACH, VERSION, label_heading
+from shiftlab.data.formats.spreadsheet_text import as_text
+from shiftlab.data.table import folded
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.tables.spreadsheet_text import as_text
-from shiftlab.datamodules.tables.table import folded
 
 CHECK_ROWS, TEACH_ROWS = 30, 20
 UNFAMILIAR_ROWS = 8
@@ -19,20 +19,20 @@ LONGEST_CELL = 30_000
 
 
 def label_sheet(
-    scenario: OwnScenario, evidence: Evidence, known: np.ndarray, seed: int, private: bool
+    scenario: OwnScenario, by_row: RowByRow, known: np.ndarray, seed: int, private: bool
 ) -> tuple[bytes, int]:
     """The file, and how many fresh rows it has. Those filled in before follow, so that one file has all.
 
     `known` says which of the target's rows the model has learnt a label of, here or in the source.
     """
-    sheet, raw = scenario.sheet, scenario.target_raw
+    sheet, raw = scenario.typed_labels, scenario.target_raw
     random = np.random.default_rng([seed, len(sheet.positions)])
     free = random.permutation(np.setdiff1d(np.flatnonzero(~known[: len(raw)]), sheet.positions))
     # The random rows come first, since those that are left over would be no fair sample.
     checks, rest = np.split(free, [min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))])
-    strangers = rest[np.isin(rest, evidence.strangers)][:UNFAMILIAR_ROWS]
-    others = np.setdiff1d(rest, evidence.strangers)
-    typical = most_instructive(evidence.sample, others, TEACH_ROWS - len(strangers))
+    strangers = rest[np.isin(rest, by_row.strangers)][:UNFAMILIAR_ROWS]
+    others = np.setdiff1d(rest, by_row.strangers)
+    typical = most_instructive(by_row.sample, others, TEACH_ROWS - len(strangers))
     fresh = random.permutation(np.concatenate([checks, strangers, typical]))
     positions, names = np.concatenate([fresh, sheet.positions]), shown_row_names(scenario, private)
     columns: dict[str, list[str]] = {

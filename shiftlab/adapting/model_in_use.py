@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from shiftlab.assessing.evidence import Evidence
-from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.scores import read_choices, scored_classes
+from shiftlab.assessment.predictions import RowByRow
+from shiftlab.data.formats.scores import read_choices, scored_classes
+from shiftlab.data.labels import class_key
+from shiftlab.data.raw import Origin
+from shiftlab.data.rows import UNLABELED, Rows
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.rows import UNLABELED, Rows
-from shiftlab.datamodules.tables.labels import class_key
-from shiftlab.selection.verdict import judge
+from shiftlab.experiments.selection.verdict import judge
 
 ADAPTED = "the adapted model"
 
@@ -27,10 +27,10 @@ def read_current(path: Origin, scenario: OwnScenario, positive: str | None) -> n
     return known[read_choices(path, [scenario.class_names[at] for at in known], target, data)]
 
 
-def against_current(current: np.ndarray, evidence: Evidence, class_names: list[str]) -> dict[str, Any]:
+def against_current(current: np.ndarray, by_row: RowByRow, class_names: list[str]) -> dict[str, Any]:
     """The verdict, and the tables behind it if there are labelled rows to go by."""
-    differing = float(np.mean(current != evidence.found.classes[: len(current)]))
-    checked = evidence.checked
+    differing = float(np.mean(current != by_row.found.classes[: len(current)]))
+    checked = by_row.checked
     if checked is None or checked.positions is None or checked.positions.max() >= len(current):
         verdict = "Which is better takes labels of randomly drawn target rows, as in to_label.csv."
         return {"differing": differing, "verdict": verdict, "tables": []}

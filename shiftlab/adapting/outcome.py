@@ -11,13 +11,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from shiftlab.datamodules.formats.classifiers import is_classifier
+from shiftlab.data.formats.classifiers import is_classifier
+from shiftlab.data.formats.schema_file import read_schema
+from shiftlab.data.schema import Schema
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.ownership import copy_run, files_to_copy
+from shiftlab.experiments.specs.values import absolute
 from shiftlab.files import write_atomically
-from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.ownership import copy_run, files_to_copy
 from shiftlab.saved_model import SavedModel, load_model
-from shiftlab.serving.prediction_table import read_csv
-from shiftlab.specs.values import absolute
+from shiftlab.saved_model.prediction_table import read_csv
 
 
 class Outcome:
@@ -105,6 +107,11 @@ class Outcome:
         return self.result["estimate"]
 
     @property
+    def schema(self) -> Schema | None:
+        """What each column of a table was taken for. Edit it, and give it to `adapt` as `schema`."""
+        return read_schema(self._run.schema) if self._run.schema.is_file() else None
+
+    @property
     def to_label(self) -> pd.DataFrame:
         """to_label.csv. Fill in some labels, and give it to `adapt` as `labels`."""
         return pd.read_csv(self._run.to_label, dtype=object, na_filter=False)
@@ -115,8 +122,7 @@ class Outcome:
         Inputs with a column that is in other units, or has gone empty, are refused, unless `anyway`.
         `current` is as for the saved model. It is not needed while this holds the classifiers themselves.
         """
-        scores = self.model.scores(inputs, anyway, self.scorers(current))
-        return self.classes[self.model.decision.classes(scores)]
+        return self.model.label.predict(self.model.scores(inputs, anyway, self.scorers(current)))
 
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""

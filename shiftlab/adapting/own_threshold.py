@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shiftlab.datamodules.formats.classifiers import Scores
-from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.scores import ScoreTable
-from shiftlab.datamodules.tables.categories import TRUTHS
-from shiftlab.models.decision import Decision, softmax
+from shiftlab.data.cells.categories import TRUTHS
+from shiftlab.data.formats.classifiers import Scores
+from shiftlab.data.formats.scores import ScoreTable
+from shiftlab.data.raw import Origin
+from shiftlab.data.target import Decision, softmax
 
 ROUNDING = 5e-7
 """A row that lies right on the threshold is flagged, though its probability passes through float32."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from shiftlab.data.steps.choosing import kind_of
 from shiftlab.datamodules.own.description import cautions
-from shiftlab.datamodules.own.features import kind_of
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS, RunSpec, plain_method
-from shiftlab.specs.scenarios import Opened, own_scenario
-from shiftlab.specs.values import Config, overlaid
+from shiftlab.experiments.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS, RunSpec, plain_method
+from shiftlab.experiments.specs.scenarios import Opened, own_scenario
+from shiftlab.experiments.specs.values import Config, overlaid
 
 ALWAYS = {"evidence": True, "calibrate": True, "wandb": {"mode": "disabled"}}
 
@@ -35,8 +35,8 @@ def plan_run(
         scenario = own_scenario(RunSpec.parse(config), opened)
         if method == METHOD_FOR_MODELS or kind_of(scenario.outline) == "features":
             return PlannedRun(config, scenario, [], cautions(scenario))
-    from shiftlab.config.one_run import compose_one_run
-    from shiftlab.config.review import review, unsuitable
+    from shiftlab.experiments.config.one_run import compose_one_run
+    from shiftlab.experiments.config.review import review, unsuitable
 
     composed, typed = compose_one_run(given, settings, opened, config_dir)
     said = [*composed.cautions, *review([composed], [composed])]

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import ImageOps
 
-from shiftlab.datamodules.formats.image_lists import pictures_of
-from shiftlab.datamodules.formats.raw import Raw
-from shiftlab.datamodules.images.decoding import open_user_image
+from shiftlab.data.formats.image_lists import pictures_of
+from shiftlab.data.images.decoding import open_user_image
+from shiftlab.data.raw import Raw
+from shiftlab.data.rows import dense
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.rows import dense
 
 THUMBNAIL_SIDE = 112
 MOST_FEATURES = 50
@@ -25,9 +25,9 @@ def cells(scenario: OwnScenario, positions: np.ndarray) -> dict[str, list[str]]:
     if raw.matrix is not None:
         rows = dense(raw.matrix[positions]) if raw.matrix.shape[1] <= MOST_FEATURES else np.zeros((0, 0))
         return {f"feature {at + 1}": [f"{each:g}" for each in column] for at, column in enumerate(rows.T)}
-    table, roles = raw.require_table().take(positions), scenario.data.roles
+    table, vectors = raw.require_table().take(positions), scenario.schema.of_kind("vector")
     names = [*filter(None, [scenario.data.reading.id]), *scenario.step.needed_columns()]
-    columns = {table.require(name) for name in names if name not in roles.vector}
+    columns = {table.require(name) for name in names if name not in vectors}
     return {table.header[each]: table.text(each).tolist() for each in sorted(columns)}
 
 

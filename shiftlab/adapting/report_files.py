@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shiftlab.adapting.label_sheet import label_sheet
+from shiftlab.adapting.label_sheet import as_csv, label_sheet
 from shiftlab.adapting.model_in_use import against_current
 from shiftlab.adapting.page.contents import exhibits
 from shiftlab.adapting.page.html import adapt_page
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import Opening, Summary, describe_method
-from shiftlab.assessing.statements import headline
-from shiftlab.datamodules.formats.frames import Frame
-from shiftlab.datamodules.formats.opening import content_checksum
+from shiftlab.assessment.statements import headline
+from shiftlab.data.cache import file_checksum
+from shiftlab.data.formats.opening import content_checksum
+from shiftlab.data.raw import Frame
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.store import file_checksum
+from shiftlab.experiments.training.experiment import Finished
 from shiftlab.files import write_atomically
-from shiftlab.training.experiment import Finished
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,19 @@ class ReportFiles:
     def write(self, run: Finished) -> dict[str, Any]:
         """The content of result.json."""
         scenario, private, result = self.scenario, bool(self.request.private), run.result
-        assessment, evidence = run.assessment, run.evidence
+        assessment = run.assessment
         assert assessment is not None
-        assert evidence is not None
+        assert assessment.by_row is not None
+        by_row = assessment.by_row
         if self.current is not None:
             assessment = replace(
-                assessment, current=against_current(self.current, evidence, scenario.class_names)
+                assessment, current=against_current(self.current, by_row, scenario.class_names)
             )
         known = (run.split.training.target.labels >= 0) | ~run.split.fresh
-        sheet, fresh_rows = label_sheet(scenario, evidence, known, result["seed"], private)
+        sheet, fresh_rows = label_sheet(scenario, by_row, known, result["seed"], private)
         write_atomically(run.folder.to_label, sheet)
+        if scenario.schema:
+            write_atomically(run.folder.schema, as_csv(scenario.schema.to_frame()))
         if self._index is not None:
             write_atomically(run.folder.index, self._index)
 
@@ -64,7 +67,7 @@ class ReportFiles:
         summary = Summary(
             self.opening, assessment, method, fresh_rows if needs_labels else 0, run.split.scored_by
         )
-        shown = exhibits(scenario, evidence, self.command, private)
+        shown = exhibits(scenario, by_row, assessment.probabilities, self.command, private)
         write_atomically(run.folder.report, adapt_page(summary, result["details"], shown))
         result = result | assessment.to_result()
         return result | {

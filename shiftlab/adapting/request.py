@@ -11,17 +11,14 @@ from typing import Any, Self
 import pandas as pd
 
 from shiftlab.adapting.teachers import with_teachers
-from shiftlab.datamodules.formats.frames import as_origin
-from shiftlab.datamodules.formats.raw import Origin, Raw
+from shiftlab.data.raw import Origin, Raw, as_origin
+from shiftlab.data.reading import as_names
+from shiftlab.data.schema import Schema
 from shiftlab.datamodules.own.settings import OwnSettings
-from shiftlab.datamodules.tables.reading import as_names
-from shiftlab.runs.folder import RunFolder
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.specs.run import GoalSpec
+from shiftlab.experiments.specs.values import Config, absolute
 from shiftlab.saved_model import model_folder
-from shiftlab.specs.run import GoalSpec
-from shiftlab.specs.values import Config, absolute
-
-PLAIN_NAMES = {"worksheet": "sheet", "sheet": "labels"}
-"""Where an option is not named like its setting."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,14 @@ class Request:
         if isinstance(phrases := options["describe"], Mapping | pd.Series):
             table = pd.DataFrame({"class": list(as_names(phrases.keys())), "phrase": dict(phrases).values()})
             options = {**options, "describe": table}
+        if isinstance(schema := options["schema"], Schema):
+            options = {**options, "schema": schema.checked().to_frame()}
         origins = {
             name: None if options[name] is None else as_origin(options[name], name, options["id"])
-            for name in ("source", "target", "labels", "describe")
+            for name in ("source", "target", "labels", "describe", "schema")
         }
         named = {**options, **origins}
-        own = OwnSettings.of(named | {name: named[option] for name, option in PLAIN_NAMES.items()})
+        own = OwnSettings.of(named)
         plain = {
             name: named[name]
             for name in ("seed", "target_labels", "teachers", "current", "cautions", "private")
@@ -77,7 +76,7 @@ class Request:
             models = [each for each in self.teachers if isinstance(each, Path) and each.is_dir()]
             earlier = [folder, *(RunFolder(model_folder(each).parent) for each in models)]
             request = replace(request, private=any(each.is_private for each in earlier))
-        if self.own.files.sheet is not None and folder.typed_labels.is_file():
+        if self.own.files.labels is not None and folder.typed_labels.is_file():
             files = replace(self.own.files, earlier_labels=folder.typed_labels)
             request = replace(request, own=replace(self.own, files=files))
         return request
@@ -93,7 +92,7 @@ class Request:
         """For a shell, from any folder. Data frames have no path to name."""
         if any(isinstance(each, Raw) for each in (*self.own.files.every, *self.teachers, self.current)):
             return None
-        values = {PLAIN_NAMES.get(name, name): value for name, value in self.own.changed().items()}
+        values = self.own.changed()
         values.pop("earlier_labels", None)
         folders = [str(each) for each in self.teachers if Path(str(each)).is_dir()]
         paths = [*values.pop("source"), *folders, values.pop("target")]
@@ -108,8 +107,10 @@ class Request:
         values |= {"config_dir": self.config_dir and absolute(self.config_dir)}
         for name, value in values.items():
             option = f"--{name.replace('_', '-')}"
-            each = value if name in ("no_label", "sheet", "current") else [value] * bool(value)
-            words += [option if one is True else f"{option}={_spelt(one)}" for one in each]
+            if name in ("no_label", "sheet", "current"):
+                words += [f"{option}={each}" for each in value]
+            elif value:
+                words.append(option if value is True else f"{option}={_spelt(value)}")
         return shlex.join(words)
 
 

@@ -15,18 +15,18 @@ from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import Opening
 from shiftlab.adapting.target_labels import use_of_labels
 from shiftlab.adapting.teachers import require_label_named
-from shiftlab.config.options import OPTIONS
-from shiftlab.datamodules.errors import setting
+from shiftlab.data.errors import setting
 from shiftlab.datamodules.own.description import what_was_read
-from shiftlab.runs.cell import make_cell
-from shiftlab.runs.fingerprint import fingerprint
-from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.hardware import device_line
-from shiftlab.specs.run import RunSpec
-from shiftlab.specs.scenarios import Opened
-from shiftlab.specs.values import absolute, foreign_code, overlaid, top_key
-from shiftlab.training.experiment import run_cell
-from shiftlab.training.goal import Goal
+from shiftlab.experiments.config.options import OPTIONS
+from shiftlab.experiments.runs.cell import make_cell
+from shiftlab.experiments.runs.fingerprint import fingerprint
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.hardware import device_line
+from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.scenarios import Opened
+from shiftlab.experiments.specs.values import absolute, foreign_code, overlaid, top_key
+from shiftlab.experiments.training.experiment import run_cell
+from shiftlab.experiments.training.goal import Goal
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def run_request(request: Request, out: Path, force: bool) -> Adapted:
     )
     cell = replace(cell, code=cell.code | fingerprint([__name__]) | {"report.html": template_checksum()})
     spec, scenario = cell.spec, plan.scenario
-    Goal.of(spec.goal, scenario.class_names)  # a mistyped class should not wait for the features
+    Goal.of(spec.goal, scenario.label)  # a mistyped class should not wait for the features
     current = None if request.current is None else read_current(request.current, scenario, spec.goal.positive)
     opening = Opening(what_was_read(scenario) | about_labels, [*request.cautions, *plan.cautions])
     report = ReportFiles(request, scenario, request.command(out, plan.typed), opening, current)
@@ -59,7 +59,7 @@ def run_request(request: Request, out: Path, force: bool) -> Adapted:
         run_cell(cell, work, opened, title="Training", finish=report.write)
 
     teachers = (absolute(each) for each in spec.teachers if isinstance(each, str))
-    inputs = [*replace(scenario.files, sheet=None).every, request.current, *teachers]
+    inputs = [*replace(scenario.files, labels=None).every, request.current, *teachers]
     if run_in(folder, cell, [each for each in inputs if isinstance(each, Path)], report.asked, force, train):
         log.info("\n".join(folder.read_result()["summary"][len(opening.lines()) :]))
     else:
@@ -71,7 +71,7 @@ def run_request(request: Request, out: Path, force: bool) -> Adapted:
                 ]
             )
         )
-    if folder.typed_labels.is_file() and scenario.files.sheet is None:
+    if folder.typed_labels.is_file() and scenario.files.labels is None:
         log.info(
             f"Earlier labels are kept in {folder.typed_labels}; to use them, name it in {setting('labels')}."
         )
@@ -100,4 +100,4 @@ def _plan(request: Request, opened: Opened) -> tuple[PlannedRun, dict[str, str]]
         raise ValueError("adapt always judges its model, so evidence and calibrate cannot both be false")
     if not plan.scenario.draw.is_even:
         raise ValueError("adapt uses every row; to make the target's classes uneven, use scenario=custom")
-    return plan, {"Target labels": sentence} if use or plan.scenario.files.sheet is None else {}
+    return plan, {"Target labels": sentence} if use or plan.scenario.files.labels is None else {}

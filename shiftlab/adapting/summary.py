@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from shiftlab.assessing.record import Assessment
-from shiftlab.assessing.statements import as_lines, shortlist, statements
-from shiftlab.datamodules.errors import setting
-from shiftlab.specs.run import METHOD_FOR_MODELS
-from shiftlab.training.committee.departure import AS_GIVEN
+from shiftlab.assessment.record import Assessment
+from shiftlab.assessment.statements import as_lines, shortlist, statements
+from shiftlab.data.errors import setting
+from shiftlab.experiments.specs.run import METHOD_FOR_MODELS
+from shiftlab.experiments.training.committee_learner import AS_GIVEN
 
 
 class Opening(NamedTuple):
@@ -85,7 +85,7 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
 
 
 def _student(members: dict[str, float]) -> str:
-    if corrected := [say for name, say in members.items() if "student of" in name]:
+    if corrected := [say for name, say in members.items() if name.endswith("student")]:
         return (
             "small students correct the model with your labels. By how well each predicts a label that it "
             f"has not learnt, they got {sum(corrected):.0%} of the vote."

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from shiftlab.datamodules.errors import InputError, setting
+from shiftlab.data.errors import InputError, setting
+from shiftlab.data.labels import class_key
+from shiftlab.data.limits import require_choice
+from shiftlab.data.table import listed
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.ranges import require_choice
-from shiftlab.datamodules.tables.labels import class_key
-from shiftlab.datamodules.tables.table import listed
-from shiftlab.specs.values import Config
+from shiftlab.experiments.specs.values import Config
 
 TARGET_LABEL_USES = ("auto", "train", "score", "ignore")
 

@@ -1,31 +1,31 @@
 """Adapting models in place of a source: who teaches, and what the first of them settles."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.own_threshold import UnknownRuleError, own_decision
-from shiftlab.datamodules.errors import InputError, setting
-from shiftlab.datamodules.formats.classifiers import COLUMN_ORDER, Scores, as_list, is_classifier, scores_of
-from shiftlab.datamodules.formats.frames import as_origin
-from shiftlab.datamodules.formats.opening import raw_chunks
-from shiftlab.datamodules.formats.raw import Origin
-from shiftlab.datamodules.formats.score_rows import ScoredData
-from shiftlab.datamodules.formats.scores import ScoreTable, scored_classes
+from shiftlab.data.cells.categories import TRUTHS, categories
+from shiftlab.data.errors import InputError, setting
+from shiftlab.data.formats.classifiers import COLUMN_ORDER, Scores, as_list, is_classifier, scores_of
+from shiftlab.data.formats.opening import raw_chunks
+from shiftlab.data.formats.score_rows import ScoredData
+from shiftlab.data.formats.scores import ScoreTable, scored_classes
+from shiftlab.data.labels import class_key
+from shiftlab.data.raw import Origin, as_origin
+from shiftlab.data.reading import Reading, as_names
+from shiftlab.data.table import folded, listed
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.tables.categories import TRUTHS, categories
-from shiftlab.datamodules.tables.labels import class_key
-from shiftlab.datamodules.tables.reading import Reading, as_names
-from shiftlab.datamodules.tables.table import folded, listed
-from shiftlab.runs.folder import RunFolder
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.specs.run import RULES
+from shiftlab.experiments.specs.values import absolute
 from shiftlab.saved_model import SavedModel, is_model, load_model
-from shiftlab.specs.run import RULES
-from shiftlab.specs.values import absolute
 
 OF_THE_INPUTS = (
+    "schema",
     "text",
     "categorical",
     "keep",
@@ -98,7 +98,7 @@ def require_label_named(scenario: OwnScenario) -> None:
         return
     if scenario.needs.step is not None or all(key in TRUTHS or key.isdigit() for key in keys):
         return
-    for name in set(scenario.data.roles.categorical) - set(scenario.data.reading.keep):
+    for name in set(scenario.schema.of_kind("category")) - set(scenario.data.reading.keep):
         if set(categories(table, table.require(name))[1]) - {""} <= keys:
             raise InputError(
                 f"The column '{name}' holds the model's classes. If they are the true ones, name it in "
@@ -117,7 +117,7 @@ def _scores(given: list[Any], options: Mapping[str, Any], habits: Mapping[str, A
     if not given:
         return []
     target = as_origin(options["target"], "target", options["id"])
-    reading = Reading.of({**options, "worksheet": options["sheet"]}, habits)
+    reading = Reading.of(options, habits)
     return [scores_of(each, target, reading) for each in given]
 
 
@@ -173,13 +173,13 @@ def _trusts_code(settings: Sequence[str] | Mapping[str, Any]) -> bool:
 
 def _going_on(model: SavedModel, options: Mapping[str, Any]) -> dict[str, Any]:
     """The new model keeps the old one's inputs, and its label and rule unless the user names others."""
-    if named := [name for name in OF_THE_INPUTS if options[name]]:
+    if named := [name for name in OF_THE_INPUTS if _is_given(options[name])]:
         raise ValueError(f"A model reads its inputs as it was trained to; leave out {setting(named[0])}")
     if used := set(as_names(options["ignore"])) & set(model.step.needed_columns()):
         raise ValueError(f"The model reads the column '{min(used)}', so it cannot be ignored")
-    label, rule, decision = model.label_column, {}, model.decision
+    label, rule, decision = model.label_column, {}, model.label.decision
     if decision.positive is not None:
-        rule = {"positive": model.class_names[decision.positive], "threshold": decision.threshold}
+        rule = {"positive": model.label.positive, "threshold": decision.threshold}
     with suppress(OSError, ValueError):  # a recall is better met anew than by the old threshold
         assert model.folder is not None
         stored = RunFolder(model.folder.parent).read_result()["settings"]
@@ -189,12 +189,16 @@ def _going_on(model: SavedModel, options: Mapping[str, Any]) -> dict[str, Any]:
     return {**_with_rule(rule, options), **kept}
 
 
+def _is_given(option: Any) -> bool:
+    return len(option) > 0 if isinstance(option, Sized) else bool(option)
+
+
 def _id(model: SavedModel, options: Mapping[str, Any]) -> str | None:
     """The model's, if the target has it."""
     if model.id_column is None:
         return None
     origin = as_origin(options["target"], "target", model.id_column)
-    reading = Reading.of({**options, "worksheet": options["sheet"]}, model.reading)
+    reading = Reading.of(options, model.reading)
     first = next(raw_chunks(origin, model.step.needed_columns(), reading), None)
     has_it = first is not None and first.table is not None and first.table.column(model.id_column) is not None
     return model.id_column if has_it else None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_reading_options
-from shiftlab.datamodules.errors import as_option, spelling
+from shiftlab.data.errors import as_option, spelling
 from shiftlab.files import read_json
 
 
@@ -21,12 +21,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         options["settings"] = [each for each in settings if each != "force=true"]
         from shiftlab.adapting.request import Request
         from shiftlab.adapting.run import run_request
-        from shiftlab.specs.values import absolute
+        from shiftlab.experiments.specs.values import absolute
 
         folder = run_request(Request.of(options), absolute(out), force).folder
     print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")
     if folder.model.is_dir():
-        scores = " --current SCORES" * len(read_json(folder.model / "model.json").get("teachers", ()))
+        scores = "".join(
+            " --current SCORES" for _ in read_json(folder.model / "model.json").get("teachers", ())
+        )
         print(
             f"For new data: shiftlab predict {shlex.quote(str(out))} FILE{scores} --out new_predictions.csv"
         )
@@ -120,6 +122,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("columns").add_argument
     add("--id", metavar="COLUMN", help="names the rows: carried into the predictions, and not learnt from")
+    add(
+        "--schema",
+        type=Path,
+        metavar="FILE",
+        help="an earlier run's schema.csv, in which you have edited rows",
+    )
     for name, meaning in (("text", "free text"), ("categorical", "categories"), ("ignore", "no use")):
         add(
             f"--{name}",

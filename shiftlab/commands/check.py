@@ -8,7 +8,7 @@ from pathlib import Path
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_model_options, add_reading_options
 from shiftlab.commands.run_folder import one_run
-from shiftlab.datamodules.errors import as_option, spelling
+from shiftlab.data.errors import as_option, spelling
 
 ADAPT_AGAIN = 3
 
@@ -37,15 +37,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
     with as_command(), spelling(as_option):
-        from shiftlab.checking.outcome import PAGE, RESULT
-        from shiftlab.checking.run import run_check
-        from shiftlab.datamodules.tables.reading import SETTINGS
+        from shiftlab.data.reading import SETTINGS
         from shiftlab.models.devices import reading_on, require_usable, resolve_device
+        from shiftlab.monitoring.outcome import PAGE, RESULT
+        from shiftlab.monitoring.run import run_check
         from shiftlab.saved_model import load_model
 
         model = load_model(run_dir, options.trust_code)
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
-        reading = {name: vars(options).get(name) for name in SETTINGS} | {"worksheet": options.sheet}
+        reading = {name: vars(options).get(name) for name in SETTINGS}
         with reading_on(device):
             found = run_check(model, options.input, options.out, options.current, options.private, reading)
     print(found, f"Results: {options.out / PAGE} and {options.out / RESULT}", sep="\n")

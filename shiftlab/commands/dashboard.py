@@ -12,8 +12,8 @@ from shiftlab.commands.messages import as_command
 from shiftlab.models.libraries import importing
 
 if TYPE_CHECKING:
-    from shiftlab.report.runs import Run
-    from shiftlab.runs.panels import Sections
+    from shiftlab.experiments.report.runs import Run
+    from shiftlab.experiments.runs.panels import Sections
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--runs", type=Path, metavar="DIR", help="the folder of the runs (default: outputs)")
     parser.add_argument("--dry-run", action="store_true", help="build and check it, and send nothing")
     options = parser.parse_args(argv)
-    from shiftlab.runs.dashboard import build_workspace, save_workspace
+    from shiftlab.experiments.runs.dashboard import build_workspace, save_workspace
 
     os.environ["WANDB_ERROR_REPORTING"] = "false"
     with as_command(), importing("The dashboard", "dashboard"):
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         return
     import wandb
 
-    from shiftlab.runs.tracking import has_api_key
+    from shiftlab.experiments.runs.tracking import has_api_key
 
     if not has_api_key():
         sys.exit("error: wandb has no API key; run `wandb login`")
@@ -54,9 +54,9 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _contents(options: argparse.Namespace) -> tuple["Sections", str | None]:
     """The sections and the table."""
-    from shiftlab.report.formats import to_markdown
-    from shiftlab.report.tables import build_tables
-    from shiftlab.runs.panels import Logged, arrange
+    from shiftlab.experiments.report.formats import to_markdown
+    from shiftlab.experiments.report.tables import build_tables
+    from shiftlab.experiments.runs.panels import Logged, arrange
 
     folder = (options.runs or Path("outputs")).expanduser()
     runs = _mirrored(folder, options) if options.runs or folder.is_dir() else []
@@ -71,8 +71,8 @@ def _contents(options: argparse.Namespace) -> tuple["Sections", str | None]:
         "table of results. Name your runs' folder with --runs.",
         file=sys.stderr,
     )
-    from shiftlab.config.composer import Composer
-    from shiftlab.config.layers import compose_cell
+    from shiftlab.experiments.config.composer import Composer
+    from shiftlab.experiments.config.layers import compose_cell
 
     composer = Composer()
     cells = (
@@ -83,9 +83,9 @@ def _contents(options: argparse.Namespace) -> tuple["Sections", str | None]:
 
 def _mirrored(folder: Path, options: argparse.Namespace) -> list["Run"]:
     """The runs that wandb has, or will have once they are synced."""
-    from shiftlab.report.runs import find_runs
-    from shiftlab.runs.damage import read_config
-    from shiftlab.specs.run import WandbSpec
+    from shiftlab.experiments.report.runs import find_runs
+    from shiftlab.experiments.runs.damage import read_config
+    from shiftlab.experiments.specs.run import WandbSpec
 
     found = []
     for run in find_runs(folder):

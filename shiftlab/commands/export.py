@@ -17,9 +17,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
     with as_command():
-        from shiftlab.datamodules.tables.table import listed
+        from shiftlab.data.table import listed
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.onnx_export import is_export, staying_outside, to_onnx
+        from shiftlab.saved_model.onnx_export import is_export, staying_outside, to_onnx
 
         if options.out.suffix.lower() != ".onnx":
             raise ValueError(f"'{options.out.name}' must end in .onnx")

@@ -35,7 +35,7 @@ def main() -> None:
         or arguments.info
         or arguments.shell_completion
     ):
-        from shiftlab.config.catalog import register
+        from shiftlab.experiments.config.catalog import register
 
         register(arguments.config_dir)
         with _lazy_help_allowed():

@@ -8,7 +8,7 @@ from pathlib import Path
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.reading import add_model_options, add_reading_options
 from shiftlab.commands.run_folder import one_run
-from shiftlab.datamodules.errors import as_option, spelling
+from shiftlab.data.errors import as_option, spelling
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -28,11 +28,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_intermixed_args(argv)
     run_dir = one_run(parser, options.run_dir)
     with as_command(), spelling(as_option):
-        from shiftlab.datamodules.checks.findings import Review
+        from shiftlab.data.profile.faults import Review
         from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.saved_model import load_model
-        from shiftlab.serving.prediction_files import write_predictions
-        from shiftlab.serving.prediction_table import prediction_tables
+        from shiftlab.saved_model.prediction_files import write_predictions
+        from shiftlab.saved_model.prediction_table import prediction_tables
 
         def review(found: Review) -> None:
             for warning in (*found.ruinous * options.anyway, *found.others):
@@ -49,6 +49,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         model = load_model(run_dir, options.trust_code)
         require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         with reading_on(device):
-            pieces = model.pieces(options.input, review, worksheet=options.sheet, **vars(options))
+            pieces = model.pieces(options.input, review, **vars(options))
             count = write_predictions(prediction_tables(model, pieces), options.out)
     print(f"Wrote {count:,} predictions to {options.out}")

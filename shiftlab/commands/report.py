@@ -9,20 +9,20 @@ from typing import Any
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.terminal import print_grids, print_tables
+from shiftlab.experiments.report import formats
+from shiftlab.experiments.report.atda_figures import atda_figures
+from shiftlab.experiments.report.figures import KINDS, SCREEN_DOTS, as_file
+from shiftlab.experiments.report.formats import is_report
+from shiftlab.experiments.report.gdsda_figures import gdsda_figures
+from shiftlab.experiments.report.grids import Grid, problem_lines
+from shiftlab.experiments.report.page import to_html
+from shiftlab.experiments.report.papers import PAPERS, paper_grids
+from shiftlab.experiments.report.published import DEFAULT_METRIC
+from shiftlab.experiments.report.runs import Run, find_runs, with_distinct_pairs
+from shiftlab.experiments.report.tables import Table, build_tables
+from shiftlab.experiments.selection.rules import RULES, losses_grid, select
+from shiftlab.experiments.specs.values import show
 from shiftlab.files import require_replaceable, write_atomically
-from shiftlab.report import formats
-from shiftlab.report.atda_figures import atda_figures
-from shiftlab.report.figures import KINDS, SCREEN_DOTS, as_file
-from shiftlab.report.formats import is_report
-from shiftlab.report.gdsda_figures import gdsda_figures
-from shiftlab.report.grids import Grid, problem_lines
-from shiftlab.report.page import to_html
-from shiftlab.report.papers import PAPERS, paper_grids
-from shiftlab.report.published import DEFAULT_METRIC
-from shiftlab.report.runs import Run, find_runs, with_distinct_pairs
-from shiftlab.report.tables import Table, build_tables
-from shiftlab.selection.rules import RULES, losses_grid, select
-from shiftlab.specs.values import show
 
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}
 

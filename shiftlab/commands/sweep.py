@@ -10,21 +10,21 @@ from omegaconf import DictConfig, OmegaConf
 
 from shiftlab.commands.messages import as_job
 from shiftlab.commands.terminal import print_grids, print_outcome, print_settings
-from shiftlab.config.composer import Composer
-from shiftlab.config.explain import explain
-from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.ranges import require_choice, require_count
-from shiftlab.datamodules.store import digest
-from shiftlab.models.backbones import timm_model
-from shiftlab.report.runs import read_run
-from shiftlab.runs.hardware import claim_device
-from shiftlab.runs.lifecycle import state_of
-from shiftlab.selection import tuning
-from shiftlab.selection.comparison import compare
-from shiftlab.specs.scenarios import build_scenario
-from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.leftover import damaged_runs, what_is_left
-from shiftlab.sweep.plan import Plan, combinations, compose_options, vet
+from shiftlab.data.cache import digest
+from shiftlab.data.limits import require_choice, require_count
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.explain import explain
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.report.runs import read_run
+from shiftlab.experiments.runs.hardware import claim_device
+from shiftlab.experiments.runs.lifecycle import state_of
+from shiftlab.experiments.selection import tuning
+from shiftlab.experiments.selection.comparison import compare
+from shiftlab.experiments.specs.scenarios import build_scenario
+from shiftlab.experiments.sweep.launch import Launcher
+from shiftlab.experiments.sweep.leftover import damaged_runs, what_is_left
+from shiftlab.experiments.sweep.plan import Plan, combinations, compose_options, vet
+from shiftlab.models.pretrained.backbones import timm_model
 
 
 def run_command(typed: Sequence[str], multirun: bool, config_dir: str | None, config_name: str | None) -> int:

@@ -7,12 +7,12 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from shiftlab.assessing.record import Assessment
-from shiftlab.assessing.statements import as_lines, predicted_classes, shortlist, statements
-from shiftlab.report.grids import Grid, grids
-from shiftlab.report.published import DEFAULT_METRIC
-from shiftlab.report.runs import Run
-from shiftlab.report.tables import Table, build_tables
+from shiftlab.assessment.record import Assessment
+from shiftlab.assessment.statements import as_lines, predicted_classes, shortlist, statements
+from shiftlab.experiments.report.grids import Grid, grids
+from shiftlab.experiments.report.published import DEFAULT_METRIC
+from shiftlab.experiments.report.runs import Run
+from shiftlab.experiments.report.tables import Table, build_tables
 
 
 def print_outcome(runs: list[Run]) -> None:

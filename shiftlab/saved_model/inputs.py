@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.features import checked_rows
-from shiftlab.datamodules.formats.frames import as_origin, is_frame
-from shiftlab.datamodules.formats.raw import Origin, Raw
-from shiftlab.datamodules.images.decoding import conform
-from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.tables.table import listed
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats.features import checked_rows
+from shiftlab.data.images.decoding import conform
+from shiftlab.data.raw import Origin, Raw, as_origin, is_frame
+from shiftlab.data.steps import Step
+from shiftlab.data.steps.matrix import Matrix
+from shiftlab.data.table import listed
 
 
 def as_inputs(given: Any, step: Step, role: str = "input") -> Origin:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from shiftlab.datamodules.tables.words import WORD
+from shiftlab.data.cells.rich import WORD
 
 Json = dict[str, Any]
 

@@ -11,30 +11,28 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from shiftlab.datamodules.checks.findings import Review, against_model
-from shiftlab.datamodules.checks.profile import Profile, Summary
-from shiftlab.datamodules.errors import InputError, as_keyword, setting, spelling
-from shiftlab.datamodules.formats.classifiers import as_list, scores_of
-from shiftlab.datamodules.formats.frames import Frame
-from shiftlab.datamodules.formats.image_lists import surveyed
-from shiftlab.datamodules.formats.opening import raw_chunks
-from shiftlab.datamodules.formats.raw import Origin, Raw
-from shiftlab.datamodules.formats.score_rows import ScoredData
-from shiftlab.datamodules.formats.scores import read_scores
-from shiftlab.datamodules.preprocessing.images import ImageStep, Pixels
-from shiftlab.datamodules.preprocessing.matrix import Matrix
-from shiftlab.datamodules.preprocessing.mixed import parts_of
-from shiftlab.datamodules.preprocessing.pretrained import Pretrained
-from shiftlab.datamodules.preprocessing.spans import spans_of
-from shiftlab.datamodules.preprocessing.step import Step
-from shiftlab.datamodules.preprocessing.stored import read_step
-from shiftlab.datamodules.preprocessing.text import Sentences
-from shiftlab.datamodules.rows import UNLABELED, Inputs, Rows, piece_rows, with_scores
-from shiftlab.datamodules.store import Store
-from shiftlab.datamodules.tables.reading import Reading
-from shiftlab.datamodules.tables.table import listed
+from shiftlab.data.cache import Cache
+from shiftlab.data.errors import InputError, as_keyword, setting, spelling
+from shiftlab.data.formats.classifiers import as_list, scores_of
+from shiftlab.data.formats.image_lists import surveyed
+from shiftlab.data.formats.opening import raw_chunks
+from shiftlab.data.formats.score_rows import ScoredData
+from shiftlab.data.formats.scores import read_scores
+from shiftlab.data.profile import Profile
+from shiftlab.data.profile.cells import Summary
+from shiftlab.data.profile.faults import Review
+from shiftlab.data.raw import Frame, Origin, Raw
+from shiftlab.data.reading import Reading
+from shiftlab.data.rows import UNLABELED, Inputs, Rows, piece_rows, with_scores
+from shiftlab.data.schema import Schema
+from shiftlab.data.steps import Step
+from shiftlab.data.steps.images import ImageStep, Pixels
+from shiftlab.data.steps.matrix import Matrix
+from shiftlab.data.steps.stored import read_step
+from shiftlab.data.steps.text import Sentences
+from shiftlab.data.table import listed
+from shiftlab.data.target import Target, softmax
 from shiftlab.models import inference
-from shiftlab.models.decision import Decision, softmax
 from shiftlab.models.devices import reading_device
 from shiftlab.saved_model.inputs import as_inputs, as_pixels
 
@@ -54,17 +52,14 @@ class SavedModel:
     """
 
     network: nn.Module
-    class_names: list[str]
-    classes: list[Any]
-    """The same, as numbers or truth values if a data frame's labels were such."""
+    label: Target
+    """The classes, and the rule that names one for each row."""
     input_shape: list[int]
     """(H, W, C) for uint8 images, or (D,) for rows of numbers."""
     preprocessing: list[dict[str, Any]]
     """The steps that turn a raw input into such a row."""
     outputs: str
     """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
-    decision: Decision = field(default_factory=Decision)
-    """The rule that names a row's class."""
     id_column: str | None = None
     """A column that predictions carry along, if the inputs have it."""
     reading: dict[str, Any] = field(default_factory=dict)
@@ -78,12 +73,32 @@ class SavedModel:
     """The models that it corrects but does not hold. Their logits end each prepared row."""
     baseline: dict[str, Any] | None = None
     """Summaries of the rows that it was adapted to, for `shiftlab check`."""
+    schema: Schema | None = None
+    """What each column of its table was taken for."""
     folder: Path | None = None
     """Where it was loaded from."""
 
+    @property
+    def class_names(self) -> list[str]:
+        return self.label.names
+
+    @property
+    def classes(self) -> list[Any]:
+        """The same, as numbers or truth values if a data frame's labels were such."""
+        return list(self.label.values)
+
+    @property
+    def score_columns(self) -> int:
+        """So many numbers at the end of each encoded row are its teachers' logits."""
+        return len(self.teachers) * self.label.count
+
+    def profile(self) -> Profile:
+        """An empty one, for its inputs."""
+        return Profile(self.step, score_columns=self.score_columns)
+
     def predict(self, inputs: Any, anyway: bool = False, current: Any = None) -> list[Any]:
         """The class of each row, under the model's rule."""
-        return [self.classes[index] for index in self.decision.classes(self.scores(inputs, anyway, current))]
+        return [self.classes[index] for index in self.label.decide(self.scores(inputs, anyway, current))]
 
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes)."""
@@ -105,16 +120,18 @@ class SavedModel:
         with spelling(as_keyword):
             pieces = self.pieces(origin, lambda found: found.enforce(anyway, how), current=current)
             scores = [self.row_scores(rows) for _, rows in pieces]
-        return np.concatenate([np.zeros((0, len(self.classes)), np.float32), *scores])
+        return np.concatenate([np.zeros((0, self.label.count), np.float32), *scores])
 
     def pieces(
         self, origin: Origin, heed: Callable[[Review], None], current: Any = None, **options: Any
     ) -> Iterator[tuple[Raw, Inputs]]:
         """With their prepared rows. `heed` gets what is amiss, at the end. `options` are `Reading`'s."""
         step, reading = self.step, Reading.of(options, self.reading)
-        profile, notes, done = Profile(step), list[str](), 0
-        has_images = isinstance(parts_of(step)[-1], ImageStep)
-        size = piece_rows(PIECE_CELLS, len(self.classes) + math.prod(self.input_shape) * has_images // 20)
+        profile, notes, done = self.profile(), list[str](), 0
+        has_images = isinstance(step.parts[-1], ImageStep)
+        size = piece_rows(
+            PIECE_CELLS, self.label.count + (math.prod(self.input_shape) // 20 if has_images else 0)
+        )
         logits = self._teachers_logits(as_list(current), origin, reading)
         for raw in self._raws(origin, reading):
             # Images are decoded a piece at a time. A table's rows settle each other's decimal marks.
@@ -124,9 +141,9 @@ class SavedModel:
                 rows = self._prepared(piece) if whole is None else whole[start : start + size]
                 own, done = [each[done : done + len(piece)] for each in logits], done + len(piece)
                 yield piece, with_scores(rows, own) if own else rows
-            profile.add(raw)
+            profile.add_cells(raw)
             notes += raw.all_notes()
-        ruinous, others = against_model(self.summaries, profile, self.leanings)
+        ruinous, others = profile.against_model(self.summaries, self.leanings)
         heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
 
     def require_scores(self, count: int) -> None:
@@ -149,7 +166,7 @@ class SavedModel:
         data = ScoredData(
             reading.id,
             reading.label,
-            None if self.decision.positive is None else self.class_names[self.decision.positive],
+            self.label.positive,
             lambda: (raw.table for raw in self._raws(origin, reading) if raw.table is not None),
             origin.data.index if isinstance(origin, Frame) else None,
         )
@@ -159,7 +176,7 @@ class SavedModel:
         ]
 
     def _raws(self, origin: Origin, reading: Reading) -> Iterator[Raw]:
-        needed, last = self.step.needed_columns(), parts_of(self.step)[-1]
+        needed, last = self.step.needed_columns(), self.step.parts[-1]
         for raw in raw_chunks(origin, needed, reading):
             if raw.table is not None:
                 raw.table.require_short_cells(map(raw.table.column, needed))
@@ -171,9 +188,9 @@ class SavedModel:
 
     def _prepared(self, raw: Raw) -> Inputs:
         """Embeddings come by way of the cache. A single row is quicker without, and it may be read-only."""
-        if len(raw) > 1 and any(isinstance(part, Pretrained) for part in parts_of(self.step)):
+        if len(raw) > 1 and any(part.is_pretrained for part in self.step.parts):
             with suppress(OSError):
-                return self.step.apply_cached(raw, Store.of(None, None))
+                return self.step.apply_cached(raw, Cache.usual())
         return self.step.apply(raw)
 
     def row_scores(self, inputs: Any) -> np.ndarray:
@@ -185,7 +202,7 @@ class SavedModel:
                 f"not {inputs.dtype} of shape {tuple(inputs.shape[1:])}"
             )
         if not inputs.shape[0]:
-            return np.zeros((0, len(self.classes)), np.float32)
+            return np.zeros((0, self.label.count), np.float32)
         scores = inference.scores(
             self.network,
             inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32),
@@ -211,10 +228,10 @@ class SavedModel:
         """How much the probabilities follow each column, if that was measured."""
         if self.baseline is None or len(self.input_shape) > 1:
             return {}
-        spans = spans_of(self.step, self.input_shape[0] - len(self.teachers) * len(self.classes))
+        spans = self.step.spans(self.input_shape[0] - self.score_columns)
         return {span.name: each for span, each in zip(spans, self.baseline["leanings"], strict=True)}
 
     @property
     def reads_on_device(self) -> bool:
         """Whether it has a network that is worth a GPU's start-up."""
-        return any(isinstance(part, ImageStep | Sentences) for part in parts_of(self.step))
+        return any(isinstance(part, ImageStep | Sentences) for part in self.step.parts)

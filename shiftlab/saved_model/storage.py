@@ -9,16 +9,19 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from shiftlab.datamodules.store import file_checksum
+from shiftlab.data.cache import file_checksum
+from shiftlab.data.schema import Schema
+from shiftlab.data.target import Decision, Target
 from shiftlab.files import read_json, write_atomically, write_json
-from shiftlab.models.decision import Decision
 from shiftlab.models.description import describe, rebuild
 from shiftlab.saved_model.migration import migrated_model
 from shiftlab.saved_model.model import SavedModel
 
 MODEL_FORMAT = 2
 FAMILIARITY = "familiarity/"
-STORED = [each.name for each in fields(SavedModel) if each.name not in ("network", "folder")]
+STORED = [
+    each.name for each in fields(SavedModel) if each.name not in ("network", "label", "schema", "folder")
+]
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
@@ -32,8 +35,11 @@ def save_model(model: SavedModel, folder: Path) -> None:
     values = {name: getattr(model, name) for name in STORED}
     description = {
         "format": MODEL_FORMAT,
+        "class_names": model.class_names,
+        "classes": model.classes,
         **values,
-        "decision": asdict(model.decision),
+        "decision": asdict(model.label.decision),
+        "schema": model.schema and model.schema.to_json(),
         "network": describe(model.network),
         "familiarity": None if model.familiarity is None else describe(model.familiarity),
     }
@@ -68,10 +74,12 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
             layer.load_state_dict({name: weights.pop(FAMILIARITY + name) for name in layer.state_dict()})
         network.load_state_dict(weights)
         description["familiarity"] = layer
-        description["decision"] = Decision(**description["decision"])
-        return SavedModel(
-            network.eval(), **{name: description[name] for name in STORED}, folder=folder.absolute()
+        label = Target(
+            description["class_names"], description["classes"], Decision(**description["decision"])
         )
+        schema = Schema.from_json(columns) if (columns := description.get("schema")) else None
+        stored = {name: description[name] for name in STORED}
+        return SavedModel(network.eval(), label, **stored, schema=schema, folder=folder.absolute())
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
 

@@ -11,9 +11,9 @@ from shiftlab.callbacks.domain_gap import proxy_a_distance
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
 from shiftlab.callbacks.record import AtomicCheckpointIO
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits
+from shiftlab.experiments.training import lightning_learner
 from shiftlab.models.metrics import classification_report
 from shiftlab.saved_model import load_model
-from shiftlab.training import lightning_learner
 from tests.support import same_weights
 
 

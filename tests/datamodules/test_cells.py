@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.tables import read_table
-from shiftlab.datamodules.preprocessing.outliers import fit_extremes, tamed, usual_range
-from shiftlab.datamodules.tables.categories import positions
-from shiftlab.datamodules.tables.dates import holds_dates, moments
-from shiftlab.datamodules.tables.label_kinds import require_classes
-from shiftlab.datamodules.tables.numbers import numbers
-from shiftlab.datamodules.tables.reading import Reading
-from shiftlab.datamodules.tables.roles import find_roles
-from shiftlab.datamodules.tables.words import words
+from shiftlab.data.cells.categories import positions
+from shiftlab.data.cells.dates import holds_dates, moments
+from shiftlab.data.cells.numbers import numbers
+from shiftlab.data.cells.rich import words
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats.tables import read_table
+from shiftlab.data.guessing import find_roles
+from shiftlab.data.labels import require_classes
+from shiftlab.data.reading import Reading
+from shiftlab.data.steps.outliers import fit_extremes, tamed, usual_range
 
 
 @pytest.fixture(scope="module")

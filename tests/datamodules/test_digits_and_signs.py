@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from shiftlab.datamodules.errors import InputError
+from shiftlab.data.errors import InputError
 from shiftlab.datamodules.readers import signs
 from shiftlab.datamodules.readers.drawn_signs import DrawnSigns, read_template
 from shiftlab.datamodules.readers.font_digits import FontDigits

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 import xlwt
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats import text_files
-from shiftlab.datamodules.formats.opening import read_raw
-from shiftlab.datamodules.tables.numbers import numbers
-from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.data.cells.numbers import numbers
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats import text_files
+from shiftlab.data.formats.opening import read_raw
+from shiftlab.data.reading import Reading
 
 FRAME = pd.DataFrame({"size": [1.5, np.nan, 1024.125], "code": ["007", "NA", "café"], "count": [1, 2, 30]})
 CSV = FRAME.to_csv(index=False)
@@ -109,7 +109,7 @@ def test_a_choice_of_tables_is_left_to_the_user(tmp_path):
     database(tmp_path / "two.sqlite", "old", "new")
     with pytest.raises(InputError, match=r"several tables \(old, new\)"):
         assert_is_the_frame(tmp_path / "two.sqlite")
-    assert_is_the_frame(tmp_path / "two.sqlite", worksheet=("New",))
+    assert_is_the_frame(tmp_path / "two.sqlite", sheet=("New",))
     zipped(tmp_path / "two.zip", {"a.csv": CSV, "b.csv": CSV})
     with pytest.raises(InputError, match=r"holds a\.csv, b\.csv"):
         assert_is_the_frame(tmp_path / "two.zip")

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.device_rows import DeviceRows
 from shiftlab.datamodules.in_memory import InMemoryDataModule
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 
 

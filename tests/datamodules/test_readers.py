@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.images.decoding import open_image
+from shiftlab.data.errors import InputError
+from shiftlab.data.images.decoding import open_image
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.readers.mnist import Mnist
 from shiftlab.datamodules.readers.mnist_m import BuiltMnistM, MnistM, blend
@@ -13,7 +13,7 @@ from shiftlab.datamodules.readers.reviews import Reviews
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits, PrintedDigits
 from shiftlab.datamodules.readers.usps import Usps
 from shiftlab.datamodules.store import Store
-from shiftlab.models.backbones import Backbone
+from shiftlab.models.pretrained.backbones import Backbone
 from tests.support import bars, encode, write_decaf, write_digits, write_reviews, write_tar
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shiftlab.data.errors import InputError
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.scenario import Scenario
 
 seeds = st.integers(0, 1000)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.scores import read_scores
-from shiftlab.datamodules.rows import Rows
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats.scores import read_scores
+from shiftlab.data.rows import Rows
 
 CLEAN = "cat,Café\n1.5,-2\n0.25,3\n"
 

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from shiftlab.datamodules.errors import InputError
+from shiftlab.data.errors import InputError
 from shiftlab.datamodules.store import DataFile, Store
 
 CONTENT = b"digits" * 1000

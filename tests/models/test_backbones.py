@@ -7,8 +7,8 @@ import torch
 import torchvision
 from PIL import Image
 
-from shiftlab.models import backbones
-from shiftlab.models.backbones import Backbone, Framing, load_backbone
+from shiftlab.models.pretrained import backbones
+from shiftlab.models.pretrained.backbones import Backbone, Framing, load_backbone
 from tests.made_up_models import FIRST, snapshot
 
 IMAGES = [

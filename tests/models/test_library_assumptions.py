@@ -5,9 +5,9 @@ import pytest
 import torch
 import transformers
 
-from shiftlab.models import hub, sentences
-from shiftlab.models.backbones import Backbone, own_interpolation
 from shiftlab.models.libraries import LibraryError
+from shiftlab.models.pretrained import hub, sentences
+from shiftlab.models.pretrained.backbones import Backbone, own_interpolation
 from tests.made_up_models import write_sentence_model
 
 

@@ -6,11 +6,11 @@ import torch
 from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
-from shiftlab.specs.instantiate import instantiate
 
 
 class OwnEncoder(nn.Module):

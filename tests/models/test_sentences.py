@@ -4,11 +4,11 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.frames import read_frame
-from shiftlab.datamodules.preprocessing.text import Sentences
-from shiftlab.models import sentences
-from shiftlab.models.sentences import SentenceReader
+from shiftlab.data.errors import InputError
+from shiftlab.data.raw import read_frame
+from shiftlab.data.steps.text import Sentences
+from shiftlab.models.pretrained import sentences
+from shiftlab.models.pretrained.sentences import SentenceReader
 
 
 class CountingModel(list):

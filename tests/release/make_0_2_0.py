@@ -14,7 +14,7 @@ from inputs import Corners, write_inputs, write_sentence_model
 
 import shiftlab
 from shiftlab.callbacks.record import Record
-from shiftlab.sweep.driver import run_command
+from shiftlab.commands.sweep import run_command
 
 OUT = Path(__file__).resolve().parent / "0.2.0"
 SHORT = "recipe.steps=3 recipe.pretrain_iterations=30 recipe.iterations=4"

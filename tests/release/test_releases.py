@@ -9,11 +9,11 @@ import pytest
 import timm
 
 import shiftlab as package
-from shiftlab.assessing.record import Assessment
-from shiftlab.assessing.statements import as_lines, statements
+from shiftlab.assessment.record import Assessment
+from shiftlab.assessment.statements import as_lines, statements
 from shiftlab.commands import predict
 from shiftlab.commands.report import main as report
-from shiftlab.models.backbones import load_backbone
+from shiftlab.models.pretrained.backbones import load_backbone
 from tests.release import inputs
 from tests.support import read
 
@@ -127,9 +127,9 @@ def test_an_old_run_teaches(shiftlab):
 
 def test_the_documented_imports_work():
     from shiftlab import ATDAClassifier, GDSDAClassifier  # noqa: F401
+    from shiftlab.data.rows import Rows  # noqa: F401
     from shiftlab.datamodules.contract import Batch, Part  # noqa: F401
     from shiftlab.datamodules.domain import Domain  # noqa: F401
-    from shiftlab.datamodules.rows import Rows  # noqa: F401
     from shiftlab.datamodules.store import DataFile, Store  # noqa: F401
     from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head  # noqa: F401
     from shiftlab.saved_model import load_model

@@ -6,7 +6,7 @@ import statistics
 import pytest
 
 from shiftlab.commands import dashboard
-from shiftlab.runs.panels import Logged, arrange
+from shiftlab.experiments.runs.panels import Logged, arrange
 from tests.support import Command, read, spec
 from tests.wandb_support import run_python, serving, summary, written_keys
 
@@ -26,8 +26,8 @@ def sweep(tmp_path_factory):
 def built(monkeypatch):
     def build(*arguments):
         saved = []
-        monkeypatch.setattr("shiftlab.runs.tracking.has_api_key", lambda: True)
-        monkeypatch.setattr("shiftlab.runs.dashboard.save_workspace", saved.append)
+        monkeypatch.setattr("shiftlab.experiments.runs.tracking.has_api_key", lambda: True)
+        monkeypatch.setattr("shiftlab.experiments.runs.dashboard.save_workspace", saved.append)
         dashboard.main(["team", *map(str, arguments)])
         saved[0]._to_model()  # what saving validates
         return saved[0]

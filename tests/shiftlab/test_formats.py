@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from shiftlab.report.runs import find_runs
+from shiftlab.experiments.report.runs import find_runs
 from shiftlab.saved_model import load_model
 from tests.support import read
 

@@ -9,14 +9,14 @@ import pytest
 import torch
 from lightning import Trainer
 
-from shiftlab.config.composer import Composer
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.runs import hardware
+from shiftlab.experiments.runs.cell import make_cell
+from shiftlab.experiments.sweep.launch import Launcher
+from shiftlab.experiments.sweep.plan import Plan, compose_options
+from shiftlab.experiments.training.experiment import run_cell
 from shiftlab.models import devices
-from shiftlab.runs import hardware
-from shiftlab.runs.cell import make_cell
-from shiftlab.sweep.launch import Launcher
-from shiftlab.sweep.plan import Plan, compose_options
 from shiftlab.systems.supervised import Supervised
-from shiftlab.training.experiment import run_cell
 from tests.pretend_device import pretending
 from tests.support import QUIET, ROOT, SHORT, read
 

@@ -5,7 +5,7 @@ import pytest
 from tests.wandb_support import run_python, serving
 
 IMPATIENT = (
-    "from shiftlab.runs import tracking; tracking.START_SECONDS = 4; tracking.FINISH_SECONDS = 1;"
+    "from shiftlab.experiments.runs import tracking; tracking.START_SECONDS = 4; tracking.FINISH_SECONDS = 1;"
     "from shiftlab.commands.main import main; main()"
 )
 

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shiftlab.experiments.training import lightning_learner
+from shiftlab.experiments.training.student_checks import student_warnings
 from shiftlab.systems.supervised import Supervised
-from shiftlab.training import lightning_learner
-from shiftlab.training.student_checks import student_warnings
 from tests.support import Command, same_weights, weights, write_digits
 
 GDSDA = ("method=gdsda", "scenario.shots=1", "method.teacher.datamodule.iterations=30")

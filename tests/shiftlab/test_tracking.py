@@ -7,7 +7,7 @@ import pytest
 import wandb
 
 from shiftlab.commands import dashboard
-from shiftlab.runs.tracking import has_api_key
+from shiftlab.experiments.runs.tracking import has_api_key
 from tests.support import FAULTS, Command
 from tests.wandb_support import history, leet, run_python, serving, summary
 

@@ -9,10 +9,10 @@ from lightning import LightningModule
 
 from shiftlab import ATDAClassifier
 from shiftlab.callbacks.learning_rate import InverseDecay, LearningRateDrop, LinearDecay
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.specs.run import MethodSpec
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.specs.run import MethodSpec
 from tests.support import METHODS, fit
 
 

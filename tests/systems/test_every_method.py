@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from shiftlab.datamodules.scenario import Scenario
-from shiftlab.runs.folder import RunFolder
-from shiftlab.runs.hardware import training_device
-from shiftlab.runs.panels import Logged, arrange
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.hardware import training_device
+from shiftlab.experiments.runs.panels import Logged, arrange
+from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.scenarios import build_scenario
 from shiftlab.saved_model import load_model
-from shiftlab.specs.run import RunSpec
-from shiftlab.specs.scenarios import build_scenario
 from shiftlab.testing import scrambled
 from tests.pretend_device import pretending
 from tests.support import (

@@ -7,14 +7,14 @@ import pytest
 import torch
 
 from shiftlab.commands import adapt, export, predict
-from shiftlab.datamodules.errors import InputError
+from shiftlab.data.errors import InputError
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.readers.photos import OfficeHome, OfficePhotos, Pacs, VisDA
 from shiftlab.datamodules.storage import row_source
 from shiftlab.datamodules.store import Store
 from shiftlab.models import finetuning, networks
 from shiftlab.models.augmentation import PhotoAugmentation
-from shiftlab.models.backbones import Backbone
+from shiftlab.models.pretrained.backbones import Backbone
 from shiftlab.saved_model import load_model
 from tests.pretend_device import pretending
 from tests.support import (

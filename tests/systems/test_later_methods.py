@@ -11,14 +11,14 @@ from torch import nn
 from torch.nn.functional import cross_entropy, softplus
 
 from shiftlab.callbacks.regularizers import Regularizers
+from shiftlab.data.rows import Rows
 from shiftlab.datamodules.contract import Part
-from shiftlab.datamodules.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models import networks
 from shiftlab.models.adversarial import Multilinear
 from shiftlab.models.losses import avoidance, joint_mmd
 from shiftlab.models.selection import centroid_labels
-from shiftlab.specs.instantiate import instantiate
 from shiftlab.systems.adda import ADDA
 from shiftlab.systems.cdan import CDAN
 from shiftlab.systems.coral import CORAL

@@ -5,4 +5,4 @@ steps: 0
 datamodule: null
 coded_columns: false # true: gaps are NaN and categories are codes, where false has flags and one-hot columns
 learner:
-  _target_: shiftlab.training.scikit_learner.ScikitLearner
+  _target_: shiftlab.experiments.training.scikit_learner.ScikitLearner

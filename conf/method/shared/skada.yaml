@@ -5,4 +5,4 @@ defaults:
 
 uses: [source, target]
 learner:
-  _target_: shiftlab.training.skada_learner.SkadaLearner
+  _target_: shiftlab.experiments.training.skada_learner.SkadaLearner

@@ -11,7 +11,7 @@ encoder:
   frozen_share: 0.0
   units: [256]
 optimizer:
-  _target_: shiftlab.models.finetuning.optimizer
+  _target_: shiftlab.models.pretrained.finetuning.optimizer
   name: adamw
   lr: 0.002
   backbone_share: 0.5

@@ -9,12 +9,12 @@ import numpy as np
 from shiftlab.adapting.page.differences import column_shifts, map_points, telling_words
 from shiftlab.adapting.page.exhibits import Bin, Example, Exhibits, Gallery
 from shiftlab.adapting.readable_rows import cells, thumbnails
-from shiftlab.assessing.evidence import Checked, Evidence
+from shiftlab.assessment.predictions import Checked, RowByRow
+from shiftlab.data.labels import encode_labels
+from shiftlab.data.rows import spread
+from shiftlab.data.steps.text import texts
+from shiftlab.data.table import rounded
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.preprocessing.text import texts
-from shiftlab.datamodules.rows import spread
-from shiftlab.datamodules.tables.labels import encode_labels
-from shiftlab.datamodules.tables.table import rounded
 
 SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CELLS, LONGEST_CELL = 9, 8, 12, 300
 GALLERY_CLASSES, GALLERY_IMAGES = 8, 3
@@ -22,40 +22,45 @@ SAMPLE_TEXTS, LONGEST_TEXT = 2000, 2000
 CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
 
 
-def exhibits(scenario: OwnScenario, evidence: Evidence, command: str | None, private: bool) -> Exhibits:
+def exhibits(
+    scenario: OwnScenario, by_row: RowByRow, has_probabilities: bool, command: str | None, private: bool
+) -> Exhibits:
     """`private` leaves out whatever shows a single row, a value or a path."""
-    reference = evidence.reference
-    columns = [] if reference is None else column_shifts(scenario.profiles[0], scenario.profiles[1], private)
+    sample = by_row.sample
+    columns = (
+        []
+        if sample.source is None
+        else column_shifts(scenario.profiles[0].columns, scenario.profiles[1].columns, private)
+    )
     found = Exhibits(_task(scenario, private), private, columns[:SHOWN_COLUMNS], len(columns))
-    if (checked := evidence.checked) is not None:
-        count = len(scenario.class_names)
-        pairs = np.bincount(checked.labels * count + checked.found.classes, minlength=count**2)
-        bins = _calibration(checked, evidence.decision.positive) if evidence.has_probabilities else []
-        found = replace(found, confusion=pairs.reshape(count, count).tolist(), calibration=bins)
+    if (checked := by_row.checked) is not None:
+        confusion = by_row.label.scorecard(checked.found.classes, checked.labels).confusion
+        bins = _calibration(checked, by_row.label.decision.positive) if has_probabilities else []
+        found = replace(found, confusion=confusion, calibration=bins)
     if private:
         return found
     own = np.arange(len(scenario.target_raw))
-    changed = np.flatnonzero((evidence.found.classes != evidence.unadapted)[own])
-    strangers = np.intersect1d(evidence.strangers, own)
+    changed = np.flatnonzero((by_row.found.classes != by_row.unadapted)[own])
+    strangers = np.intersect1d(by_row.strangers, own)
     ranks = {each.name: rank for rank, each in enumerate(columns)}
-    if reference is not None:
+    if sample.source is not None:
         points = map_points(
-            reference, evidence.unadapted[reference.rows], evidence.found.classes[reference.rows]
+            sample.source, sample.target, by_row.unadapted[sample.rows], by_row.found.classes[sample.rows]
         )
         found = replace(
             found,
             source_points=points[0],
             target_points=points[1],
-            words=telling_words(*_texts(scenario)) if scenario.data.roles.text else [],
-            galleries=_galleries(scenario, evidence.found.classes[own]) if scenario.data.has_images else [],
+            words=telling_words(*_texts(scenario)) if scenario.schema.of_kind("text") else [],
+            galleries=_galleries(scenario, by_row.found.classes[own]) if scenario.data.has_images else [],
         )
     return replace(
         found,
         command=command,
-        changed=_examples(scenario, evidence, changed[spread(len(changed), SHOWN_ROWS)], ranks),
-        unfamiliar=_examples(scenario, evidence, strangers[spread(len(strangers), SHOWN_ROWS)], ranks),
+        changed=_examples(scenario, by_row, changed[spread(len(changed), SHOWN_ROWS)], ranks),
+        unfamiliar=_examples(scenario, by_row, strangers[spread(len(strangers), SHOWN_ROWS)], ranks),
         least_sure=_examples(
-            scenario, evidence, np.argsort(evidence.found.highest[own], kind="stable")[:SHOWN_ROWS], ranks
+            scenario, by_row, np.argsort(by_row.found.highest[own], kind="stable")[:SHOWN_ROWS], ranks
         ),
     )
 
@@ -74,7 +79,9 @@ def _calibration(checked: Checked, positive: int | None) -> list[Bin]:
 
 def _texts(scenario: OwnScenario) -> list[list[str]]:
     raws = map(scenario.data.open, (scenario.data.sources[0], scenario.files.target))
-    samples = (texts(raw.take(spread(len(raw), SAMPLE_TEXTS)), scenario.data.roles.text) for raw in raws)
+    samples = (
+        texts(raw.take(spread(len(raw), SAMPLE_TEXTS)), scenario.schema.of_kind("text")) for raw in raws
+    )
     return [[text[:LONGEST_TEXT] for text in sample] for sample in samples]
 
 
@@ -99,7 +106,7 @@ def _galleries(scenario: OwnScenario, predicted: np.ndarray) -> list[Gallery]:
 
 
 def _examples(
-    scenario: OwnScenario, evidence: Evidence, positions: np.ndarray, ranks: dict[str, int]
+    scenario: OwnScenario, by_row: RowByRow, positions: np.ndarray, ranks: dict[str, int]
 ) -> list[Example]:
     """A wide table shows its identifier and texts, and then the columns that differ most."""
     if not len(positions):
@@ -117,9 +124,9 @@ def _examples(
     return [
         Example(
             str(rows[index]),
-            names[evidence.found.classes[position]],
-            float(evidence.found.confidence[position]),
-            names[evidence.unadapted[position]],
+            names[by_row.found.classes[position]],
+            float(by_row.found.confidence[position]),
+            names[by_row.unadapted[position]],
             [
                 (name, values[index] if name == scenario.data.reading.id else _shortened(values[index]))
                 for name, values in columns.items()
@@ -145,4 +152,5 @@ def _task(scenario: OwnScenario, private: bool) -> str:
         return task
     # Files are often named just source and target, and their folder then says more.
     folder = f" ({target.parent.name})" if target.name.startswith("target") else ""
-    return f"{task} in {target.name}{folder}" + f", from {source.name}" * bool(scenario.sources)
+    origin = f", from {source.name}" if scenario.sources else ""
+    return f"{task} in {target.name}{folder}{origin}"

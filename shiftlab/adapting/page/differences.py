@@ -6,18 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from shiftlab.adapting.page.exhibits import ColumnShift, Point, Word
-from shiftlab.assessing.simple_models import Reference
-from shiftlab.datamodules.checks.profile import WHOLE_ROW, Column, Profile
-from shiftlab.datamodules.rows import spread
-from shiftlab.datamodules.tables.table import rounded
-from shiftlab.datamodules.tables.words import words
+from shiftlab.data.cells.rich import words
+from shiftlab.data.profile.cells import WHOLE_ROW, Cells
+from shiftlab.data.profile.faults import Gathered
+from shiftlab.data.rows import Rows, spread
+from shiftlab.data.table import rounded
 
 BINS, RANKING_BINS, SHOWN_VALUES = 20, 8, 6
 SHOWN_WORDS, FEWEST_TEXTS, LONGEST_WORD = 10, 3, 30
 MAP_ROWS = 300
 
 
-def column_shifts(source: Profile, target: Profile, private: bool) -> list[ColumnShift]:
+def column_shifts(source: Gathered, target: Gathered, private: bool) -> list[ColumnShift]:
     """The most changed first. `private` leaves out the categories, and gives numbers only by their rank."""
     pairs = ((name, column, target[name]) for name, column in source.items() if name != WHOLE_ROW)
     found = [
@@ -28,12 +28,12 @@ def column_shifts(source: Profile, target: Profile, private: bool) -> list[Colum
     return sorted(found, key=lambda each: -each.distance)
 
 
-def _numbers(name: str, source: Column, target: Column, private: bool) -> ColumnShift:
+def _numbers(name: str, source: Cells, target: Cells, private: bool) -> ColumnShift:
     both = [each.sample for each in (source, target) if len(each.sample)]
     ends = np.array([np.quantile(each, [0.01, 0.99]) for each in both])
     low, high = ends.min(), max(ends.max(), ends.min() + 1e-9 * max(1, abs(ends.min())))
 
-    def shares(column: Column, inner_edges: np.ndarray) -> np.ndarray:
+    def shares(column: Cells, inner_edges: np.ndarray) -> np.ndarray:
         counts = np.bincount(np.searchsorted(inner_edges, column.sample), minlength=len(inner_edges) + 1)
         return counts / max(1, len(column.sample)) * (1 - _missing(column))
 
@@ -51,7 +51,7 @@ def _numbers(name: str, source: Column, target: Column, private: bool) -> Column
     )
 
 
-def _categories(name: str, source: Column, target: Column, private: bool) -> ColumnShift:
+def _categories(name: str, source: Cells, target: Cells, private: bool) -> ColumnShift:
     totals = source.counts + target.counts
     values = list(totals)
     first, second = (
@@ -70,7 +70,7 @@ def _categories(name: str, source: Column, target: Column, private: bool) -> Col
     )
 
 
-def _missing(column: Column) -> float:
+def _missing(column: Cells) -> float:
     return column.gaps / max(1, column.rows)
 
 
@@ -99,11 +99,11 @@ def telling_words(source: Sequence[str], target: Sequence[str]) -> list[list[Wor
 
 
 def map_points(
-    reference: Reference, before: np.ndarray, after: np.ndarray
+    source: Rows, target: np.ndarray, before: np.ndarray, after: np.ndarray
 ) -> tuple[list[Point], list[Point]]:
     """Projects both domains onto the plane in which their classes' centres lie farthest apart."""
-    rows = np.concatenate([reference.source, reference.target])
-    groups = np.concatenate([2 * reference.labels, 2 * after + 1])
+    rows = np.concatenate([source.inputs, target])
+    groups = np.concatenate([2 * source.labels, 2 * after + 1])
     centers = np.stack([rows[groups == each].mean(0) for each in np.unique(groups)])
     # A little of the rows' own spread gives a second direction where the centres lie on one line.
     few = rows[spread(len(rows), MAP_ROWS)]
@@ -118,5 +118,6 @@ def map_points(
     def points(places: np.ndarray, old: np.ndarray, new: np.ndarray) -> list[Point]:
         return list(map(Point, *places[:MAP_ROWS].T.tolist(), old.tolist(), new.tolist()))
 
-    source, target = np.split(flat, [len(reference.source)])
-    return points(source, reference.labels, reference.labels), points(target, before, after)
+    return points(flat[: len(source)], source.labels, source.labels), points(
+        flat[len(source) :], before, after
+    )

@@ -7,8 +7,8 @@ import jinja2
 
 from shiftlab.adapting.page.exhibits import Exhibits
 from shiftlab.adapting.summary import Summary
-from shiftlab.assessing.statements import headline
-from shiftlab.datamodules.store import digest, file_checksum
+from shiftlab.assessment.statements import headline
+from shiftlab.data.cache import digest, file_checksum
 
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a", "#8c8c00")
 """Mostly Okabe and Ito's, which colour-blind readers can tell apart."""

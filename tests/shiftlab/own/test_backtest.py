@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import shiftlab as package
-from shiftlab.assessing.backtest import adapted_share, informed
-from shiftlab.assessing.record import Assessment, Backtest, Range, Trial
-from shiftlab.assessing.statements import statements
+from shiftlab.assessment.backtest import adapted_share, informed
+from shiftlab.assessment.record import Assessment, Backtest, Range, Trial
+from shiftlab.assessment.statements import statements
 from tests.support import read
 
 QUICK = {"method.learner.trees": 3}
@@ -69,7 +69,7 @@ def test_very_many_domains_are_sampled():
 def test_harm_in_the_backtest_holds_the_real_run_back(monkeypatch, share):
     source, target = pd.concat([site("a", 0), site("b", 1)]), site("c", 2, shift=3).drop(columns="label")
     free = package.adapt(source, target, domain="site", settings=QUICK)
-    monkeypatch.setattr("shiftlab.training.backtest.adapted_share", lambda trials: share)
+    monkeypatch.setattr("shiftlab.experiments.training.domain_trials.adapted_share", lambda trials: share)
     held = package.adapt(source, target, domain="site", settings=QUICK)
     truth = site("c", 2, shift=3)["label"]
     chances = [each.predict_proba(target)[np.arange(90), truth].mean() for each in (free, held)]

@@ -8,9 +8,9 @@ import pytest
 
 import shiftlab as package
 from shiftlab.commands import predict
-from shiftlab.datamodules.checks.profile import Summary
-from shiftlab.datamodules.checks.units import other_units
-from shiftlab.datamodules.formats import records
+from shiftlab.data.formats import records
+from shiftlab.data.profile.cells import Summary
+from shiftlab.data.profile.units import other_units
 from shiftlab.datamodules.storage import memory
 from tests.release.test_releases import RELEASE
 

@@ -7,16 +7,16 @@ from scipy.special import softmax
 
 import shiftlab as package
 from shiftlab.commands import export
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.committee.corrector import is_sample
+from shiftlab.committee.stages import Shift
+from shiftlab.data.rows import Block, Rows
+from shiftlab.data.target import balanced
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.training.committee_learner import AS_GIVEN
+from shiftlab.experiments.training.learner import Task, build_learner
 from shiftlab.models.graph import neighbor_graph, propagated
-from shiftlab.models.shares import balanced, is_sample
-from shiftlab.training.committee.departure import AS_GIVEN, MATCHED, Shift
-from shiftlab.training.committee.labels import likely_shares, reweighted
-from shiftlab.training.committee.views import Numbers, View
-from shiftlab.training.learner import Task, build_learner
 from tests.support import served
 
 # The target's class shares, the shift of its columns, and the accuracy that a method must reach.

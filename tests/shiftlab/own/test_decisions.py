@@ -10,14 +10,14 @@ from scipy.special import expit
 from sklearn import metrics
 
 import shiftlab as package
-from shiftlab.assessing.intervals import updated
-from shiftlab.assessing.record import RANDOM_LABELS, Assessment, Range
-from shiftlab.assessing.statements import as_lines, statements
+from shiftlab.assessment.intervals import updated
+from shiftlab.assessment.record import RANDOM_LABELS, Assessment, Range
+from shiftlab.assessment.statements import as_lines, statements
 from shiftlab.commands import export
-from shiftlab.models.decision import Decision
+from shiftlab.committee.stages import probabilities
+from shiftlab.committee.student import Freedom, Lesson
+from shiftlab.data.target import Decision
 from shiftlab.saved_model import load_model
-from shiftlab.training.committee.members import probabilities
-from shiftlab.training.committee.student import Freedom, Lesson
 from tests.support import read, served
 
 
@@ -102,7 +102,7 @@ def test_a_recall_is_reached_and_reported(plain, flagging):
 
 def test_labels_that_only_score_never_move_the_threshold(flagging):
     blind = package.adapt(SOURCE, TARGET.drop(columns="label"), positive="default", recall=0.8)
-    assert blind.model.decision == flagging.model.decision
+    assert blind.model.label.decision == flagging.model.label.decision
     assert blind.result["assessment"]["event"]["measured"] is None
 
 

@@ -11,8 +11,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import shiftlab
-from shiftlab.datamodules.rows import looks_embedded
-from shiftlab.datamodules.tables.label_kinds import list_of_tags, require_classes
+from shiftlab.data.labels import list_of_tags, require_classes
+from shiftlab.data.rows import looks_embedded
 from shiftlab.saved_model import load_model
 from tests.machines import INPUTS, QUICK, accuracy, machines
 from tests.support import read

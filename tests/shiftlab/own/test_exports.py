@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats import records
-from shiftlab.datamodules.formats.raw import Raw
-from shiftlab.datamodules.formats.tables import read_table
-from shiftlab.datamodules.preprocessing.stored import read_step
-from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats import records
+from shiftlab.data.formats.tables import read_table
+from shiftlab.data.raw import Raw
+from shiftlab.data.reading import Reading
+from shiftlab.data.steps.stored import read_step
 from shiftlab.saved_model import migration
 from tests.shiftlab.own.test_checks import adapted
 

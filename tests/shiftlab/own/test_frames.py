@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import shiftlab as package
-from shiftlab.assessing.record import Assessment
+from shiftlab.assessment.record import Assessment
 from shiftlab.saved_model import load_model
 from tests.support import read, same_weights, weights
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.datamodules.own.data import OwnData
-from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.data.opened import OwnData
+from shiftlab.data.reading import Reading
 from tests.shiftlab.own.test_checks import adapted
 
 ROWS = 300

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from shiftlab.commands import predict
-from shiftlab.datamodules.formats.folders import read_folder
-from shiftlab.datamodules.images.decoding import open_image
-from shiftlab.datamodules.preprocessing import images
+from shiftlab.data.formats.folders import read_folder
+from shiftlab.data.images.decoding import open_image
+from shiftlab.data.row_cache import cached_rows
+from shiftlab.data.steps import images
 from shiftlab.datamodules.storage import row_source
-from shiftlab.datamodules.storage.row_cache import cached_rows
 from tests.support import same_weights, weights
 
 PATTERN = (np.arange(64).reshape(8, 8) * 4 + 3).astype(np.uint8)

@@ -8,12 +8,12 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from shiftlab.config.composer import Composer
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats import records as table_reader
-from shiftlab.datamodules.rows import dense
-from shiftlab.specs.run import RunSpec
-from shiftlab.specs.scenarios import build_scenario
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats import records as table_reader
+from shiftlab.data.rows import dense
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.scenarios import build_scenario
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.own.data import OwnData
-from shiftlab.datamodules.tables.label_kinds import require_classes
-from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.data.errors import InputError
+from shiftlab.data.labels import require_classes
+from shiftlab.data.opened import OwnData
+from shiftlab.data.reading import Reading
 from tests.support import read, write_class_folders
 
 RANDOM = np.random.default_rng(0)

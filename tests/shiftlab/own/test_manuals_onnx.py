@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import shiftlab
-from shiftlab.serving import onnx_export
+from shiftlab.saved_model import onnx_export
 from tests.machines import QUICK
 from tests.support import ROOT, served
 

@@ -10,10 +10,10 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 import shiftlab as package
 from shiftlab.commands import export
-from shiftlab.datamodules.formats.frames import read_frame
-from shiftlab.datamodules.formats.opening import read_raw
-from shiftlab.datamodules.preprocessing import text
-from shiftlab.datamodules.tables.reading import Reading
+from shiftlab.data.formats.opening import read_raw
+from shiftlab.data.raw import read_frame
+from shiftlab.data.reading import Reading
+from shiftlab.data.steps import text
 from tests.support import encode, served
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

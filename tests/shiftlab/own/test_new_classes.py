@@ -6,13 +6,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import shiftlab
-from shiftlab.datamodules.formats.label_sheet import Entry, new_classes
-from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.assessment.familiarity import Familiarity
+from shiftlab.committee.embeddings import fit_embeddings
+from shiftlab.data.formats.label_sheet import Entry, new_classes
+from shiftlab.data.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.experiments.training.learner import Task
 from shiftlab.models import inference
-from shiftlab.training.committee.embeddings import fit_embeddings
-from shiftlab.training.familiarity import Familiarity
-from shiftlab.training.learner import Task
 
 PLACES = {"cat": (4, 0, 0), "dog": (0, 4, 0), "fox": (0, 0, 6)}
 NAMES = np.eye(5, 40, dtype=np.float32)

@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 import shiftlab
-from shiftlab.datamodules.errors import InputError
-from shiftlab.datamodules.formats.phrases import class_phrases
-from shiftlab.models import siglip
-from shiftlab.models.backbones import Backbone
-from shiftlab.models.sentences import SentenceReader
+from shiftlab.data.errors import InputError
+from shiftlab.data.formats.phrases import class_phrases
+from shiftlab.models.pretrained import siglip
+from shiftlab.models.pretrained.backbones import Backbone
+from shiftlab.models.pretrained.sentences import SentenceReader
 from shiftlab.saved_model import load_model
 from tests.made_up_models import FIRST, SECOND, WORDS, write_models
 from tests.support import forget_models, read

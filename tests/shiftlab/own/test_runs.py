@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shiftlab.assessing.intervals import paired_interval
+from shiftlab.assessment.intervals import paired_interval
+from shiftlab.experiments.selection.verdict import judge
 from shiftlab.saved_model import load_model
-from shiftlab.selection.verdict import judge
 from tests.support import FAULTS, METHODS, kinds, read, same_weights, weights
 
 TEACHER = "++method.teacher.datamodule.iterations=60"

@@ -13,7 +13,7 @@ from PIL import Image
 
 import shiftlab as package
 from shiftlab.adapting import run as adapt_run
-from shiftlab.datamodules.storage.row_cache import cached_rows
+from shiftlab.data.row_cache import cached_rows
 from shiftlab.datamodules.store import Store
 from shiftlab.saved_model import load_model
 from tests.shiftlab.own.test_checks import adapted
@@ -261,9 +261,7 @@ def test_a_source_that_is_edited_between_two_calls_is_read_again(frames, tables)
 def test_a_run_is_not_finished_once_its_code_has_changed(adapt, tmp_path, monkeypatch):
     adapt()
     code = read(tmp_path / "out" / "provenance.json")["code"]
-    assert {"shiftlab.adapting.label_sheet", "shiftlab.datamodules.tables.numbers", "report.html"} <= set(
-        code
-    )
+    assert {"shiftlab.adapting.label_sheet", "shiftlab.data.cells.numbers", "report.html"} <= set(code)
     monkeypatch.setattr(adapt_run, "fingerprint", lambda names: {"shiftlab.adapting.label_sheet": "edited"})
     assert "The code has changed" in adapt().out
     assert "finished already" in adapt().out

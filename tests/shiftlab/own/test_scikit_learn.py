@@ -8,10 +8,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from shiftlab.commands import export, predict
-from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.data.rows import Block, Rows
+from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.experiments.training.scikit_learner import fit_estimator, input_layers
 from shiftlab.models.predictor import NetworkPredictor
-from shiftlab.specs.instantiate import instantiate
-from shiftlab.training.scikit_learner import fit_estimator, input_layers
 from tests.support import served
 
 

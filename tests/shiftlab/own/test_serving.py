@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import shiftlab as package
-from shiftlab.datamodules.formats.frames import read_frame
-from shiftlab.datamodules.preprocessing.columns import Columns
-from shiftlab.datamodules.rows import dense
-from shiftlab.datamodules.tables.roles import Roles
-from shiftlab.serving.onnx_columns import prepared
-from shiftlab.serving.onnx_graph import FLOAT, Graph
+from shiftlab.data.guessing import Roles
+from shiftlab.data.raw import read_frame
+from shiftlab.data.rows import dense
+from shiftlab.data.steps.columns import Columns
+from shiftlab.saved_model.onnx_columns import prepared
+from shiftlab.saved_model.onnx_graph import FLOAT, Graph
 from tests.support import served
 
 

@@ -9,8 +9,8 @@ from PIL import Image
 from scipy import sparse
 
 from shiftlab.commands import export, predict
-from shiftlab.datamodules.formats import features
-from shiftlab.datamodules.formats import records as table_reader
+from shiftlab.data.formats import features
+from shiftlab.data.formats import records as table_reader
 from shiftlab.saved_model import load_model
 
 

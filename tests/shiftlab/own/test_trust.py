@@ -11,11 +11,11 @@ import pytest
 from scipy.stats import binom
 
 import shiftlab as package
-from shiftlab.assessing.intervals import exact_interval
-from shiftlab.assessing.rows_to_label import most_instructive
-from shiftlab.assessing.simple_models import Reference, unadapted_predictions
-from shiftlab.assessing.without_labels import Signs, kind_of_shift
-from shiftlab.datamodules.rows import Block, Rows
+from shiftlab.assessment.intervals import exact_interval
+from shiftlab.assessment.rows_to_label import most_instructive
+from shiftlab.assessment.simple_models import Reference, unadapted_predictions
+from shiftlab.assessment.without_labels import Signs, kind_of_shift
+from shiftlab.data.rows import Block, Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from tests.support import read, same_weights, weights
 

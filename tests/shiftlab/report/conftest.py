@@ -3,7 +3,7 @@ import json
 import pytest
 
 from shiftlab.commands.report import main
-from shiftlab.datamodules.store import digest
+from shiftlab.data.cache import digest
 
 
 @pytest.fixture

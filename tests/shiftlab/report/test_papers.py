@@ -6,13 +6,13 @@ import shlex
 import pytest
 from PIL import Image
 
-from shiftlab.config.composer import Composer
-from shiftlab.config.layers import compose_cell
-from shiftlab.config.review import unsuitable
-from shiftlab.report.atda_figures import atda_figures
-from shiftlab.report.papers import PAPERS, paper_grids
-from shiftlab.report.runs import find_runs
-from shiftlab.specs.values import key_of
+from shiftlab.experiments.config.composer import Composer
+from shiftlab.experiments.config.layers import compose_cell
+from shiftlab.experiments.config.review import unsuitable
+from shiftlab.experiments.report.atda_figures import atda_figures
+from shiftlab.experiments.report.papers import PAPERS, paper_grids
+from shiftlab.experiments.report.runs import find_runs
+from shiftlab.experiments.specs.values import key_of
 from tests.support import read, write_digits
 
 
@@ -65,7 +65,7 @@ def test_atdas_figures_are_drawn_from_runs(shiftlab, tmp_path):
     # The short schedule of a test would otherwise keep the run out of the paper's cells.
     result = read(path := shiftlab.folder() / "result.json")
     path.write_text(json.dumps(result | {"overrides": []}))
-    shiftlab.report("--paper", "atda", "--figures", str(tmp_path / "figures"))
+    shiftlab.experiments.report("--paper", "atda", "--figures", str(tmp_path / "figures"))
     names = {path.stem.removeprefix("atda_figure") for path in (tmp_path / "figures").glob("*.pdf")}
     assert names == {"3", "4a-e", "4f", "4g"}
     assert Image.open(tmp_path / "figures" / "atda_figure4f.png").width > 1000

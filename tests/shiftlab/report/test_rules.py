@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from shiftlab.report.runs import find_runs
-from shiftlab.selection import validators
+from shiftlab.experiments.report.runs import find_runs
+from shiftlab.experiments.selection import validators
 
 SURE = 50 * np.eye(3)[np.arange(30) % 3]
 ONE_CLASS, UNSURE = 50 * np.eye(3)[np.zeros(30, int)], np.zeros((30, 3))

@@ -10,9 +10,9 @@ import pytest
 
 from shiftlab.commands import adapt, predict, report
 from shiftlab.datamodules.store import Store
-from shiftlab.report.page import rerun_command
-from shiftlab.report.runs import find_runs
-from shiftlab.sweep import job
+from shiftlab.experiments.report.page import rerun_command
+from shiftlab.experiments.report.runs import find_runs
+from shiftlab.experiments.sweep import job
 from tests.support import Command
 
 FILES = (

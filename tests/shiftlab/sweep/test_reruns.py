@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from shiftlab import files
-from shiftlab.report.page import rerun_command
-from shiftlab.report.runs import find_runs
-from shiftlab.runs.damage import damaged_files
-from shiftlab.runs.folder import RunFolder
+from shiftlab.experiments.report.page import rerun_command
+from shiftlab.experiments.report.runs import find_runs
+from shiftlab.experiments.runs.damage import damaged_files
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.sweep.job import result_stamp
 from shiftlab.saved_model import load_model
-from shiftlab.sweep.job import result_stamp
 from tests.support import FAULTS, ROOT, read, write_digits, write_reviews
 
 FAULT = (*FAULTS, "diagnostics=fault")
@@ -84,12 +84,12 @@ def test_a_change_in_the_users_code_runs_its_cells_again_and_keeps_the_old_resul
         file.write("EDITED = True\n")
     old = (shiftlab.folder("entropy") / "result.json").read_bytes()
     shiftlab(*arguments, "seed=1")
-    assert shiftlab.report().count("entropy code=") == 2
+    assert shiftlab.experiments.report().count("entropy code=") == 2
     assert "The code has changed since 1 of 4 ran" in shiftlab(*arguments, "seed=0,1").out
     after = stamps(shiftlab)
     assert (after[0] != before[0], after[2] == before[1]) == (True, True)
     assert [path.read_bytes() for path in shiftlab.output_dir.rglob("earlier_code/*/result.json")] == [old]
-    assert "code" not in shiftlab.report().replace(str(tmp_path), "")
+    assert "code" not in shiftlab.experiments.report().replace(str(tmp_path), "")
 
 
 def test_changed_data_is_a_new_run(shiftlab, tmp_path):

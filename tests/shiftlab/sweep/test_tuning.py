@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from shiftlab.datamodules.scenario import Scenario
-from shiftlab.report.runs import find_runs
-from shiftlab.selection.validators import validate
+from shiftlab.experiments.report.runs import find_runs
+from shiftlab.experiments.selection.validators import validate
 from tests.support import read
 
 SEARCH = (

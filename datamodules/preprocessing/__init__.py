@@ -1,1 +1,0 @@
-"""From a user's files to rows of numbers: a class for each kind of step."""

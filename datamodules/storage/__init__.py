@@ -1,1 +1,0 @@
-"""Rows on disk, and the room that rows need."""

@@ -1,1 +1,0 @@
-"""A user's table in memory, and what its columns are."""

@@ -1,1 +1,0 @@
-"""How good a model is on the target, and whether adapting helped. docs/trust.md gives the method."""

@@ -1,0 +1,105 @@
+"""What the rows show before any model is judged: the kind of shift, and the model that is not adapted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shiftlab.assessment.sample import Sample, flat
+from shiftlab.committee.members import fitted_line, fitting_power, out_of_fold, source_folds
+from shiftlab.committee.problem import FOLDS
+from shiftlab.committee.stages import Stage, applied
+from shiftlab.data.profile import Profile
+from shiftlab.data.rows import Block, Inputs, Rows, kind_of_rows
+from shiftlab.data.steps import Step
+from shiftlab.data.target import Target, softmax
+
+UNADAPTED_ROWS = 20_000
+NOTABLE_MOVE = 0.05
+"""Of a column, in standard deviations beyond chance."""
+
+
+@dataclass(frozen=True)
+class Background:
+    source: Rows | None
+    target: Rows
+    step: Step
+    blocks: tuple[Block, ...]
+    label: Target
+    fresh: np.ndarray
+    """Whether each of the target's rows is not also one of the source's."""
+    in_use: Stage | None = None
+    """The model that was adapted, if there is no source."""
+
+    @property
+    def kind(self) -> str:
+        return kind_of_rows(self.blocks)
+
+    @cached_property
+    def sample(self) -> Sample:
+        among = np.flatnonzero(self.fresh) if self.fresh.any() else np.arange(len(self.target))
+        return Sample.of(self.source, self.target, self.kind, among)
+
+    @cached_property
+    def unadapted(self) -> Stage:
+        """The model in use, or else what `method=logistic` gives."""
+        return self.in_use or unadapted_line(self._source, self.kind, self.label)
+
+    def unadapted_classes(self, inputs: Inputs, label: Target | None = None) -> np.ndarray:
+        """The likeliest ones, unless a `label` brings a rule."""
+        return applied(lambda rows: (label or self.label).decide(self.unadapted(rows)), inputs)
+
+    @cached_property
+    def cross_validated(self) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
+        """For a model that kept no held-out scores: a line's accuracy, and its probabilities for points."""
+        assert self.sample.source is not None
+        points, count = self.sample.source, self.label.count
+        units = np.sqrt(points.inputs.var(0).mean()) or 1.0
+        points, folds = Rows(points.inputs / units, points.labels), source_folds(points.labels)
+        lines = [fitted_line(points.take(np.flatnonzero(folds != fold)), count) for fold in range(FOLDS)]
+        judged = np.flatnonzero(folds >= 0)
+        accuracy, power = 1.0, 1.0
+        if len(judged):
+            scores = out_of_fold(lines, points.take(judged), folds[judged])
+            accuracy = float(np.mean(scores.argmax(1) == points.labels[judged]))
+            power = fitting_power(scores, points.take(judged), self.label)
+        return accuracy, lambda rows: np.mean([softmax(power * line(rows / units)) for line in lines], 0)
+
+    def kind_of_shift(self, shares: np.ndarray) -> str:
+        """`none`; `shares`, if the source with these class shares looks like the target; or `inputs`."""
+        if not self._has_moved_from(self._source):
+            return "none"
+        return "inputs" if self._has_moved_from(_with_shares(self._source, shares)) else "shares"
+
+    @cached_property
+    def _source(self) -> Rows:
+        assert self.source is not None
+        return self.source.sample(UNADAPTED_ROWS)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(self.step).add_rows(self.target.inputs)
+
+    def _has_moved_from(self, rows: Rows) -> bool:
+        moves = self._profile.moves_from(Profile(self.step).add_rows(rows.inputs).shapes())
+        return any(each.size > each.chance + NOTABLE_MOVE for each in moves)
+
+
+def unadapted_line(source: Rows, kind: str, label: Target) -> Stage:
+    """A logistic regression that has seen nothing of the target."""
+    source = source.sample(UNADAPTED_ROWS)
+    line = fitted_line(Rows(flat(source.inputs, kind), source.labels, weights=source.weights), label.count)
+    return lambda rows: line(flat(rows, kind))
+
+
+def _with_shares(source: Rows, shares: np.ndarray) -> Rows:
+    """As many of its rows as can have these class shares."""
+    counts = np.bincount(source.labels, minlength=len(shares))
+    total = np.min(counts / shares.clip(1e-9), where=counts > 0, initial=len(source))
+    order = np.random.default_rng(0).permutation(len(source))
+    kept = [
+        order[source.labels[order] == label][: int(np.ceil(total * share))]
+        for label, share in enumerate(shares)
+    ]
+    return source.take(np.sort(np.concatenate(kept)))

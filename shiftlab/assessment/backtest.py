@@ -1,0 +1,31 @@
+"""What follows for the real run from holding out each of the source's domains.
+
+benchmarks/backtest.py measures it against the real results.
+"""
+
+import numpy as np
+
+from shiftlab.assessment.record import Backtest, Range
+
+PRIOR_DOMAINS, HALF_A_DOMAIN = 4, 100
+"""The estimate without a backtest counts as so many domains, and a domain of so many rows counts half."""
+NORMAL_90 = 1.645
+
+
+def informed(guess: Range, backtest: Backtest | None) -> Range:
+    """It moves as the domains' estimates erred, and its range grows or shrinks with their scatter."""
+    if backtest is None:
+        return guess
+    trials = backtest.trials
+    truths = np.array([each.accuracy for each in trials])
+    estimates, lows, highs = np.array([each.estimate for each in trials]).T
+    rows, width = np.array([each.rows for each in trials]), max(guess.high - guess.low, 0.01)
+    weights, errors = rows / (rows + HALF_A_DOMAIN), truths - estimates
+    total = weights.sum() + PRIOR_DOMAINS
+    bias = weights @ errors / total
+    # The real target may be harder than any domain was, and its own wider range shows by how much.
+    harder = np.maximum(1, width / (highs - lows).clip(0.01))
+    scatter = max(0, weights @ (harder**2 * ((errors - bias) ** 2 - truths * (1 - truths) / rows)))
+    factor = np.sqrt((PRIOR_DOMAINS + scatter * (2 * NORMAL_90 / width) ** 2) / total)
+    ends = guess.accuracy + bias + factor * (np.array(guess) - guess.accuracy)
+    return Range(*ends.clip(0, 1).tolist())

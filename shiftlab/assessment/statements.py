@@ -1,0 +1,190 @@
+"""An assessment in plain sentences."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from shiftlab.assessment.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Backtest, Event, Range
+from shiftlab.data.table import listed
+
+SHOWN_CLASSES, SHOWN_CHANGES, SHOWN_WARNINGS = 6, 2, 3
+NOTABLE_CHANGE = 0.02
+SHIFTS = {
+    "none": "the target's columns look like the source's.",
+    "shares": "the class shares differ, and that explains all the difference that can be seen.",
+    "inputs": "the inputs themselves differ, beyond what other class shares would explain.",
+}
+
+
+def statements(found: Assessment) -> dict[str, str]:
+    """By their headings."""
+    said = {} if found.event is None else _event(found, found.event)
+    if found.shift is not None:
+        said["Shift"] = SHIFTS[found.shift]
+    said["Predicted"] = predicted_classes(found.class_names, found.predicted_shares, found.source_shares)
+    if found.never_predicted:
+        names = listed([f"'{name}'" for name in found.never_predicted], SHOWN_CLASSES)
+        said["Never predicted"] = f"{names}. The target may have no such rows, or the model misses them all."
+    if found.rule and not found.event:
+        said["Rule"] = f"some rows do not get their likeliest class, {found.rule}."
+    said["Changed"] = _changed(found)
+    said["Accuracy"] = _accuracy(found) + _commonest(found)
+    if found.unfamiliar:
+        said["Unfamiliar"] = (
+            f"about {found.unfamiliar:.0%} of the rows resemble each other but no known class, so they may "
+            "be a new class. The column 'unfamiliar' marks them. To teach the class, type its name for "
+            "some of them in to_label.csv."
+        )
+    if found.gain is not None:
+        heading = "Against not adapting" if found.has_source else "Against the model in use"
+        said[heading] = _gain(found.gain, bool(found.rule or found.event))
+    elif not found.has_source and found.changed:
+        said["Against the model in use"] = "which is better takes labels of target rows, as in to_label.csv."
+    if found.backtest is not None:
+        said["Backtest"] = _backtest(found.backtest, found.basis != RANDOM_LABELS)
+    if current := found.current:
+        said["Against the model in use"] = (
+            f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
+        )
+    return said
+
+
+def as_lines(said: Mapping[str, str]) -> list[str]:
+    return [f"{heading}: {text}" for heading, text in said.items()]
+
+
+def shortlist(warnings: Sequence[str], where_else: str) -> list[str]:
+    lines = [f"Warning: {each}" for each in warnings[:SHOWN_WARNINGS]]
+    if len(warnings) > SHOWN_WARNINGS:
+        lines.append(f"{len(warnings) - SHOWN_WARNINGS} lesser findings are in {where_else}.")
+    return lines
+
+
+def headline(found: Assessment) -> str:
+    if found.harm:
+        return "Adapting may have done harm: check this model before you use it"
+    if (event := found.event) is not None:
+        return f"{event.flagged:,} of {found.rows:,} rows are flagged as '{event.name}'"
+    if found.beyond_knowing and not found.has_source:
+        return "Label some rows to learn how good this model is, and to improve it"
+    if found.beyond_knowing:
+        return "Label some rows first: the data differs too much to tell how good this model is"
+    surely = "" if found.basis == RANDOM_LABELS else "probably "
+    beside = (
+        found.commonest and f", against {found.commonest.accuracy:.0%} for always naming its commonest class"
+    )
+    return f"The model is {surely}right on about {found.estimate.accuracy:.0%} of the target{beside or ''}"
+
+
+def predicted_classes(names: list[str], predicted: list[float], source: list[float] | None) -> str:
+    largest = sorted(range(len(names)), key=lambda index: -predicted[index])[:SHOWN_CLASSES]
+    beside = [f" (source {each:.0%})" for each in source] if source else [""] * len(names)
+    parts = [f"{names[each]} {predicted[each]:.0%}{beside[each]}" for each in largest]
+    return f"{', '.join(parts)}{', ...' if len(names) > len(largest) else ''}"
+
+
+def _event(found: Assessment, event: Event) -> dict[str, str]:
+    name, reason = f"'{event.name}'", f", {found.rule}" if found.rule else ""
+    said = {
+        "Flagged": f"{event.flagged:,} of {found.rows:,} rows ({event.flagged / found.rows:.1%}). "
+        f"A row is flagged as {name} from a probability of {100 * event.threshold:.3g}%{reason}.",
+        "Expected": f"by the model's own probabilities, about {event.expected:,.0f} rows "
+        f"({event.expected / found.rows:.1%}) are {name}. {_hits(event.precision, event.recall, 'about ')}",
+    }
+    if (measured := event.measured) is not None:
+        ranking = (
+            ""
+            if measured.auc is None
+            else f"The AUC is {measured.auc:.2f} and the average precision {measured.average_precision:.2f}. "
+        )
+        said["Measured"] = (
+            f"{measured.events:,} of {found.labels:,} labelled rows are {name}. "
+            f"{_hits(measured.precision, measured.recall, '')} "
+            f"{ranking}The log loss is {measured.log_loss:.3f}."
+        )
+        if found.basis == TRAINING_LABELS:
+            said["Measured"] += " These figures hold for the target only if those rows are a random sample."
+    return said
+
+
+def _hits(precision: float | None, recall: float | None, about: str) -> str:
+    if precision is None:
+        return "No row is flagged, so none is found."
+    found = "" if recall is None else f", and they find {about}{recall:.0%} of those rows (the recall)"
+    return f"The flags are right in {about}{precision:.0%} of the cases (the precision){found}."
+
+
+def _commonest(found: Assessment) -> str:
+    if found.commonest is None:
+        return ""
+    name, accuracy = found.commonest
+    figure = f"gets {accuracy:.1%}" if found.basis == RANDOM_LABELS else f"would get about {accuracy:.0%}"
+    return f" Always naming '{name}' {figure}."
+
+
+def _changed(found: Assessment) -> str:
+    share = found.changed / found.rows
+    changes = ", ".join(
+        f"{rows:,} from {before} to {after}" for before, after, rows in found.changes[:SHOWN_CHANGES]
+    )
+    before = "an unadapted logistic regression" if found.has_source else "the model in use"
+    line = f"{found.changed:,} of {before}'s predictions ({share:.0%})"
+    if found.event and not found.has_source:
+        line += " under the same rule"
+    if share < NOTABLE_CHANGE:
+        return f"{line}, so adapting hardly mattered."
+    return f"{line}: {changes}{', ...' if len(found.changes) > SHOWN_CHANGES else '.'}"
+
+
+def _accuracy(found: Assessment) -> str:
+    estimate = found.estimate
+    span, rows = estimate.span(), f"{found.labels:,}"
+    if found.basis == RANDOM_LABELS:
+        balanced = found.balanced_accuracy
+        evenly = "" if balanced is None else f" ({balanced:.1%} with each class counting equally)"
+        return (
+            f"{estimate.accuracy:.1%} on {rows} rows whose labels the model never saw{evenly}. "
+            f"If they are a random sample, the 90% interval is {estimate.span(decimals=1)}."
+        )
+    if found.basis == TRAINING_LABELS:
+        return (
+            f"probably about {estimate.accuracy:.0%} ({span}), partly from cross-validating your {rows} "
+            "labels. This is no proper interval, since they may not be a random sample."
+        )
+    if found.beyond_knowing and not found.has_source:
+        return (
+            "it cannot be known without labels. By its own probabilities the model is right on about "
+            f"{estimate.accuracy:.0%} ({span}), and a model that is too sure of itself lies below that."
+        )
+    if found.beyond_knowing:
+        return (
+            "it cannot be known without labels, since the target is so unlike the source that much rests "
+            "on a guess. Label some rows before you use this model. "
+            f"It may be about {estimate.accuracy:.0%} ({span})."
+        )
+    return (
+        f"probably about {estimate.accuracy:.0%} ({span}). No label backs this: it rests on "
+        "what holds in the source, and fails if the classes changed meaning."
+    )
+
+
+def _gain(gain: Range, has_rule: bool) -> str:
+    # Judged by the figures as shown: among very many rows, even "+0.0" can be beyond chance.
+    points, low, high = (round(100 * each, 1) for each in gain)
+    verdict = "a real gain" if low > 0 else "a real loss" if high < 0 else "no clear difference"
+    rows = "those rows, if each gets its likeliest class" if has_rule else "those rows"
+    return f"{points:+.1f} points on {rows} ({low:+.1f} to {high:+.1f}), which is {verdict}."
+
+
+def _backtest(backtest: Backtest, moves_estimate: bool) -> str:
+    trials = backtest.trials
+    which = "each of the" if len(trials) == backtest.domains else f"a sample of {len(trials)} of the"
+    gain = 100 * fmean(each.gain for each in trials)
+    error = 100 * fmean(abs(each.accuracy - each.estimate.accuracy) for each in trials)
+    held = sum(each.estimate.low <= each.accuracy <= each.estimate.high for each in trials)
+    allowance = " This run's estimate allows for that." if moves_estimate else ""
+    return (
+        f"with {which} {backtest.domains:,} domains held out in turn, the accuracy averaged "
+        f"{fmean(each.accuracy for each in trials):.0%}, which is {gain:+.1f} points against not adapting. "
+        f"The estimate erred by {error:.1f} points, and its range held for {held} of {len(trials)}."
+        f"{allowance}"
+    )

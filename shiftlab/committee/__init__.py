@@ -1,0 +1,1 @@
+"""Models that guess differently at what has changed, and their vote. docs/committee.md explains it."""

@@ -1,0 +1,1 @@
+"""A user's data: its files, `Schema`, `TableEncoder`, `Target` and `Profile`."""

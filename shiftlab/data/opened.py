@@ -1,0 +1,195 @@
+"""A user's files, opened once, with their schema and their labels."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shiftlab.data.cache import digest
+from shiftlab.data.errors import InputError, setting
+from shiftlab.data.formats.image_lists import pictures_of, surveyed
+from shiftlab.data.formats.opening import content_checksum, read_raw
+from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_giveaways
+from shiftlab.data.images.survey import picture_checksum
+from shiftlab.data.label_cleaning import Labels, cleaned
+from shiftlab.data.labels import class_key
+from shiftlab.data.raw import Origin, Raw
+from shiftlab.data.reading import Reading
+from shiftlab.data.schema import Schema
+from shiftlab.data.steps import Step
+from shiftlab.data.steps.matrix import Matrix
+from shiftlab.data.table import listed
+
+
+@dataclass(frozen=True)
+class OwnData:
+    """The lead file, which is the first source or else the target, decides the columns."""
+
+    sources: tuple[Origin, ...]
+    targets: tuple[Origin, ...]
+    """The target, and then any further files of its rows."""
+    reading: Reading
+    cache_dir: Path | None = None
+    teacher_classes: tuple[str, ...] = ()
+    steps: dict[Any, Step] = field(default_factory=dict, compare=False)
+    """Those that have been fitted, for the other methods of a command."""
+
+    @property
+    def paths(self) -> tuple[Origin, ...]:
+        return (*self.sources, *self.targets)
+
+    @property
+    def lead(self) -> Raw:
+        return self._read[self.paths[0]]
+
+    def open(self, path: Origin) -> Raw:
+        return self._opened[path]
+
+    @cached_property
+    def _opened(self) -> dict[Origin, Raw]:
+        raws = list(self._read.values())
+        for table in (raw.table for raw in raws if raw.table is not None):
+            table.require_short_cells(map(table.column, self._guessed.inputs))
+        if self.has_images:
+            raws = surveyed(raws, self.image_column, self.reading.skip_unreadable, self.cache_dir)
+        return dict(zip(self._read, raws, strict=True))
+
+    @cached_property
+    def _read(self) -> dict[Origin, Raw]:
+        told = self.reading
+        names = [
+            *([told.label] if told.label else LABEL_NAMES),
+            *told.text,
+            *told.categorical,
+            *told.ignore,
+            *told.keep,
+            *dict(told.schema),
+            *filter(None, [told.domain]),
+        ]
+        lead = read_raw(self.paths[0], names, told)
+        names += [] if lead.table is None else filter(None, lead.table.header)
+        raws = {self.paths[0]: lead}
+        raws |= {path: read_raw(path, names, told) for path in self.paths if path not in raws}
+        label = _label_name(lead, self.reading.label)
+        return raws | {
+            path: self._labelled_rows(raws[path], label) for path in self.sources if path not in self.targets
+        }
+
+    def _labelled_rows(self, raw: Raw, label: str | None) -> Raw:
+        """A source's table, without the rows that have nothing to teach."""
+        if raw.table is None or (column := label_column(raw.table, label)) is None:
+            return raw
+        labels = cleaned(raw, column, self.reading, None)
+        blank = np.flatnonzero(labels.names == "")
+        if len(blank) in (0, len(raw)):
+            return raw
+        table = raw.table.without(blank, "a row with no label")
+        return replace(raw, table=table, notes=[*raw.notes, *labels.notes])
+
+    @cached_property
+    def _guessed(self) -> Schema:
+        table, *others = (raw.table for raw in self._read.values())
+        if table is None:
+            return Schema()
+        tables = [each for each in others if each is not None] or [table]
+        return guess_schema(table, label_column(table, self.reading.label), self.reading, tables)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """Empty unless the data is a table."""
+        source, target = (self.open(path).table for path in (self.paths[0], self.targets[0]))
+        if not self.sources or source is None or target is None:
+            return self._guessed
+        return without_giveaways(self._guessed, source, self._lead_labels, target, self.reading)
+
+    def without_giveaways(self, step: Matrix) -> Matrix:
+        """The same for a feature file's columns."""
+        if not self.sources or step.mean is None:
+            return step
+        source, target = (
+            Matrix(step.width).apply(self.open(path)) for path in (self.paths[0], self.targets[0])
+        )
+        return step.judged(source, self._lead_labels, target, step.names(), self.reading.keep)
+
+    @property
+    def _lead_labels(self) -> np.ndarray:
+        codes, names = pd.factorize(self.labels(self.paths[0], complete=True))
+        return pd.factorize(np.array(list(map(class_key, names)), object))[0][codes]
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self.lead.images or self._guessed.of_kind("image"))
+
+    @property
+    def image_column(self) -> str | None:
+        return next(iter(self._guessed.of_kind("image")), None)
+
+    def remembered_reading(self) -> dict[str, Any]:
+        return self.reading.remembered(
+            raw.table.habits for raw in self._opened.values() if raw.table is not None
+        )
+
+    def labels(self, path: Origin, complete: bool) -> np.ndarray:
+        """Text. Call this only where the user has said that the file's labels may be used."""
+        raw = self.open(path)
+        if path not in self._labels:
+            self._labels[path] = self._cleaned_labels(path)
+        labels = self._labels[path].names
+        if complete and len(blank := np.flatnonzero(labels == "")):
+            advice = "put it in its class's folder" if raw.images else "label or remove it"
+            raise InputError(f"{raw.place(blank[0])} has no label ({len(blank)} rows have none); {advice}")
+        return labels
+
+    @cached_property
+    def _labels(self) -> dict[Origin, Labels]:
+        return {}
+
+    def _cleaned_labels(self, path: Origin) -> Labels:
+        raw, column = self.open(path), None
+        if raw.table is not None and (column := label_column(raw.table, self.label_name)) is None:
+            raise InputError(
+                f"{path} has no column '{self.label_name or 'label'}'; "
+                f"set {setting('label')} to one of {listed(raw.table.header)}"
+            )
+        if raw.table is None and raw.labels is None:
+            raise InputError(f"{path} holds no labels; name them y, or set {setting('label')}")
+        if raw.doubt and path in self.sources and not self.reading.exact_labels:
+            raise InputError(raw.doubt)
+        earlier = self.sources[: self.sources.index(path)] if path in self.sources else self.sources
+        classes = [name for each in earlier for name in pd.unique(self.labels(each, complete=True))]
+        return cleaned(raw, column, self.reading, classes or self.teacher_classes or None)
+
+    def notes(self) -> list[str]:
+        """What was left out or assumed in the files, and in those of their labels that have been read."""
+        notes = [note for each in self._labels.values() for note in each.notes]
+        return notes + [note for path in self.paths for note in self.open(path).all_notes()]
+
+    def has_labels(self, path: Origin) -> bool:
+        raw = self.open(path)
+        return (
+            raw.labels is not None
+            if raw.table is None
+            else label_column(raw.table, self.label_name) is not None
+        )
+
+    def checksum(self, path: Origin) -> str:
+        raw, images = self.open(path), None
+        if self.has_images:
+            every = "".join(map(picture_checksum, pictures_of(raw, self.image_column)))
+            images = hashlib.sha256(every.encode()).hexdigest()
+        if raw.images is not None:
+            return digest([[image.relative_to(raw.path).as_posix() for image in raw.images], images])
+        return digest([content_checksum(path), images])
+
+    @property
+    def label_name(self) -> str | None:
+        return _label_name(self.lead, self.reading.label)
+
+
+def _label_name(lead: Raw, label: str | None) -> str | None:
+    column = None if lead.table is None else label_column(lead.table, label)
+    return label if lead.table is None or column is None else lead.table.header[column]

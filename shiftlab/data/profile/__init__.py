@@ -1,0 +1,114 @@
+"""A summary of some rows, and their comparison with other rows.
+
+The checks of new inputs, the kind of shift and `shiftlab check` all rest on it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from shiftlab.data.errors import InputError
+from shiftlab.data.profile import faults
+from shiftlab.data.profile.cells import Cells, Summary, gather
+from shiftlab.data.profile.faults import DOMAINS, INPUTS, Review, sentences
+from shiftlab.data.profile.moves import Move, leanings_on, move, shape_of
+from shiftlab.data.raw import Raw
+from shiftlab.data.rows import Inputs, Span, stacked, thumbnails_of
+from shiftlab.data.steps import Step
+from shiftlab.data.steps.columns import Columns
+
+FEWEST_SAMPLED, MOST_SAMPLED, MOST_CELLS = 500, 20_000, 10_000_000
+Seen = Sequence[dict[str, Summary]]
+
+
+class Profile:
+    """It is gathered a piece at a time, in memory that does not grow with the rows.
+
+    Cells, as the user wrote them, show faults such as other units. Encoded rows show how far columns moved.
+
+    Args:
+        step: The encoding of the rows.
+        raws: Cells to start with.
+        names: Of a feature file's columns, if it has any.
+        score_columns: So many numbers at the end of each encoded row are other models' scores.
+    """
+
+    def __init__(
+        self, step: Step, raws: Sequence[Raw] = (), names: Sequence[str] | None = None, score_columns: int = 0
+    ) -> None:
+        self.step, self.names, self.score_columns = step, names, score_columns
+        self.columns = defaultdict[str, Cells](Cells)
+        self.sample: Inputs = None
+        self._keys, self._random = np.zeros(0), np.random.default_rng(0)
+        for raw in raws:
+            self.add_cells(raw)
+
+    def add_cells(self, raw: Raw) -> Self:
+        for part in self.step.parts:
+            gather(self.columns, part, raw, self.names)
+        return self
+
+    def add_rows(self, rows: Inputs) -> Self:
+        """The rows with the lowest random keys are a fair sample, however the file is sorted."""
+        most = int(np.clip(MOST_CELLS // np.prod(rows.shape[1:]), FEWEST_SAMPLED, MOST_SAMPLED))
+        keys = self._random.random(rows.shape[0])
+        taken = np.argsort(keys)[:most]
+        if len(self._keys) == most:
+            taken = taken[keys[taken] < self._keys[-1]]
+        if len(taken):
+            new = thumbnails_of(rows[taken]) if rows.ndim > 2 else rows[taken]
+            keys = np.append(self._keys, keys[taken])
+            kept = np.argsort(keys)[:most]
+            self.sample, self._keys = (
+                (new if self.sample is None else stacked([self.sample, new]))[kept],
+                keys[kept],
+            )
+        return self
+
+    @property
+    def spans(self) -> list[Span]:
+        return self.step.spans(self.sample.shape[1] - self.score_columns)
+
+    def summaries(self) -> dict[str, Summary]:
+        """Of the cells. A saved model keeps them as `seen`."""
+        return faults.summaries_of(self.columns)
+
+    def shapes(self) -> dict[str, Any]:
+        """Of the encoded rows, as plain values. A saved model keeps them in its `baseline`."""
+        return {"rows": self.sample.shape[0], "columns": [shape_of(span, self.sample) for span in self.spans]}
+
+    def moves_from(self, shapes: Mapping[str, Any]) -> list[Move]:
+        """How far each column lies from where it lay in the rows that had these `shapes`."""
+        pairs = zip(self.spans, shapes["columns"], strict=True)
+        return [move(span, before, shapes["rows"], self.sample) for span, before in pairs]
+
+    def leanings(self, predict: Callable[[np.ndarray], np.ndarray], *others: "Profile") -> dict[str, float]:
+        """How much a model's probabilities follow each column, on these rows."""
+        samples = [each.sample for each in (self, *others)]
+        found = leanings_on(self.spans, self.shapes()["columns"], samples, predict)
+        return dict(zip((span.name for span in self.spans), found, strict=True))
+
+    def against_source(self, source: "Profile") -> list[str]:
+        """What is amiss in a target, the gravest first. Units that the cells themselves name must agree."""
+        found = faults.between_domains(source.columns, self.columns)
+        if written := [each for each in found if each.kind == "written units"]:
+            raise InputError(sentences(written, DOMAINS)[0])
+        return sentences(found, DOMAINS)
+
+    def against_model(self, seen: Seen, leanings: Mapping[str, float] | None = None) -> Review:
+        """What is amiss in a model's inputs, if it has `seen` such columns."""
+        found = faults.sparing_minor_columns(self._faults(seen), leanings or {})
+        ruinous, others = ([each for each in found if each.ruins == ruins] for ruins in (True, False))
+        return Review(sentences(ruinous, INPUTS), sentences(others, INPUTS))
+
+    def require_known_units(self, seen: Seen) -> None:
+        """A model that is adapted reads its columns as it did, so no label would mend this."""
+        if found := [each for each in self._faults(seen) if each.ruins and "units" in each.kind]:
+            raise InputError(f"{sentences(found, INPUTS)[0]} If they do not, adapt from the source's rows.")
+
+    def _faults(self, seen: Seen) -> list[faults.Fault]:
+        steps = [part for part in self.step.parts if isinstance(part, Columns)]
+        values = {each["name"]: each["values"] for step in steps for each in step.categorical}
+        return faults.against_seen(seen, values, self.columns)

@@ -1,0 +1,1 @@
+"""Runs and sweeps: their configs, training, folders and reports."""

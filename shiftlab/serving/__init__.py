@@ -1,1 +1,0 @@
-"""Using a saved model: prediction files and ONNX."""

@@ -1,1 +1,0 @@
-"""`committee`: tri-training with members that really differ. docs/committee.md gives the reasons."""
