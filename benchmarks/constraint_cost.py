@@ -6,8 +6,8 @@ import torch
 from _timing import best_of
 from torch.nn.functional import cross_entropy
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.experiments.config.composer import Composer
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models.losses import first_weight, weight_constraint
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ from skada.deep import DANN
 from torch import Tensor, nn
 
 from shiftlab.commands.allocator import keep_freed_memory
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.runs.hardware import resolve_precision
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.lightning_learner import fit
 
 ITERATIONS, BATCH = 100, 64

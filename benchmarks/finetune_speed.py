@@ -14,11 +14,11 @@ from _timing import best_of, command
 from PIL import Image
 from torch.nn.functional import cross_entropy
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows, RowSource
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.runs.hardware import resolve_precision
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.lightning_learner import fit
 
 ITERATIONS, BATCH, SIDE = 8, 32, 160

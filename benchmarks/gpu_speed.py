@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from _timing import best_of
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.lightning_learner import fit
 from shiftlab.models.devices import resolve_device
 

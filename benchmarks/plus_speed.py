@@ -9,8 +9,8 @@ from _timing import best_of, seconds
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.experiments.config.composer import Composer
-from shiftlab.experiments.specs.instantiate import instantiate
 
 UPDATES = 30
 composer = Composer()

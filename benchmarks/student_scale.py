@@ -5,10 +5,10 @@ import gc
 import numpy as np
 from _timing import peak_gigabytes, seconds
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.config.composer import Composer
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.lightning_learner import fit
 
 CLASSES, WIDTH = 31, 2048

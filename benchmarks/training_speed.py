@@ -16,11 +16,11 @@ from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
 
 from shiftlab.commands.allocator import keep_freed_memory
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.runs.hardware import resolve_precision
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.lightning_learner import fit
 from shiftlab.models.losses import first_weight, weight_constraint
 

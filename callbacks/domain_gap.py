@@ -7,7 +7,7 @@ import numpy as np
 from lightning import Callback, Trainer
 
 from shiftlab.callbacks.access import is_last_step
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import spread
 from shiftlab.datamodules.contract import HasEncoder
 from shiftlab.datamodules.splitting.split import Split

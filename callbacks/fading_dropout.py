@@ -3,7 +3,7 @@
 from lightning import Callback, LightningModule, Trainer
 from torch.nn import Dropout
 
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import progress
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from shiftlab.data.limits import require_count, require_number, require_positive
+from shiftlab.data.errors import require_count, require_number, require_positive
 from shiftlab.datamodules.contract import progress
 
 

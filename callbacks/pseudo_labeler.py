@@ -10,7 +10,7 @@ from torch import Tensor
 
 from shiftlab.callbacks.access import over_target, target_pool
 from shiftlab.callbacks.after_step import AfterStep, log_step
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.contract import progress
 from shiftlab.models.inference import evaluating

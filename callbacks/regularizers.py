@@ -6,7 +6,7 @@ from typing import Any
 from lightning import Callback, Trainer
 from torch import Tensor
 
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 
 
 class Regularizers(Callback):

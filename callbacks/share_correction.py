@@ -8,7 +8,7 @@ from torch import nn
 
 from shiftlab.callbacks.access import is_last_step, over_target, target_pool
 from shiftlab.callbacks.after_step import AfterStep
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.data.rows import spread
 from shiftlab.models.inference import evaluating
 

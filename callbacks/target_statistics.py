@@ -6,7 +6,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from shiftlab.callbacks.access import target_pool
 from shiftlab.callbacks.after_step import AfterStep
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import spread
 from shiftlab.datamodules.contract import HasHeads
 from shiftlab.models.inference import chunk_rows, evaluating

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from shiftlab.callbacks.after_step import AfterStep
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 
 
 class WeightAveraging(AfterStep):

@@ -1,1 +1,1 @@
-"""Hydra configuration."""
+"""The Hydra configuration, and how its values become objects."""

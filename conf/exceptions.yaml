@@ -69,9 +69,11 @@ drcn/images_quick:
     optimizer: atda
 
 drcn/for/svhn_mnist_quick:
-  # The authors' geometric augmentation, in place of the noise on the pixels.
-  encoder: {input_dropout: 0.0}
-  baseline: {decay_power: 0}
+  # With the authors' geometric augmentation. It rebuilds half as many images, and so affords more updates.
+  encoder: {standard_images: true}
+  baseline: {decay_power: 0, target_rows: 32, final_drop: *final_drop}
+  drcn: {corruption: 0.4}
+  iterations: 120
   regularizers:
     _target_: shiftlab.callbacks.regularizers.Regularizers
     augmentation: {_target_: shiftlab.models.augmentation.Augmentation, warp: 0.8}

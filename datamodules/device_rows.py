@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from shiftlab.data.limits import require_room
+from shiftlab.data.errors import require_room
 from shiftlab.data.rows import Inputs, RowSource
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, Subset, default_collate
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.contract import Batch, Part
 from shiftlab.datamodules.pools import Drawn, Loader, Phase, PoolsDataModule

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import Rows, dense
 from shiftlab.datamodules.contract import Batch, Layout, Part
 from shiftlab.datamodules.device_rows import DeviceRows

@@ -11,7 +11,7 @@ import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
-from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.errors import require_choice, require_count
 from shiftlab.data.rows import UNLABELED
 from shiftlab.datamodules.contract import Batch, Layout
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from shiftlab.data.errors import Finding, InputError
+from shiftlab.data.errors import Finding, InputError, require_choice, require_count
 from shiftlab.data.formats.score_rows import ScoredData
 from shiftlab.data.images.decoding import conform
-from shiftlab.data.limits import require_choice, require_count
 from shiftlab.data.rows import UNLABELED, Block, Rows, RowSource, plain_blocks, spread
 from shiftlab.data.target import Target
 from shiftlab.datamodules.domain import Domain

@@ -12,10 +12,10 @@ from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.run import run_request
 from shiftlab.adapting.teachers import outside_models
+from shiftlab.conf.values import absolute
 from shiftlab.data.errors import as_keyword, spelling
 from shiftlab.data.reading import SETTINGS
 from shiftlab.data.schema import Schema
-from shiftlab.experiments.specs.values import absolute
 from shiftlab.monitoring.outcome import Check
 from shiftlab.monitoring.run import run_check
 from shiftlab.saved_model import SavedModel, load_model

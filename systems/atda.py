@@ -11,7 +11,7 @@ from torch.optim import Optimizer
 
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
 from shiftlab.callbacks.target_statistics import TargetStatistics
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch, Layout, Part
 from shiftlab.models import losses
 from shiftlab.models.given import fresh_copy, given_encoder, given_head

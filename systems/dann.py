@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import Batch, progress
 from shiftlab.models.adversarial import DomainAdversary, reversal_schedule
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.decoder import ImageDecoder
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head

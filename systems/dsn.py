@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models import networks
 from shiftlab.models.adversarial import DomainAdversary

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from shiftlab.data.limits import require_count, require_positive
+from shiftlab.data.errors import require_count, require_positive
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.distillation import imitation_parameters, label_sets, lead_over_chance
 from shiftlab.models.inference import chunk_rows, evaluating

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from shiftlab.data.limits import require_count, require_positive
+from shiftlab.data.errors import require_count, require_positive
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.distillation import label_sets, simplex_grid
 from shiftlab.models.lssvm import LeastSquaresSVM

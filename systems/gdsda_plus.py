@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from shiftlab.data.limits import require_count, require_number, require_positive
+from shiftlab.data.errors import require_count, require_number, require_positive
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.distillation import balance, hard_labels, lead_over_chance
 from shiftlab.models.layers import Center, UnitLength

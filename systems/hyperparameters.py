@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from shiftlab.experiments.specs.instantiate import instantiate
-from shiftlab.experiments.specs.values import foreign_code
+from shiftlab.conf.instantiate import instantiate
+from shiftlab.conf.values import foreign_code
 from shiftlab.models.description import describe, rebuild
 
 NETWORK = "_network_"

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import Batch, progress
 from shiftlab.models.adversarial import reversal_schedule
 from shiftlab.models.losses import joint_mmd

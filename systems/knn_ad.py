@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.inference import without_noise
 from shiftlab.models.layers import NeighborVote, UnitLength

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_number, require_positive
+from shiftlab.data.errors import require_number, require_positive
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.losses import class_confusion
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head

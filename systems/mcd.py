@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 from shiftlab.models.stored.voting import Members, Vote

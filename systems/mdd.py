@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_number, require_positive
+from shiftlab.data.errors import require_number, require_positive
 from shiftlab.datamodules.contract import Batch, progress
 from shiftlab.models.adversarial import reversal_schedule, reverse_gradient
 from shiftlab.models.losses import avoidance

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head
 from shiftlab.models.selection import REJECTED

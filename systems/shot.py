@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
 from shiftlab.callbacks.pseudo_labeler import CentroidLabeler
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.models.losses import information
 from shiftlab.models.networks import EncoderFactory, HeadFactory, build_encoder, build_head, cut_at_classifier

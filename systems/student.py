@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from shiftlab.data.limits import require_positive
+from shiftlab.data.errors import require_positive
 from shiftlab.models.inference import evaluating
 from shiftlab.models.layers import UnitLength
 from shiftlab.models.lssvm import CHUNK_ROWS

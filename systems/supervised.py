@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_number
+from shiftlab.data.errors import require_number
 from shiftlab.datamodules.contract import Batch, Layout
 from shiftlab.models.given import given_encoder, given_head
 from shiftlab.models.networks import EncoderFactory, HeadFactory

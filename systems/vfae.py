@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot, poisson_nll_loss
 from torch.optim import Optimizer
 
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import require_count, require_number
 from shiftlab.datamodules.contract import Batch
 from shiftlab.models.losses import gaussian_divergence, squared_mmd
 from shiftlab.models.networks import EncoderFactory, build_encoder, head

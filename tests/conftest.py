@@ -1,11 +1,14 @@
 import gc
 import os
 import shutil
+from unittest import mock
 
 import pytest
 import torch
 from hypothesis import settings
 
+from shiftlab.committee import classifier
+from shiftlab.committee.members import usual_members
 from shiftlab.models.pretrained.backbones import load_backbone
 from tests.support import Command
 
@@ -29,6 +32,23 @@ def isolated_machine(tmp_path_factory):
         torch.set_num_threads(1)
         gc.set_threshold(100_000)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_committee():
+    """Most tests are about what is around the members, and get the two quickest."""
+
+    def members(source, count, trees):
+        return usual_members(source, count, min(trees, 9))[:2]
+
+    with mock.patch.object(classifier, "usual_members", members):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def whole_committee(request, monkeypatch):
+    if request.node.get_closest_marker("whole_committee"):
+        monkeypatch.setattr(classifier, "usual_members", usual_members)
 
 
 @pytest.fixture

@@ -12,38 +12,42 @@ import pytest
 
 from tests.support import ROOT, read
 
-CONTRACT = ("datamodules.contract", "datamodules.ranges", "datamodules.rows")
-PACKAGES = ("shiftlab", "callbacks", "datamodules", "models", "systems")
-BASE = ("files", "datamodules", "models", "saved_model")
-RUNS = ("runs", "specs", *BASE)
+CONTRACT = ("datamodules.contract", "data.errors", "data.rows")
+PACKAGES = ("shiftlab", "callbacks", "conf", "datamodules", "models", "systems")
+DATA = ("data", "models", "files", "progress")
+ASSESSMENT = ("assessment", "saved_model", "committee", *DATA)
+RUNS = ("conf", "experiments.runs", "experiments.specs", "datamodules", "saved_model", *DATA)
 ALLOWED = {
-    "models": ("models",),
-    "datamodules": ("datamodules", "models", "files"),
-    "systems": ("systems", "callbacks", "models", "specs.instantiate", "specs.values", *CONTRACT),
-    "callbacks": ("callbacks", "files", "models", "datamodules.splitting.split", *CONTRACT),
-    "shiftlab/saved_model": BASE,
-    "shiftlab/serving": ("serving", *BASE),
-    "shiftlab/assessing": ("assessing", *BASE),
-    "shiftlab/specs": ("specs", "conf", *BASE),
-    "shiftlab/runs": ("__version__", *RUNS),
-    "shiftlab/report": ("report", "runs.folder", "specs.values", "files"),
-    "shiftlab/training": ("training", "assessing", "serving", "callbacks", "systems", *RUNS),
-    "shiftlab/config": ("config", "report.runs", *RUNS),
-    "shiftlab/sweep": ("sweep", "training.experiment", "assessing.statements", "config", *RUNS),
-    "shiftlab/selection": ("selection", "assessing", "sweep", "report", "serving", "config", *RUNS),
-    "shiftlab/adapting": (
-        "adapting",
-        "assessing",
-        "selection.verdict",
-        "training",
-        "serving",
-        "config",
-        *RUNS,
+    "models": ("models", "progress"),
+    "shiftlab/data": DATA,
+    "shiftlab/committee": ("committee", "data", "models.graph"),
+    "shiftlab/saved_model": ("saved_model", "committee.stages", *DATA),
+    "shiftlab/assessment": ASSESSMENT,
+    "datamodules": ("datamodules", *DATA),
+    "callbacks": ("callbacks", "files", "progress", "models", "datamodules.splitting.split", *CONTRACT),
+    "conf": ("data.errors", "models.libraries"),
+    "systems": ("systems", "callbacks", "conf", "models", *CONTRACT),
+    "shiftlab/experiments/specs": RUNS,
+    "shiftlab/experiments/runs": ("__version__", *RUNS),
+    "shiftlab/experiments/report": (
+        "experiments.report",
+        "experiments.runs.folder",
+        "conf.values",
+        "files",
     ),
-    "shiftlab/checking": ("checking", "adapting.page.html", "assessing", "runs.folder", *BASE),
-    "shiftlab/estimators": ("estimators", "adapting.plan", "assessing.baseline", "training", "config", *RUNS),
+    "shiftlab/experiments/training": ("experiments.training", "callbacks", "systems", *RUNS, *ASSESSMENT),
+    "shiftlab/experiments": (
+        "experiments",
+        "__version__",
+        "callbacks",
+        "systems",
+        *RUNS,
+        *ASSESSMENT,
+    ),
+    "shiftlab/adapting": ("adapting", "experiments", *RUNS, *ASSESSMENT),
+    "shiftlab/monitoring": ("monitoring", "adapting.page.html", "experiments.runs.folder", *ASSESSMENT),
 }
-KNOWS_HYDRA = ("shiftlab/config", "shiftlab/sweep", "shiftlab/selection")
+KNOWS_HYDRA = ("shiftlab/experiments",)
 
 
 def imports(path):
@@ -64,7 +68,9 @@ def test_imports_run_one_way(folder):
     names = {name for path in (ROOT / folder).rglob("*.py") for name in imports(path)}
     own = {name.removeprefix("shiftlab.") for name in names if name.startswith("shiftlab.")}
     assert own
-    assert not [name for name in own if not name.startswith(ALLOWED[folder])]
+    assert not [
+        name for name in own if not f"{name}.".startswith(tuple(f"{each}." for each in ALLOWED[folder]))
+    ]
     assert folder in KNOWS_HYDRA or not [name for name in names if name.startswith(("hydra", "omegaconf"))]
 
 
@@ -102,14 +108,18 @@ def test_only_the_commands_print_or_exit():
     "module",
     [
         "api",
-        "building",
+        "experiments.building",
         "systems.atda",
         "systems.gdsda",
         "systems.supervised",
         "datamodules.domains",
-        "estimators.papers",
-        "estimators.committee",
-        "datamodules.rows",
+        "experiments.estimators",
+        "committee.classifier",
+        "assessment.of_estimators",
+        "data.encoder",
+        "data.schema",
+        "data.target",
+        "data.rows",
         "datamodules.domain",
         "datamodules.store",
         "models.networks",
@@ -128,7 +138,7 @@ def test_the_examples_in_the_docstrings_run(module):
             ["torch", "wandb"],
         ),
         (
-            "serving.prediction_files api estimators.committee training.scikit_learner",
+            "saved_model.prediction_files api experiments.training.scikit_learner",
             ["lightning", "hydra"],
         ),
     ],

@@ -19,6 +19,10 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
     }
     if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
         found["Columns left out"] = listed(ignored)
+    if scenario.schema:
+        found["Schema"] = (
+            f"schema.csv says how each column was read. To change that, edit a copy for {setting('schema')}."
+        )
     if (domains := scenario.source_domains) is not None:
         found["Domains"] = f"{len(set(domains) - {''}):,} in the column {scenario.data.reading.domain}"
     if len(checks):

@@ -12,13 +12,12 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.data.cache import digest, folder_checksum
-from shiftlab.data.errors import Finding, InputError, setting
+from shiftlab.data.errors import Finding, InputError, require_memory, setting
 from shiftlab.data.formats.label_sheet import Entry, Sheet, SheetReader, new_classes, target_version
 from shiftlab.data.formats.phrases import class_phrases
 from shiftlab.data.formats.score_rows import ScoredData
 from shiftlab.data.giveaways import on_left_out
 from shiftlab.data.labels import class_key, encode_labels, find_classes, require_classes
-from shiftlab.data.limits import require_memory
 from shiftlab.data.opened import OwnData
 from shiftlab.data.overlap import also_in_source, with_digests
 from shiftlab.data.profile import Profile

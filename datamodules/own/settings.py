@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from shiftlab.data.errors import setting
+from shiftlab.data.errors import require_choice, require_count, setting
 from shiftlab.data.formats.schema_file import read_schema
-from shiftlab.data.limits import require_choice, require_count
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import SETTINGS, Reading
 from shiftlab.data.steps.choosing import Features

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.readers.bsds import BSDS500, random_patch, read_photographs

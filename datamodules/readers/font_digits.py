@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from shiftlab.data.cache import digest, file_checksum
-from shiftlab.data.limits import require_count
+from shiftlab.data.errors import require_count
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import DIGITS, Domain
 from shiftlab.datamodules.readers.fonts import FONTS, font_files

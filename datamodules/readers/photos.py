@@ -9,10 +9,9 @@ import numpy as np
 
 from shiftlab.data.cache import digest
 from shiftlab.data.cells.rich import IMAGE_SUFFIXES, Picture, StoredImage
-from shiftlab.data.errors import InputError
+from shiftlab.data.errors import InputError, require_choice, require_count
 from shiftlab.data.formats.phrases import class_phrases
 from shiftlab.data.images.survey import picture_checksum
-from shiftlab.data.limits import require_choice, require_count
 from shiftlab.data.rows import Block, Rows
 from shiftlab.data.steps.images import BackboneFeatures, EarlyFeatures, ImageStep, Photos
 from shiftlab.datamodules.domain import Domain

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftlab.data.errors import InputError
-from shiftlab.data.limits import require_count, require_number
+from shiftlab.data.errors import InputError, require_count, require_number
 
 
 @dataclass(frozen=True)

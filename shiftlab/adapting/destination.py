@@ -9,13 +9,13 @@ from typing import Any
 from filelock import Timeout
 
 from shiftlab.adapting.label_log import log_carried_labels
+from shiftlab.conf.values import top_key
 from shiftlab.data.errors import setting
 from shiftlab.experiments.runs.cell import Cell, differing_settings
 from shiftlab.experiments.runs.damage import damaged_files, read_config
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.lifecycle import State, carry_out, claimed, is_begun_as, is_finished, state_of
 from shiftlab.experiments.runs.ownership import RUN_FOLDERS, run_files, sheet_was_edited
-from shiftlab.experiments.specs.values import top_key
 from shiftlab.files import read_json
 
 LABELS = "labels"

@@ -11,12 +11,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from shiftlab.conf.values import absolute
 from shiftlab.data.formats.classifiers import is_classifier
 from shiftlab.data.formats.schema_file import read_schema
 from shiftlab.data.schema import Schema
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.ownership import copy_run, files_to_copy
-from shiftlab.experiments.specs.values import absolute
 from shiftlab.files import write_atomically
 from shiftlab.saved_model import SavedModel, load_model
 from shiftlab.saved_model.prediction_table import read_csv

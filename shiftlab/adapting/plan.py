@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from shiftlab.conf.values import Config, overlaid
 from shiftlab.data.steps.choosing import kind_of
 from shiftlab.datamodules.own.description import cautions
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.experiments.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS, RunSpec, plain_method
 from shiftlab.experiments.specs.scenarios import Opened, own_scenario
-from shiftlab.experiments.specs.values import Config, overlaid
 
 ALWAYS = {"evidence": True, "calibrate": True, "wandb": {"mode": "disabled"}}
 

@@ -11,13 +11,13 @@ from typing import Any, Self
 import pandas as pd
 
 from shiftlab.adapting.teachers import with_teachers
+from shiftlab.conf.values import Config, absolute
 from shiftlab.data.raw import Origin, Raw, as_origin
 from shiftlab.data.reading import as_names
 from shiftlab.data.schema import Schema
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.specs.run import GoalSpec
-from shiftlab.experiments.specs.values import Config, absolute
 from shiftlab.saved_model import model_folder
 
 

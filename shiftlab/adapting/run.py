@@ -15,6 +15,7 @@ from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import Opening
 from shiftlab.adapting.target_labels import use_of_labels
 from shiftlab.adapting.teachers import require_label_named
+from shiftlab.conf.values import absolute, foreign_code, overlaid, top_key
 from shiftlab.data.errors import setting
 from shiftlab.datamodules.own.description import what_was_read
 from shiftlab.experiments.config.options import OPTIONS
@@ -24,7 +25,6 @@ from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.hardware import device_line
 from shiftlab.experiments.specs.run import RunSpec
 from shiftlab.experiments.specs.scenarios import Opened
-from shiftlab.experiments.specs.values import absolute, foreign_code, overlaid, top_key
 from shiftlab.experiments.training.experiment import run_cell
 from shiftlab.experiments.training.goal import Goal
 

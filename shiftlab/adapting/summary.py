@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from shiftlab.assessment.record import Assessment
 from shiftlab.assessment.statements import as_lines, shortlist, statements
 from shiftlab.data.errors import setting
-from shiftlab.experiments.specs.run import METHOD_FOR_MODELS
+from shiftlab.experiments.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS
 from shiftlab.experiments.training.committee_learner import AS_GIVEN
 
 
@@ -71,14 +71,19 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
         return "atda_plus, a small network that teaches itself on the target's images or rows."
     if name == METHOD_FOR_MODELS:
         return _student(members)
+    if name == DEFAULT_METHOD and "views" not in details and "atda_plus" not in members:
+        line = "a linear model of the embeddings, which taught itself on the target's surest rows."
+        if names := details.get("names"):
+            return (
+                f"{line} By how well they label the source, the classes' names got {names:.0%} of their say."
+            )
+        return line
     if len(members) < 2:
         return f"{name}."
     line = (
         f"a vote of {len(members)} models that guess differently at what changed. "
         f"They agree on {details['agreement']:.0%} of the rows."
     )
-    if names := details.get("names"):
-        return f"{line} By how well they label the source, the classes' names got {names:.0%} of their say."
     if views and (rescaled := 1 - views.get(AS_GIVEN, 0)) >= 0.005:
         return f"{line} {rescaled:.0%} of the vote put the target's numbers on the source's scale."
     return line

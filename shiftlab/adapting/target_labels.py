@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from shiftlab.data.errors import InputError, setting
+from shiftlab.conf.values import Config
+from shiftlab.data.errors import InputError, require_choice, setting
 from shiftlab.data.labels import class_key
-from shiftlab.data.limits import require_choice
 from shiftlab.data.table import listed
 from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.experiments.specs.values import Config
 
 TARGET_LABEL_USES = ("auto", "train", "score", "ignore")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.own_threshold import UnknownRuleError, own_decision
+from shiftlab.conf.values import absolute
 from shiftlab.data.cells.categories import TRUTHS, categories
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.classifiers import COLUMN_ORDER, Scores, as_list, is_classifier, scores_of
@@ -21,7 +22,6 @@ from shiftlab.data.table import folded, listed
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.specs.run import RULES
-from shiftlab.experiments.specs.values import absolute
 from shiftlab.saved_model import SavedModel, is_model, load_model
 
 OF_THE_INPUTS = (

@@ -24,7 +24,7 @@ from shiftlab.assessment.record import (
 )
 from shiftlab.committee.problem import HeldOut
 from shiftlab.data.rows import Rows
-from shiftlab.data.target import Target, row_weights
+from shiftlab.data.target import Target, row_weights, softmax
 
 SHOWN_CHANGES, FEWEST_LABELS, FEWEST_ROWS = 8, 6, 20
 NOTABLE_HARM = 0.02
@@ -154,13 +154,13 @@ def _support(background: Background, predicted: np.ndarray) -> float:
     """A line's mean probability for these classes: on the rows as they are, or moved onto the source."""
     assert background.sample.source is not None
     target, source = background.sample.target, background.sample.source.inputs
-    _, probabilities = background.cross_validated
     views = target, target - target.mean(0) + source.mean(0)
-    return max(float(probabilities(view)[np.arange(len(view)), predicted].mean()) for view in views)
+    found = (softmax(background.line.calibrated(view)) for view in views)
+    return max(float(each[np.arange(len(each)), predicted].mean()) for each in found)
 
 
 def _source_accuracy(model: Candidate, background: Background) -> float:
-    return background.cross_validated[0] if model.source_accuracy is None else model.source_accuracy
+    return background.line.accuracy if model.source_accuracy is None else model.source_accuracy
 
 
 def _checked(model: Candidate, background: Background, unseen: UnseenRows | None) -> Checked | None:

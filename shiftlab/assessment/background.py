@@ -1,19 +1,17 @@
 """What the rows show before any model is judged: the kind of shift, and the model that is not adapted."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from shiftlab.assessment.sample import Sample, flat
-from shiftlab.committee.members import fitted_line, fitting_power, out_of_fold, source_folds
-from shiftlab.committee.problem import FOLDS
+from shiftlab.committee.members import CrossValidated, fitted_line
 from shiftlab.committee.stages import Stage, applied
 from shiftlab.data.profile import Profile
 from shiftlab.data.rows import Block, Inputs, Rows, kind_of_rows
 from shiftlab.data.steps import Step
-from shiftlab.data.target import Target, softmax
+from shiftlab.data.target import TINY, Target
 
 UNADAPTED_ROWS = 20_000
 NOTABLE_MOVE = 0.05
@@ -51,20 +49,11 @@ class Background:
         return applied(lambda rows: (label or self.label).decide(self.unadapted(rows)), inputs)
 
     @cached_property
-    def cross_validated(self) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
-        """For a model that kept no held-out scores: a line's accuracy, and its probabilities for points."""
+    def line(self) -> CrossValidated:
+        """Of the sample's points, for a model that kept no held-out scores of its own."""
         assert self.sample.source is not None
-        points, count = self.sample.source, self.label.count
-        units = np.sqrt(points.inputs.var(0).mean()) or 1.0
-        points, folds = Rows(points.inputs / units, points.labels), source_folds(points.labels)
-        lines = [fitted_line(points.take(np.flatnonzero(folds != fold)), count) for fold in range(FOLDS)]
-        judged = np.flatnonzero(folds >= 0)
-        accuracy, power = 1.0, 1.0
-        if len(judged):
-            scores = out_of_fold(lines, points.take(judged), folds[judged])
-            accuracy = float(np.mean(scores.argmax(1) == points.labels[judged]))
-            power = fitting_power(scores, points.take(judged), self.label)
-        return accuracy, lambda rows: np.mean([softmax(power * line(rows / units)) for line in lines], 0)
+        points = self.sample.source
+        return CrossValidated.of(points, self.label, cost=1 / max(float(points.inputs.var(0).mean()), TINY))
 
     def kind_of_shift(self, shares: np.ndarray) -> str:
         """`none`; `shares`, if the source with these class shares looks like the target; or `inputs`."""

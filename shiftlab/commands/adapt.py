@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         options["settings"] = [each for each in settings if each != "force=true"]
         from shiftlab.adapting.request import Request
         from shiftlab.adapting.run import run_request
-        from shiftlab.experiments.specs.values import absolute
+        from shiftlab.conf.values import absolute
 
         folder = run_request(Request.of(options), absolute(out), force).folder
     print(f"Results: {out / 'report.html'} and {out / 'predictions.csv'}")

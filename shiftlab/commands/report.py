@@ -9,6 +9,7 @@ from typing import Any
 
 from shiftlab.commands.messages import as_command
 from shiftlab.commands.terminal import print_grids, print_tables
+from shiftlab.conf.values import show
 from shiftlab.experiments.report import formats
 from shiftlab.experiments.report.atda_figures import atda_figures
 from shiftlab.experiments.report.figures import KINDS, SCREEN_DOTS, as_file
@@ -21,7 +22,6 @@ from shiftlab.experiments.report.published import DEFAULT_METRIC
 from shiftlab.experiments.report.runs import Run, find_runs, with_distinct_pairs
 from shiftlab.experiments.report.tables import Table, build_tables
 from shiftlab.experiments.selection.rules import RULES, losses_grid, select
-from shiftlab.experiments.specs.values import show
 from shiftlab.files import require_replaceable, write_atomically
 
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".html": "html"}

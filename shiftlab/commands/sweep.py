@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from shiftlab.commands.messages import as_job
 from shiftlab.commands.terminal import print_grids, print_outcome, print_settings
 from shiftlab.data.cache import digest
-from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.errors import require_choice, require_count
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.explain import explain
 from shiftlab.experiments.config.layers import compose_cell

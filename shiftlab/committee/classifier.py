@@ -16,7 +16,7 @@ from shiftlab.committee.problem import Fit, Problem
 from shiftlab.committee.stages import Chain, Dampen, Stage, probabilities
 from shiftlab.committee.tables import fit_table
 from shiftlab.data.encoder import TableEncoder
-from shiftlab.data.limits import require_count, require_room
+from shiftlab.data.errors import require_count, require_room
 from shiftlab.data.profile import Profile
 from shiftlab.data.raw import is_frame
 from shiftlab.data.rows import UNLABELED, Rows, dense, kind_of_rows, spread
@@ -233,6 +233,7 @@ class CommitteeClassifier(Adapter):
             problem = problem.through(dense)
         members = members or usual_members(problem.source, problem.label.count, self.trees)
         fit = fit_table(problem, members, self.n_jobs)
+        assert fit.unadapted is not None
         return replace(fit, model=Chain([front, fit.model]), unadapted=Chain([front, fit.unadapted]))
 
 

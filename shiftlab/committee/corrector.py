@@ -117,8 +117,11 @@ def teaching_weights(problem: Problem, model: Stage) -> np.ndarray:
     as_given = len(problem.new_classes) > 0 or is_sample(
         known.labels, probabilities(model, known.inputs), guessed
     )
-    heft = np.clip(SHARE_OF_SOURCE * len(problem.source) / len(known), 1, HEAVIEST_ROW)
-    return heft * _row_counts(known, as_given, guessed)
+    return label_weight(len(known), len(problem.source)) * _row_counts(known, as_given, guessed)
+
+
+def label_weight(labels: int, other_rows: int) -> float:
+    return float(np.clip(SHARE_OF_SOURCE * other_rows / max(1, labels), 1, HEAVIEST_ROW))
 
 
 def is_sample(labels: np.ndarray, own: np.ndarray, everyones: np.ndarray) -> bool:

@@ -19,21 +19,18 @@ MOST_SOURCE_ROWS = 50_000
 
 
 def fit_embeddings(problem: Problem) -> Fit:
-    """The members label the target, and one linear student learns those labels, so that new rows work."""
+    """Self-training labels the target, and one linear student learns those labels, so that new rows work."""
     problem = replace(problem, source=problem.source.sample(MOST_SOURCE_ROWS))
     space, labels = Space(problem), problem.target.labels
-    members = space.members(np.full(len(labels), UNLABELED))
-    vote = np.mean(list(members.values()), 0)
+    vote = space.vote(np.full(len(labels), UNLABELED))
     student = _student(space, vote)
-    model = Chain(
-        [student, tempered_to(space.likely_accuracy(vote.argmax(1)), applied(student, problem.target.inputs))]
-    )
+    temper = tempered_to(space.likely_accuracy(vote.argmax(1)), applied(student, problem.target.inputs))
     fit = Fit(
-        model,
-        unadapted=space.unadapted,
-        says=dict.fromkeys(members, 1 / len(members)),
-        agreement=agreement(list(members.values())),
-        source_accuracy=space.source_accuracy,
+        Chain([student, temper]),
+        unadapted=None,
+        says={"self-training": 1.0},
+        agreement=agreement([space.first_guess(), vote]),
+        source_accuracy=space.probe.accuracy,
         names=0.0 if space.names is None else space.names.skill,
     )
     if not len(known := problem.target.known):
@@ -49,7 +46,7 @@ def fit_embeddings(problem: Problem) -> Fit:
 
 
 def _student(space: Space, vote: np.ndarray) -> Stage:
-    """Each target row counts for its two likeliest classes, which keeps the members' doubt."""
+    """Each target row counts for its two likeliest classes, which keeps the doubt."""
     front, source, target = space.front, space.problem.source, space.problem.target
     if space.names is not None:
         front = Beside([front, Chain([space.names.scores, Temper(NAMES_SCALE)])])

@@ -146,6 +146,31 @@ class Panel:
         )
 
 
+@dataclass(frozen=True)
+class CrossValidated:
+    """The mean of a logistic regression for each fold, with what the rows that they held out show."""
+
+    model: Linear
+    power: float = 1.0
+    accuracy: float = 1.0
+
+    @classmethod
+    def of(cls, rows: Rows, label: Target, cost: float) -> Self:
+        folds = source_folds(rows.labels)
+        lines = [
+            fitted_line(rows.take(np.flatnonzero(folds != fold)), label.count, cost) for fold in range(FOLDS)
+        ]
+        model = Linear(np.mean([each.weight for each in lines], 0), np.mean([each.bias for each in lines], 0))
+        if not len(judged := rows.take(np.flatnonzero(folds >= 0))):
+            return cls(model)
+        scores = out_of_fold(lines, judged, folds[folds >= 0])
+        accuracy = float(np.average(scores.argmax(1) == judged.labels, weights=judged.weights))
+        return cls(model, fitting_power(scores, judged, label), accuracy)
+
+    def calibrated(self, rows: np.ndarray) -> np.ndarray:
+        return self.power * self.model(rows)
+
+
 def fitted(estimator: Any, rows: Rows, class_count: int) -> Stage:
     if len(seen := np.unique(rows.labels)) == 1:
         return _always(seen, rows.inputs.shape[1], class_count)

@@ -58,8 +58,8 @@ class HeldOut(NamedTuple):
 class Fit:
     model: Stage
     """From encoded rows to class scores. On average it is as sure as it is likely to be right."""
-    unadapted: Stage
-    """The same kind of model, from the source alone."""
+    unadapted: Stage | None
+    """A table's members, with nothing adapted."""
     says: dict[str, float]
     """Each voter's share of the vote."""
     agreement: float

@@ -52,12 +52,12 @@ class Scales:
         shift[self.columns] = np.where(usable, mean - own_mean * scale[self.columns], 0)
         return Rescale(scale, shift, self.gaps)
 
-    def estimated(self, model: Stage, source: Rows, target: Rows) -> Rescale:
+    def estimated(self, model: Stage, found: np.ndarray, source: Rows, target: Rows) -> Rescale:
         """Matching would take other class shares for a shift, so they are estimated from the predictions.
 
-        A shift drags the predictions towards some class, so the first guess also hears the source's shares.
+        `found` holds the model's probabilities for the target as it is. A shift drags those towards some
+        class, so the first guess also hears the source's shares.
         """
-        found = probabilities(model, target.inputs)
         count = found.shape[1]
         shares = (found.mean(0) + class_shares(source.labels, count, source.weights)) / 2
         for _ in range(SHARE_ROUNDS):
@@ -117,5 +117,6 @@ def _gain_on(site: np.ndarray, source: Rows, aligned: Rows, scales: Scales, labe
     pooled, rescaled = (each.take(others).sample(MEASURED_ROWS) for each in (source, aligned))
     before = probabilities(fitted_line(pooled, label.count), held.inputs)
     line = fitted_line(rescaled, label.count)
-    after = probabilities(line, scales.estimated(line, rescaled, held)(held.inputs))
+    rescale = scales.estimated(line, probabilities(line, held.inputs), rescaled, held)
+    after = probabilities(line, rescale(held.inputs))
     return label.loss(before, held.labels, held.weights) - label.loss(after, held.labels, held.weights)

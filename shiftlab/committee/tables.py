@@ -1,6 +1,7 @@
 """The committee for columns of numbers and categories."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from shiftlab.committee.stages import (
     tempered_to,
 )
 from shiftlab.data.rows import Rows, deal_folds, stacked
+from shiftlab.data.target import TINY
 
 SHARP_SKILLS = (0.5, 0.8)
 """Between these skills on the source, its classes count more and more as sharply apart."""
@@ -30,64 +32,73 @@ LEAN = 0.35
 RARE = 0.01
 
 
+@dataclass(frozen=True)
+class View:
+    """The target's rows on the source's scale, and their share of the vote."""
+
+    rescale: Rescale
+    weight: float
+    before: np.ndarray
+    after: np.ndarray
+    """The members' probabilities for a sample of the target: as it is, and rescaled."""
+
+    @classmethod
+    def of(cls, problem: Problem, scales: Scales, panel: Panel) -> Self:
+        """Either of two signs earns the rescaled rows a say."""
+        source, target = problem.source.sample(JUDGED_ROWS), problem.target.sample(MEASURED_ROWS)
+        before = probabilities(panel.model(), target.inputs)
+        if problem.shares is None:
+            rescale = scales.estimated(panel.model(), before, source, target)
+        else:
+            rescale = scales.matching(source, problem.shares, target)
+        rescaled = rescale(target.inputs)
+        after = probabilities(panel.model(), rescaled)
+        closer = mended_distance(
+            *(rows[:, scales.columns] for rows in (source.inputs, target.inputs, rescaled))
+        )
+        # Where the classes are sharply apart, a drift puts rows between them, and undoing it puts them back.
+        surer = np.clip((after.max(1).mean() - before.max(1).mean()) / CLEARLY_SURER, 0, 1)
+        return cls(rescale, float(max(closer, SURER_SAY * _sharpness(panel) * surer)), before, after)
+
+    def voting(self, members: Mean) -> Stage:
+        if self.weight == 1:
+            return Chain([self.rescale, members])
+        return BothWays(members, self.rescale, self.weight)
+
+    def tempering(self) -> Stage:
+        """A vote on both is less sure than on each, though it is right about as often as the better one."""
+        vote = (1 - self.weight) * self.before + self.weight * self.after
+        return tempered_to(max(self.before.max(1).mean(), self.after.max(1).mean()), np.log(vote + TINY))
+
+
 def fit_table(problem: Problem, members: Members, n_jobs: int | None) -> Fit:
-    scales, sample = Scales.of(problem.blocks, problem.source), problem.target.sample(MEASURED_ROWS)
-    can_rescale = len(scales.columns) and min(len(problem.source), len(sample)) >= FEWEST_ROWS
+    scales, sample = Scales.of(problem.blocks, problem.source), problem.target.sample(MEASURED_ROWS).inputs
+    can_rescale = len(scales.columns) and min(len(problem.source), len(problem.target)) >= FEWEST_ROWS
     aligned = on_one_scale(problem.source, scales, problem.label) if can_rescale else None
     problem = replace(problem, source=aligned or problem.source)
     panel = Panel.of(members, problem.source, problem.label, problem.seed, n_jobs)
-    rescale, weight = None, 0.0
-    if can_rescale:
-        rescale = rescaling(problem, scales, panel.model())
-        weight = 1.0 if aligned else evidence_for(rescale, problem, scales, panel)
-    model = _as_sure_as_either(_voting(panel.model(), rescale, weight), sample.inputs)
-    model = Chain([model, _leaning(probabilities(model, sample.inputs), problem, panel)])
+
+    view = View.of(problem, scales, panel) if can_rescale else None
+    model: Stage
+    if view is not None and aligned is not None:
+        view = replace(view, weight=1.0)
+        model = view.voting(panel.model())
+    elif view is not None and view.weight >= RARE:
+        model = Chain([view.voting(panel.model()), view.tempering()])
+    else:
+        view, model = None, panel.model()
     fit = Fit(
-        model,
+        Chain([model, _leaning(probabilities(model, sample), problem, panel)]),
         unadapted=panel.model(),
         says=dict(zip(panel.copies, panel.says.tolist(), strict=True)),
-        agreement=agreement([applied(member, sample.inputs) for member in panel.model().models]),
+        agreement=agreement([applied(member, sample) for member in panel.model().models]),
         source_accuracy=panel.accuracy,
         estimators=panel.estimators,
-        rescaled=weight,
+        rescaled=0.0 if view is None else view.weight,
     )
     if not len(problem.target.known):
         return fit
-    return corrected(fit, _retrained(panel, problem, fit.model, rescale, weight), problem)
-
-
-def rescaling(problem: Problem, scales: Scales, model: Stage) -> Rescale:
-    source, target = problem.source.sample(JUDGED_ROWS), problem.target.sample(MEASURED_ROWS)
-    if problem.shares is None:
-        return scales.estimated(model, source, target)
-    return scales.matching(source, problem.shares, target)
-
-
-def evidence_for(rescale: Rescale, problem: Problem, scales: Scales, panel: Panel) -> float:
-    """The rescaled rows' share of the vote. Either of two signs earns it."""
-    before = problem.target.sample(MEASURED_ROWS).inputs
-    after, source = rescale(before), problem.source.sample(JUDGED_ROWS).inputs
-    closer = mended_distance(*(rows[:, scales.columns] for rows in (source, before, after)))
-    # Where the classes are sharply apart, a drift puts rows between them, and undoing it puts them back.
-    sure, surer = (probabilities(panel.model(), rows).max(1).mean() for rows in (before, after))
-    gained = _sharpness(panel) * np.clip((surer - sure) / CLEARLY_SURER, 0, 1)
-    return float(max(closer, SURER_SAY * gained))
-
-
-def _voting(model: Mean, rescale: Rescale | None, weight: float) -> Stage:
-    if rescale is None or weight < RARE:
-        return model
-    return Chain([rescale, model]) if weight == 1 else BothWays(model, rescale, weight)
-
-
-def _as_sure_as_either(model: Stage, target: np.ndarray) -> Stage:
-    """A vote of two views is less sure than each, though it is right about as often as the better one."""
-    if not isinstance(model, BothWays):
-        return model
-    confidence = max(
-        probabilities(model.model, rows).max(1).mean() for rows in (target, model.rescale(target))
-    )
-    return Chain([model, tempered_to(confidence, applied(model, target))])
+    return corrected(fit, _retrained(panel, problem, fit.model, view), problem)
 
 
 def _sharpness(panel: Panel) -> float:
@@ -105,21 +116,20 @@ def _leaning(found: np.ndarray, problem: Problem, panel: Panel) -> Shift:
     return Shift(power * np.log((now + RARE) / (before + RARE)))
 
 
-def _retrained(
-    panel: Panel, problem: Problem, model: Stage, rescale: Rescale | None, weight: float
-) -> Teacher:
+def _retrained(panel: Panel, problem: Problem, model: Stage, view: View | None) -> Teacher:
     """The members, trained on the source and the labelled rows. They learn those both ways, as they vote."""
     source, known = problem.source, problem.target.take(problem.target.known)
     folds, heft = deal_folds(known.labels, FOLDS), teaching_weights(problem, model)
-    ways = [(known.inputs, 1 - weight)]
-    if rescale is not None:
-        ways.append((rescale(known.inputs), weight))
-    ways = [(inputs, share) for inputs, share in ways if share >= RARE]
+    ways = [(known.inputs, 1.0)]
+    if view is not None:
+        ways = [(known.inputs, 1 - view.weight), (view.rescale(known.inputs), view.weight)]
     rows = Rows(
         stacked([source.inputs, *(inputs for inputs, _ in ways)]),
         np.append(source.labels, np.tile(known.labels, len(ways))),
         weights=np.concatenate([source.importance, *(share * heft for _, share in ways)]),
     )
     panel = panel.trained_on(rows, np.append(source_folds(source.labels), np.tile(folds, len(ways))))
-    by_fold = [_voting(panel.model(fold), rescale, weight) for fold in range(FOLDS)]
-    return Teacher(_voting(panel.model(), rescale, weight), out_of_fold(by_fold, known, folds))
+    models: list[Stage] = [panel.model(fold) for fold in (*range(FOLDS), None)]
+    if view is not None:
+        models = [view.voting(panel.model(fold)) for fold in (*range(FOLDS), None)]
+    return Teacher(models[-1], out_of_fold(models, known, folds))

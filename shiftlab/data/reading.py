@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from shiftlab.data.errors import setting
-from shiftlab.data.limits import require_choice
+from shiftlab.data.errors import require_choice, setting
 from shiftlab.data.schema import DOMAIN, IDENTITY, INPUT, LABEL, LEFT_OUT, Column, Schema
 
 MARKS = {"auto": None, "point": ".", "comma": ","}

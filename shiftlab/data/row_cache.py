@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from shiftlab.data.limits import require_disk
+from shiftlab.data.errors import require_disk
 from shiftlab.data.rows import RowSource
 from shiftlab.files import writing
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from shiftlab.conf.values import key_of, top_key
 from shiftlab.experiments.config.composer import Composer, literal
 from shiftlab.experiments.config.layers import TRAINER_ALIASES, Composed, compose_cell
 from shiftlab.experiments.config.one_run import as_overrides
@@ -15,7 +16,6 @@ from shiftlab.experiments.config.options import ONE_FOR_ALL
 from shiftlab.experiments.config.review import review, unsuitable
 from shiftlab.experiments.runs.hardware import resolve_device, resolve_precision, training_device
 from shiftlab.experiments.specs.scenarios import build_scenario, missing_files
-from shiftlab.experiments.specs.values import key_of, top_key
 from shiftlab.experiments.training.assembly import Run, assemble
 from shiftlab.experiments.training.goal import Goal
 from shiftlab.experiments.training.learner import Task

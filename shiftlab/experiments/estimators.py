@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shiftlab.committee.base import Adapter
+from shiftlab.conf.values import show
 from shiftlab.data.encoder import warn
 from shiftlab.data.errors import as_keyword, spelling
 from shiftlab.data.giveaways import on_left_out
@@ -26,7 +27,6 @@ from shiftlab.experiments.config.layers import Composed, compose_values, suited_
 from shiftlab.experiments.config.review import review
 from shiftlab.experiments.runs.hardware import training_device, usable_gpus
 from shiftlab.experiments.specs.run import MethodSpec
-from shiftlab.experiments.specs.values import show
 from shiftlab.experiments.training.learner import Fitted, Task, build_learner
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature

@@ -116,7 +116,7 @@ def _require_exportable(model: SavedModel, layers: list[torch.nn.Module]) -> Non
 def _outside_step(model: SavedModel) -> Step | None:
     step = model.step
     if isinstance(step, Mixed) and isinstance(step.parts[0], Columns):
-        return Mixed(step.parts[1:], step.widths[1:])
+        return Mixed(step.steps[1:], step.widths[1:])
     return None if isinstance(step, Columns) else step
 
 

@@ -10,9 +10,9 @@ from lightning import Callback
 from shiftlab.callbacks.domain_gap import proxy_a_distance
 from shiftlab.callbacks.pseudo_labeler import PseudoLabeler
 from shiftlab.callbacks.record import AtomicCheckpointIO
+from shiftlab.data.target import Target
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits
 from shiftlab.experiments.training import lightning_learner
-from shiftlab.models.metrics import classification_report
 from shiftlab.saved_model import load_model
 from tests.support import same_weights
 
@@ -118,7 +118,9 @@ def test_a_non_finite_loss_fails_the_run_and_writes_no_result(shiftlab, method):
 
 def test_macro_accuracy_averages_the_classes_that_occur():
     scores = torch.eye(3)[[0, 0, 2, 1]]
-    overall, macro, confusion = classification_report(np.asarray(scores).argmax(1), np.array([0, 0, 0, 1]), 3)
+    overall, macro, confusion = Target.of(list("abc")).scorecard(
+        np.asarray(scores).argmax(1), np.array([0, 0, 0, 1])
+    )
     assert (overall, macro) == pytest.approx((0.75, (2 / 3 + 1) / 2))
     assert confusion == [[2, 0, 1], [0, 1, 0], [0, 0, 0]]
 

@@ -16,7 +16,7 @@ from shiftlab.data.cells.numbers import numbers
 from shiftlab.data.cells.rich import words
 from shiftlab.data.errors import InputError
 from shiftlab.data.formats.tables import read_table
-from shiftlab.data.guessing import find_roles
+from shiftlab.data.guessing import guess_schema
 from shiftlab.data.labels import require_classes
 from shiftlab.data.reading import Reading
 from shiftlab.data.steps.outliers import fit_extremes, tamed, usual_range
@@ -147,38 +147,42 @@ def test_day_against_month_is_never_guessed(read):
 @pytest.mark.parametrize(
     ("name", "cell", "role"),
     [
-        ("x", lambda n: ["1", "2", "4+"][n % 3], "categorical"),
-        ("x", lambda n: ["3 months", "1 year"][n % 2], "categorical"),
-        ("x", lambda n: f"{n % 9}{'ABCDEF'[n % 6]}", "categorical"),
-        ("x", lambda n: f"1.{n % 3}.1{n % 2}", "categorical"),
-        ("x", lambda n: ["New York City", "Rio de Janeiro"][n % 2], "categorical"),
-        ("x", lambda n: f"${n * 37 % 101}", "numeric"),
+        ("x", lambda n: ["1", "2", "4+"][n % 3], "category"),
+        ("x", lambda n: ["3 months", "1 year"][n % 2], "category"),
+        ("x", lambda n: f"{n % 9}{'ABCDEF'[n % 6]}", "category"),
+        ("x", lambda n: f"1.{n % 3}.1{n % 2}", "category"),
+        ("x", lambda n: ["New York City", "Rio de Janeiro"][n % 2], "category"),
+        ("x", lambda n: f"${n * 37 % 101}", "number"),
         ("x", lambda n: f"{'ab'[n % 2]} {'cde'[n % 3]} {'fghij'[n % 5]}", "text"),
         ("x", lambda n: f"这个东西{'好差新旧贵'[n % 5]}{'很不太也还最又'[n % 7]}行", "text"),
         ("x", lambda n: f"[{n}.5, -1e-3]", "vector"),
         ("x", lambda n: f"{n}.PNG", "image"),
-        ("x", lambda n: f"u{n}", "ignored"),
-        ("x", lambda n: ["<=50K", ">50K"][n % 2], "categorical"),
-        ("x", lambda n: f"{n % 9}" if n % 9 else "<1", "numeric"),
-        ("x", lambda n: f"{n * 37 % 101} {['B', 'KB', 'MB', 'GB', 'TB'][n % 5]}", "numeric"),
-        ("x", lambda n: f"{n * 37 % 101}{['mm', 'cm', 'm', 'km'][n % 4]}", "numeric"),
-        ("x", lambda n: f"{n}:{n:02}", "numeric"),
-        ("x", lambda n: f"0:{n:02}:30", "numeric"),
-        ("call duration", lambda n: f"{n % 20}:{n:02}", "numeric"),
+        ("x", lambda n: f"u{n}", ""),
+        ("x", lambda n: ["<=50K", ">50K"][n % 2], "category"),
+        ("x", lambda n: f"{n % 9}" if n % 9 else "<1", "number"),
+        ("x", lambda n: f"{n * 37 % 101} {['B', 'KB', 'MB', 'GB', 'TB'][n % 5]}", "number"),
+        ("x", lambda n: f"{n * 37 % 101}{['mm', 'cm', 'm', 'km'][n % 4]}", "number"),
+        ("x", lambda n: f"{n}:{n:02}", "number"),
+        ("x", lambda n: f"0:{n:02}:30", "number"),
+        ("call duration", lambda n: f"{n % 20}:{n:02}", "number"),
         ("x", lambda n: f"{n % 24}:{n:02}", "date"),
         ("x", lambda n: f"{1_700_000_000 + n * 86_413}", "date"),
         ("created_at", lambda n: f"{(900_000_000 + n * 86_413) * 1000}", "date"),
-        ("revenue", lambda n: f"{(n * 37 % 101 + 5) * 87_654_321}", "numeric"),
-        ("x", lambda n: ";".join(each for bit, each in enumerate("ABCD") if n >> bit & 1), "ticks"),
-        ("x", lambda n: ", ".join(f"by {each}" for bit, each in enumerate("ABCD") if n >> bit & 1), "ticks"),
-        ("x", lambda n: str([each for bit, each in enumerate("ABCD") if n >> bit & 1]), "ticks"),
-        ("x", lambda n: f"{'ABCD'[n % 4]}, {'XYZ'[n % 3]}", "categorical"),
-        ("order no", lambda n: str(n * 37 % 101), "ignored"),
+        ("revenue", lambda n: f"{(n * 37 % 101 + 5) * 87_654_321}", "number"),
+        ("x", lambda n: ";".join(each for bit, each in enumerate("ABCD") if n >> bit & 1), "choices"),
+        (
+            "x",
+            lambda n: ", ".join(f"by {each}" for bit, each in enumerate("ABCD") if n >> bit & 1),
+            "choices",
+        ),
+        ("x", lambda n: str([each for bit, each in enumerate("ABCD") if n >> bit & 1]), "choices"),
+        ("x", lambda n: f"{'ABCD'[n % 4]}, {'XYZ'[n % 3]}", "category"),
+        ("order no", lambda n: str(n * 37 % 101), ""),
     ],
 )
 def test_what_a_column_is_taken_for(read, name, cell, role):
     table = read("".join(f"{line},z\n" for line in column(map(cell, range(60)), name=name).splitlines()))
-    assert name in getattr(find_roles(table, 1, Reading()), role)
+    assert guess_schema(table, 1, Reading())[name].kind == role
 
 
 def test_yes_and_no_have_one_meaning_but_other_letters_do_not():
@@ -287,9 +291,9 @@ def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
 
 def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):
     cells = ["45376.75", "44928", "45627"]
-    assert find_roles(read(column(cells, name="update_count")), 1, Reading()).numeric
+    assert guess_schema(read(column(cells, name="update_count")), 1, Reading()).of_kind("number")
     table = read(column(cells, name="order date"))
-    assert find_roles(table, 1, Reading()).date == ["order date"]
+    assert guess_schema(table, 1, Reading()).of_kind("date") == ["order date"]
     found = moments(table, 0, None).strftime("%y-%m-%d %H").tolist()
     assert found == ["24-03-25 18", "23-01-02 00", "24-12-01 00"]
 

@@ -6,9 +6,9 @@ import torch
 from sklearn.feature_extraction.text import TfidfTransformer
 from torch import nn
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models import layers, networks
 from shiftlab.models.description import describe, rebuild
 
@@ -112,7 +112,6 @@ def test_grey_images_stay_channels_last(standard_images):
         convolutions=[8],
         standard_images=standard_images,
         input_dropout=0.2,
-        fast_layers=True,
     )
     encoder, _ = networks.build_encoder(factory, (16, 16, 1))
     maps = encoder[:-1](torch.zeros(2, 16, 16, 1, dtype=torch.uint8))

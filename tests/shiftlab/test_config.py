@@ -4,14 +4,14 @@ import re
 import pytest
 from omegaconf import OmegaConf
 
+from shiftlab.conf.instantiate import instantiate
+from shiftlab.conf.values import CONF, stable_name
 from shiftlab.experiments.config.catalog import entries
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
 from shiftlab.experiments.runs.cell import make_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import RunSpec
 from shiftlab.experiments.specs.scenarios import build_scenario
-from shiftlab.experiments.specs.values import CONF, stable_name
 from tests.support import METHODS, ROOT, SCENARIOS
 
 

@@ -9,9 +9,9 @@ from lightning import LightningModule
 
 from shiftlab import ATDAClassifier
 from shiftlab.callbacks.learning_rate import InverseDecay, LearningRateDrop, LinearDecay
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from tests.support import METHODS, fit
 

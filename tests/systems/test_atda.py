@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.datamodules.contract import Part
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models import networks
 from shiftlab.models.selection import agreed_labels
 from shiftlab.systems.atda import ATDA

@@ -4,10 +4,10 @@ import pytest
 import torch
 import yaml
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.datamodules.contract import Part
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
-from shiftlab.experiments.specs.instantiate import instantiate
 from tests.models.test_selection import EVEN, logits
 from tests.support import ROOT, fit
 from tests.systems.test_atda import make_system, part, plain_updates

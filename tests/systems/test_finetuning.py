@@ -10,10 +10,10 @@ from shiftlab.commands import adapt, export, predict
 from shiftlab.data.errors import InputError
 from shiftlab.datamodules.readers import office
 from shiftlab.datamodules.readers.photos import OfficeHome, OfficePhotos, Pacs, VisDA
-from shiftlab.datamodules.storage import row_source
 from shiftlab.datamodules.store import Store
-from shiftlab.models import finetuning, networks
+from shiftlab.models import networks
 from shiftlab.models.augmentation import PhotoAugmentation
+from shiftlab.models.pretrained import finetuning
 from shiftlab.models.pretrained.backbones import Backbone
 from shiftlab.saved_model import load_model
 from tests.pretend_device import pretending
@@ -49,7 +49,7 @@ def pacs(tmp_path_factory):
     ["source_only", "atda_plus", "dann", "coral", "cdan", "mcc", "shot", "fixmatch", "self_training"],
 )
 def test_a_method_fine_tunes_from_disk_by_a_gpus_rules(shiftlab, pacs, monkeypatch, method):
-    monkeypatch.setattr(row_source, "MOST_HELD_BYTES", 0)
+    monkeypatch.setattr("shiftlab.data.rows.MOST_HELD_BYTES", 0)
     with pretending("mps"):
         shiftlab(
             *pacs, f"method={method}", "device=auto", "recipe.pretrain_iterations=4", "recipe.iterations=2"

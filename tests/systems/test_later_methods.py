@@ -11,10 +11,10 @@ from torch import nn
 from torch.nn.functional import cross_entropy, softplus
 
 from shiftlab.callbacks.regularizers import Regularizers
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.contract import Part
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.models import networks
 from shiftlab.models.adversarial import Multilinear
 from shiftlab.models.losses import avoidance, joint_mmd

@@ -1,5 +1,6 @@
 """The report of one `adapt` run: a self-contained page with no script."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -52,15 +53,20 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
 
 def render(template: Path, **values: Any) -> str:
     """It may use the style and the drawings of this folder."""
+    return _environment(template.parent).get_template(template.name).render(values)
+
+
+@cache
+def _environment(folder: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        loader=jinja2.FileSystemLoader([folder, Path(__file__).parent]),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["percent"] = percent
-    return environment.get_template(template.name).render(values)
+    return environment
 
 
 def percent(share: float) -> str:

@@ -62,7 +62,7 @@ def require_header(path: Path, records: Sequence[Record], position: int, wanted:
 def tabulate(
     path: Path, records: Iterator[Record], pad: bool = False, done: int = 0, **traits: Any
 ) -> Iterator[Table]:
-    """The first record is the header. With `pad`, a short row ends in empty cells. `done` rows came before."""
+    """The first record is the header. With `pad`, short rows end in empty cells. `done` rows came before."""
     first = next(records, None)
     if first is None:
         return

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from shiftlab.data.cells.fields import with_fields
 from shiftlab.data.cells.rich import IMAGE_SUFFIXES
-from shiftlab.data.errors import InputError, setting
+from shiftlab.data.errors import InputError, require_memory, setting
 from shiftlab.data.formats import typed_files
 from shiftlab.data.formats.delimited import read_delimited
 from shiftlab.data.formats.folders import files_in
@@ -28,7 +28,6 @@ from shiftlab.data.formats.parts import read_parts
 from shiftlab.data.formats.text_files import COMPRESSED, zipped_file
 from shiftlab.data.formats.totals import without_totals
 from shiftlab.data.formats.workbooks import read_workbook
-from shiftlab.data.limits import require_memory
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
 from shiftlab.data.table import Table, folded

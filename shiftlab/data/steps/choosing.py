@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shiftlab.data.errors import InputError, setting
-from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.errors import InputError, require_choice, require_count, setting
 from shiftlab.data.raw import Raw
 from shiftlab.data.schema import PLAIN_KINDS, Schema
 from shiftlab.data.steps import Step

@@ -18,8 +18,7 @@ from shiftlab.data.cells.categories import (
 )
 from shiftlab.data.cells.dates import are_instants, date_order, moments, plain_moment
 from shiftlab.data.cells.numbers import numbers
-from shiftlab.data.errors import InputError
-from shiftlab.data.limits import require_room
+from shiftlab.data.errors import InputError, require_room
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import MOST_DENSE_CATEGORIES, Block, Inputs, Span, spread
 from shiftlab.data.schema import Schema

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from shiftlab.data.cache import Cache
-from shiftlab.data.limits import require_room
+from shiftlab.data.errors import require_room
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Block, Inputs, Span
 from shiftlab.data.steps import Step

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hydra.core.config_store import ConfigStore
 
-from shiftlab.experiments.specs.values import CONF, Config, overlaid, read_conf
+from shiftlab.conf.values import CONF, Config, overlaid, read_conf
 
 
 class Entry(NamedTuple):

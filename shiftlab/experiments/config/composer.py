@@ -22,10 +22,10 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from shiftlab.conf.values import Config, show
 from shiftlab.experiments.config.catalog import register
 from shiftlab.experiments.config.loader import Loader
 from shiftlab.experiments.specs.scenarios import Opened
-from shiftlab.experiments.specs.values import Config, show
 
 PATH_KEYS = (
     "data_dir",

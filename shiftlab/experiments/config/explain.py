@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from shiftlab.conf.values import flatten, key_of, show
 from shiftlab.experiments.config.catalog import file_of
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import Composed
 from shiftlab.experiments.config.reach import Reach
-from shiftlab.experiments.specs.values import flatten, key_of, show
 
 
 class Setting(NamedTuple):

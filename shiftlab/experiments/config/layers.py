@@ -6,15 +6,14 @@ from functools import cached_property
 
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from shiftlab.data.errors import as_override
-from shiftlab.data.limits import require_choice, require_count
+from shiftlab.conf.values import Config, key_of, overlaid
+from shiftlab.data.errors import as_override, require_choice, require_count
 from shiftlab.data.steps import Step
 from shiftlab.datamodules.own.description import cautions, what_was_read
 from shiftlab.experiments.config.composer import Composer, UnknownSettingError, plain
 from shiftlab.experiments.config.own_recipes import method_for, recipe_for
 from shiftlab.experiments.specs.run import DEFAULT_METHOD, RunSpec
 from shiftlab.experiments.specs.scenarios import own_scenario
-from shiftlab.experiments.specs.values import Config, key_of, overlaid
 
 TRAINER_ALIASES = ("accelerator", "precision", "max_epochs")
 """Settings of the Trainer that have other names here."""

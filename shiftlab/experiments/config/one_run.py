@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from shiftlab.conf.values import Config, top_key
 from shiftlab.experiments.config.composer import Composer, literal
 from shiftlab.experiments.config.layers import Composed, compose_over
 from shiftlab.experiments.config.options import ONE_FOR_ALL
 from shiftlab.experiments.specs.run import METHOD_FOR_MODELS
 from shiftlab.experiments.specs.scenarios import Opened
-from shiftlab.experiments.specs.values import Config, top_key
 
 
 def as_overrides(settings: Sequence[str] | Mapping[str, Any]) -> list[str]:

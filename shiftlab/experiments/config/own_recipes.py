@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
+from shiftlab.conf.values import Config, key_of, show
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.choosing import kind_of
 from shiftlab.data.steps.columns import Columns
 from shiftlab.data.steps.images import Photos, Pixels
 from shiftlab.data.steps.matrix import Matrix, Vectors
 from shiftlab.data.steps.mixed import Mixed
-from shiftlab.experiments.specs.values import Config, key_of, show
 
 SMALLEST_CONVOLVED_SIDE = 16
 UNEVEN = 1.5

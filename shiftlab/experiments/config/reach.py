@@ -5,10 +5,10 @@ import re
 from dataclasses import fields
 from typing import Any
 
+from shiftlab.conf.instantiate import locate
+from shiftlab.conf.values import flatten
 from shiftlab.datamodules.splitting.draw import Draw
 from shiftlab.experiments.config.layers import Composed
-from shiftlab.experiments.specs.instantiate import locate
-from shiftlab.experiments.specs.values import flatten
 
 INNERMOST_REFERENCE = re.compile(r"\$\{(?:oc\.\w+: *)?([\w.-]+)[^${}]*\}")
 METHOD_KEYS = (

@@ -7,14 +7,7 @@ from pathlib import Path
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from shiftlab.experiments.config.composer import allow_imports_from, plain
-from shiftlab.experiments.config.options import OPTIONS
-from shiftlab.experiments.report.runs import read_run
-from shiftlab.experiments.runs.damage import read_config
-from shiftlab.experiments.runs.folder import RunFolder
-from shiftlab.experiments.runs.migration import migrated_config, with_todays_keys
-from shiftlab.experiments.specs.run import WandbSpec
-from shiftlab.experiments.specs.values import (
+from shiftlab.conf.values import (
     Config,
     foreign_code,
     retargeted,
@@ -22,6 +15,13 @@ from shiftlab.experiments.specs.values import (
     stable_name,
     top_key,
 )
+from shiftlab.experiments.config.composer import allow_imports_from, plain
+from shiftlab.experiments.config.options import OPTIONS
+from shiftlab.experiments.report.runs import read_run
+from shiftlab.experiments.runs.damage import read_config
+from shiftlab.experiments.runs.folder import RunFolder
+from shiftlab.experiments.runs.migration import migrated_config, with_todays_keys
+from shiftlab.experiments.specs.run import WandbSpec
 
 WANDB_VARIABLES = {
     "mode": "WANDB_MODE",

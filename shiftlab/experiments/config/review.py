@@ -4,9 +4,9 @@ import difflib
 from collections import defaultdict
 from collections.abc import Sequence
 
+from shiftlab.conf.values import key_of, top_key
 from shiftlab.experiments.config.layers import TRAINER_ALIASES, Composed
 from shiftlab.experiments.config.reach import Reach
-from shiftlab.experiments.specs.values import key_of, top_key
 
 READ_ONLY_BY_REFERENCE = ("recipe", "assume", "scenario", "method")
 GRANTS = ("scenario.use_target_labels", "scenario.labeled", "scenario.shots", "scenario.labeled_rows")

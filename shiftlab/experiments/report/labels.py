@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+from shiftlab.conf.values import show
 from shiftlab.experiments.report.runs import Run
-from shiftlab.experiments.specs.values import show
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from shiftlab.conf.values import flatten
 from shiftlab.experiments.report.labels import group_by
 from shiftlab.experiments.report.published import published
 from shiftlab.experiments.report.runs import Run
-from shiftlab.experiments.specs.values import flatten
 
 GROUPS = ("scenario=", "method=", "budget=", "ablation=")
 

@@ -8,11 +8,11 @@ from typing import Any
 import jinja2
 import yaml
 
+from shiftlab.conf.values import foreign_code
 from shiftlab.experiments.report.curves import charts
 from shiftlab.experiments.report.grids import grids, summary
 from shiftlab.experiments.report.runs import Run, is_run_path
 from shiftlab.experiments.report.tables import Entry, Table
-from shiftlab.experiments.specs.values import foreign_code
 
 
 def to_html(tables: list[Table], figures: dict[str, bytes]) -> str:

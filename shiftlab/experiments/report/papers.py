@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from shiftlab.conf.values import key_of
 from shiftlab.experiments.report.grids import Grid, Text, summary
 from shiftlab.experiments.report.labels import group_by
 from shiftlab.experiments.report.notes import table_notes
@@ -12,7 +13,6 @@ from shiftlab.experiments.report.published import DEFAULT_METRIC, published
 from shiftlab.experiments.report.runs import Run
 from shiftlab.experiments.report.tables import Entry
 from shiftlab.experiments.report.titles import row_title, scenario_title
-from shiftlab.experiments.specs.values import key_of
 
 PAPERS = ("atda", "gdsda")
 BUDGETS = ("quick", "long", "paper")

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from shiftlab.experiments.specs.values import read_conf
+from shiftlab.conf.values import read_conf
 
 DEFAULT_METRIC = "target_test_accuracy"
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from shiftlab.conf.values import flatten
 from shiftlab.experiments.runs.folder import RunFolder
-from shiftlab.experiments.specs.values import flatten
 from shiftlab.files import read_json
 
 

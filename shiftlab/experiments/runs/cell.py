@@ -5,18 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from shiftlab.data.cache import digest, file_checksum
-from shiftlab.data.formats.opening import content_checksum
-from shiftlab.data.limits import require_count
-from shiftlab.data.raw import Raw
-from shiftlab.datamodules.own.scenario import OwnScenario
-from shiftlab.datamodules.scenario import Scenario
-from shiftlab.experiments.runs.fingerprint import fingerprint
-from shiftlab.experiments.runs.folder import FORMAT, RunFolder
-from shiftlab.experiments.runs.hardware import resolve_device, resolve_precision
-from shiftlab.experiments.specs.run import RunSpec
-from shiftlab.experiments.specs.scenarios import Opened, build_scenario
-from shiftlab.experiments.specs.values import (
+from shiftlab.conf.values import (
     Config,
     absolute,
     flatten,
@@ -25,6 +14,17 @@ from shiftlab.experiments.specs.values import (
     targets,
     top_key,
 )
+from shiftlab.data.cache import digest, file_checksum
+from shiftlab.data.errors import require_count
+from shiftlab.data.formats.opening import content_checksum
+from shiftlab.data.raw import Raw
+from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.datamodules.scenario import Scenario
+from shiftlab.experiments.runs.fingerprint import fingerprint
+from shiftlab.experiments.runs.folder import FORMAT, RunFolder
+from shiftlab.experiments.runs.hardware import resolve_device, resolve_precision
+from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.scenarios import Opened, build_scenario
 
 SELECTION = {
     None: "the final model",

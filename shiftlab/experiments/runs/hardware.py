@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from shiftlab.data.limits import require_choice
+from shiftlab.data.errors import require_choice
 from shiftlab.experiments.specs.run import MethodSpec
 
 PRECISIONS = ("auto", "32-true", "bf16-mixed", "16-mixed")

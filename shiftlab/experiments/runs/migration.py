@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from shiftlab.conf.values import Config, retargeted, stable_name
 from shiftlab.data.reading import as_names
-from shiftlab.experiments.specs.values import Config, retargeted, stable_name
 
 OLD_PHOTO_MODEL = "timm/resnet50.a1_in1k"
 WHOLE_TEXTS = 10**9

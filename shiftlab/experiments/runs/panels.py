@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
+from shiftlab.conf.values import Config
 from shiftlab.experiments.runs.damage import read_config
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.tracking import final_figures
 from shiftlab.experiments.specs.run import declared_logs
-from shiftlab.experiments.specs.values import Config
 
 Form = Literal["bars", "curve", "picture"]
 Sections = dict[str, dict[str, Form]]

@@ -7,7 +7,8 @@ import numpy as np
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from shiftlab.data.limits import require_count
+from shiftlab.conf.values import absolute, top_key
+from shiftlab.data.errors import require_count
 from shiftlab.datamodules.splitting.folds import fold_rows
 from shiftlab.experiments.config.composer import Composer, literal, plain
 from shiftlab.experiments.report.grids import Grid
@@ -15,7 +16,6 @@ from shiftlab.experiments.runs.cell import Cell
 from shiftlab.experiments.selection.verdict import judge
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.specs.scenarios import build_scenario
-from shiftlab.experiments.specs.values import absolute, top_key
 from shiftlab.experiments.sweep.launch import Launcher
 from shiftlab.experiments.sweep.leftover import what_is_left
 from shiftlab.experiments.sweep.plan import Plan, vet

@@ -6,7 +6,7 @@ from typing import Any
 from hydra.core.override_parser.types import ChoiceSweep, IntervalSweep, Override
 from omegaconf import DictConfig
 
-from shiftlab.data.limits import require_choice, require_count
+from shiftlab.data.errors import require_choice, require_count
 from shiftlab.experiments.config.composer import Composer, literal
 from shiftlab.experiments.runs.cell import Cell
 from shiftlab.experiments.runs.folder import TRIALS

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from shiftlab.data.limits import require_choice, require_count, require_number, require_positive
+from shiftlab.conf.values import Config, absolute, read_conf
+from shiftlab.data.errors import require_choice, require_count, require_number, require_positive
 from shiftlab.data.raw import Raw
 from shiftlab.datamodules.own.settings import OwnSettings
 from shiftlab.datamodules.store import Store
 from shiftlab.experiments.specs.trainer import TrainerSpec
-from shiftlab.experiments.specs.values import Config, absolute, read_conf
 
 USES = ("source", "target", "target_labels", "teachers")
 DEFAULT_METHOD, METHOD_FOR_MODELS = "committee", "student"

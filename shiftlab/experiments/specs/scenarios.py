@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from shiftlab.conf.instantiate import instantiate
+from shiftlab.conf.values import absolute
 from shiftlab.data.formats.classifiers import Scores
 from shiftlab.data.formats.score_rows import ScoredData
 from shiftlab.data.formats.scores import scored_classes
@@ -11,9 +13,7 @@ from shiftlab.data.reading import Reading
 from shiftlab.datamodules.own.scenario import Needs, OwnScenario
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import DataFile
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import RunSpec
-from shiftlab.experiments.specs.values import absolute
 
 Opened = dict[OwnData, OwnData]
 """The users' files that a command has read, so that it reads each only once."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from shiftlab.data.limits import require_choice
-from shiftlab.experiments.specs.values import Config
+from shiftlab.conf.values import Config
+from shiftlab.data.errors import require_choice
 
 SET_ELSEWHERE = {
     "callbacks": "use the `callbacks` group",

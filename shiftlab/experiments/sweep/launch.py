@@ -19,11 +19,11 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, read_write
 
+from shiftlab.conf.values import absolute
 from shiftlab.experiments.config.composer import Composer, literal, uninterpolated
 from shiftlab.experiments.runs.cell import Cell
 from shiftlab.experiments.runs.hardware import device_line, usable_gpus
 from shiftlab.experiments.runs.lifecycle import claimed
-from shiftlab.experiments.specs.values import absolute
 from shiftlab.experiments.sweep.job import Job, result_stamp, run_job_file
 from shiftlab.files import write_atomically, write_json
 

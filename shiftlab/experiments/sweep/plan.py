@@ -11,6 +11,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from shiftlab.assessment.statements import as_lines
+from shiftlab.conf.values import Config, absolute, top_key
 from shiftlab.data.errors import InputError
 from shiftlab.datamodules.store import DataFile, Store
 from shiftlab.experiments.config.composer import Composer
@@ -22,7 +23,6 @@ from shiftlab.experiments.runs.cell import Cell, differing_settings, make_cell
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.specs.run import RunSpec
 from shiftlab.experiments.specs.scenarios import missing_files
-from shiftlab.experiments.specs.values import Config, absolute, top_key
 
 log = logging.getLogger(__name__)
 

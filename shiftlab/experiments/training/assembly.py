@@ -8,9 +8,9 @@ import torch
 from lightning import LightningDataModule
 
 from shiftlab.callbacks.requirements import Requirements
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.datamodules.held_out import HeldOutRows
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.training.learner import Task
 from shiftlab.systems.base import Method

@@ -7,6 +7,7 @@ from typing import Any
 
 from shiftlab.assessment.for_checks import baseline_of
 from shiftlab.assessment.record import Assessment
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.cache import digest
 from shiftlab.data.errors import Finding
 from shiftlab.data.formats.classifiers import COLUMN_ORDER, Scores
@@ -18,7 +19,6 @@ from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.hardware import claim_device, training_device, using_threads
 from shiftlab.experiments.runs.provenance import record_provenance
 from shiftlab.experiments.runs.tracking import WandbMirror
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import RunSpec
 from shiftlab.experiments.specs.scenarios import Opened, build_scenario
 from shiftlab.experiments.training.cautions import a_distance, data_findings, model_findings, without_data

@@ -8,9 +8,9 @@ import torch
 from scipy.special import log_softmax
 from torch import nn
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Block, Rows, spread
 from shiftlab.datamodules.splitting.split import Split, TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import DEFAULT_METHOD, MethodSpec, plain_method
 from shiftlab.experiments.training.goal import moved
 from shiftlab.experiments.training.learner import Task, build_learner

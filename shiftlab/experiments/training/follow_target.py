@@ -14,7 +14,7 @@ from shiftlab.committee.problem import Problem
 from shiftlab.committee.rescaling import Scales
 from shiftlab.committee.space import Space
 from shiftlab.committee.stages import Rescale, applied
-from shiftlab.committee.tables import evidence_for, rescaling
+from shiftlab.committee.tables import View
 from shiftlab.data.rows import UNLABELED, Block, Rows, dense
 from shiftlab.data.target import normalized, row_weights
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -68,7 +68,6 @@ def _moved(source: Rows, problem: Problem) -> Rows:
         return source
     members = usual_members(problem.source, problem.label.count, TREES)
     panel = Panel.of(members, problem.source, problem.label, problem.seed, None)
-    rescale = rescaling(problem, scales, panel.model())
-    weight = evidence_for(rescale, problem, scales, panel)
-    scale, shift = 1 + weight * (rescale.scale - 1), weight * rescale.shift
+    view = View.of(problem, scales, panel)
+    scale, shift = 1 + view.weight * (view.rescale.scale - 1), view.weight * view.rescale.shift
     return replace(source, inputs=applied(Rescale(1 / scale, -shift / scale, scales.gaps), source.inputs))

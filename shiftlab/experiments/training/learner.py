@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from torch import nn
 
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Inputs
 from shiftlab.data.target import Target
 from shiftlab.datamodules.held_out import HeldOutRows
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.runs.folder import RunFolder
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.specs.trainer import TrainerSpec
 from shiftlab.experiments.training.goal import Goal

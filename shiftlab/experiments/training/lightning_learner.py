@@ -16,9 +16,9 @@ from torch.multiprocessing import ProcessRaisedException
 from shiftlab.callbacks.progress import Progress
 from shiftlab.callbacks.ranks import log_only_errors
 from shiftlab.callbacks.record import AtomicCheckpointIO, Record
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.datamodules.contract import HasDetails
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.training import trainer_parts
 from shiftlab.experiments.training.assembly import Run, assemble

@@ -15,13 +15,12 @@ from sklearn.utils import get_tags
 from torch import nn
 
 from shiftlab.committee.members import seeded
-from shiftlab.data.errors import InputError
-from shiftlab.data.limits import require_room
+from shiftlab.conf.instantiate import instantiate
+from shiftlab.data.errors import InputError, require_room
 from shiftlab.data.rows import UNLABELED, Block, Inputs, Rows, for_scikit_learn, spread
 from shiftlab.data.target import SMALLEST_PROBABILITY
 from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.training.learner import Fitted, Task
 from shiftlab.models import inference

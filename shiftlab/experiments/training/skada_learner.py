@@ -7,10 +7,10 @@ import numpy as np
 from sklearn import config_context
 
 from shiftlab.committee.members import seeded
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import UNLABELED, Inputs, Rows
 from shiftlab.datamodules.rows import concatenate
 from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.training.learner import Fitted, Task
 from shiftlab.experiments.training.scikit_learner import EstimatorPredictor, fit_estimator, input_layers

@@ -10,6 +10,7 @@ import torch
 from filelock import FileLock
 from torch import Tensor, nn
 
+from shiftlab.conf.values import Config, targets
 from shiftlab.data.cache import digest
 from shiftlab.data.formats.scores import read_scores
 from shiftlab.data.images.decoding import conform
@@ -24,7 +25,6 @@ from shiftlab.datamodules.store import Store
 from shiftlab.experiments.runs.fingerprint import fingerprint
 from shiftlab.experiments.runs.hardware import using_threads
 from shiftlab.experiments.specs.run import MethodSpec, RunSpec
-from shiftlab.experiments.specs.values import Config, targets
 from shiftlab.experiments.training.learner import Task, build_learner
 from shiftlab.files import remove_partial_files
 from shiftlab.models.layers import SelectClasses

@@ -12,10 +12,10 @@ from lightning.pytorch.loggers import CSVLogger, Logger
 from lightning.pytorch.profilers import AdvancedProfiler, PyTorchProfiler, SimpleProfiler
 
 from shiftlab.callbacks.ranks import SpawnedRank
-from shiftlab.data.limits import require_choice
-from shiftlab.experiments.specs.instantiate import instantiate
+from shiftlab.conf.instantiate import instantiate
+from shiftlab.conf.values import Config
+from shiftlab.data.errors import require_choice
 from shiftlab.experiments.specs.trainer import TrainerSpec
-from shiftlab.experiments.specs.values import Config
 from shiftlab.experiments.training.learner import Journal
 
 PROFILERS = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import shiftlab as package
-from shiftlab.assessment.backtest import adapted_share, informed
+from shiftlab.assessment.backtest import informed
 from shiftlab.assessment.record import Assessment, Backtest, Range, Trial
 from shiftlab.assessment.statements import statements
 from tests.support import read
@@ -22,8 +22,8 @@ def site(name, seed, shift=0.0, rows=90, flipped=False):
     )
 
 
-def trial(accuracy, estimate=0.8, members=None, rows=1000):
-    return Trial("a", rows, accuracy, Range(estimate, estimate - 0.1, estimate + 0.1), 0.5, members)
+def trial(accuracy, estimate=0.8, rows=1000):
+    return Trial("a", rows, accuracy, Range(estimate, estimate - 0.1, estimate + 0.1), 0.5, None)
 
 
 def test_each_domain_is_held_out_and_the_column_is_not_learnt(run, tmp_path):
@@ -65,38 +65,10 @@ def test_very_many_domains_are_sampled():
     assert "a sample of 8 of the 20 domains" in str(outcome)
 
 
-@pytest.mark.parametrize("share", [0.0, 0.5])
-def test_harm_in_the_backtest_holds_the_real_run_back(monkeypatch, share):
-    source, target = pd.concat([site("a", 0), site("b", 1)]), site("c", 2, shift=3).drop(columns="label")
-    free = package.adapt(source, target, domain="site", settings=QUICK)
-    monkeypatch.setattr("shiftlab.experiments.training.domain_trials.adapted_share", lambda trials: share)
-    held = package.adapt(source, target, domain="site", settings=QUICK)
-    truth = site("c", 2, shift=3)["label"]
-    chances = [each.predict_proba(target)[np.arange(90), truth].mean() for each in (free, held)]
-    assert chances[1] < chances[0] - 0.04 / (0.5 + share)
-    assert held.result["details"]["views"]["as given"] >= 1 - share
-    assert "harm there" in str(held)
-
-
-@pytest.mark.parametrize(
-    ("gains", "rows", "share"),
-    [
-        ([0.1, 0, 0.02], 1000, 1),
-        ([-0.005] * 3, 10**5, 1),
-        ([-0.1, 0.1, -0.02], 1000, 1),
-        ([-0.05, 0], 20, 1),
-        ([-0.1, -0.02, -0.03], 1000, 0.5),
-        ([-0.1, -0.12, -0.09], 1000, 0),
-    ],
-)
-def test_only_a_clear_loss_counts(gains, rows, share):
-    assert adapted_share([trial(0.7 + gain, members=0.7, rows=rows) for gain in gains]) == share
-
-
 def test_the_range_follows_the_backtests_errors():
     guess = Range(0.7, 0.6, 0.8)
     exact, wild, biased = (
-        informed(guess, Backtest(list(map(trial, truths)), 4, 1.0))
+        informed(guess, Backtest(list(map(trial, truths)), 4))
         for truths in ([0.8] * 4, [0.6, 1.0] * 2, [0.6] * 4)
     )
     assert exact == pytest.approx((0.7, 0.628, 0.772), abs=0.002)

@@ -108,7 +108,7 @@ def test_a_sorted_file_is_streamed_and_sampled_fairly(adapted, tmp_path, monkeyp
     table(2, 6000, heat=4).sort_values("heat").to_csv(tmp_path / "long.csv", index=False)
     whole = package.check(adapted, tmp_path / "long.csv").result
     monkeypatch.setattr(records, "CHUNK_CELLS", 2000)
-    monkeypatch.setattr("shiftlab.assessment.baseline.MOST_ROWS", 500)
+    monkeypatch.setattr("shiftlab.data.profile.MOST_SAMPLED", 500)
     streamed = package.check(adapted, tmp_path / "long.csv").result
     assert streamed["holds"]
     assert streamed["columns"][0]["chance"] > whole["columns"][0]["chance"]

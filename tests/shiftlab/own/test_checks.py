@@ -8,10 +8,10 @@ import pytest
 
 import shiftlab as package
 from shiftlab.commands import predict
+from shiftlab.data import errors
 from shiftlab.data.formats import records
 from shiftlab.data.profile.cells import Summary
 from shiftlab.data.profile.units import other_units
-from shiftlab.datamodules.storage import memory
 from tests.release.test_releases import RELEASE
 
 QUICK = {"method.learner.trees": 5}
@@ -170,7 +170,7 @@ def test_a_model_remembers_how_its_files_were_read(tmp_path):
 
 
 def test_what_would_not_fit_is_refused_with_the_estimate(monkeypatch):
-    monkeypatch.setattr(memory, "machine_memory", lambda: 100_000)
+    monkeypatch.setattr(errors, "machine_memory", lambda: 100_000)
     with pytest.raises(ValueError, match=r"needs about 0\.\d MB of memory, and this machine has 0\.1 MB"):
         adapted(weather(0, 5000), weather(1))
 

@@ -17,9 +17,8 @@ ATDA = {
     "recipe.iterations": 10,
     "recipe.optimizer.lr": 0.005,
 }
-COMMITTEE = {"method.learner.trees": 8, "evidence": False, "calibrate": False}
 GDSDA = {"method.teacher.datamodule.iterations": 40}
-ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA), CommitteeClassifier(COMMITTEE)]
+ESTIMATORS = [ATDAClassifier(ATDA), GDSDAClassifier(settings=GDSDA), CommitteeClassifier(trees=3)]
 
 X, LABELS = make_blobs(300, 6, centers=3, random_state=0)
 DOMAINS = np.repeat([1, 2, -1], 100)
@@ -28,7 +27,15 @@ NAMES = np.array(["ant", "bee", "cat"], dtype=object)[LABELS]
 FEW = np.where(np.arange(300) < 215, NAMES, None)
 
 
-@parametrize_with_checks(ESTIMATORS)
+def impossible(estimator):
+    """As for scikit-learn's own forests: repeated rows draw other random numbers than weighted ones."""
+    names = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
+    return (
+        dict.fromkeys(names, "the members are random") if isinstance(estimator, CommitteeClassifier) else {}
+    )
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=impossible)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

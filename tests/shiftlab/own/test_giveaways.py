@@ -27,7 +27,7 @@ def pets(seed, is_cat=CAT, columns=3):
 
 
 @pytest.fixture
-def roles(tmp_path):
+def schema(tmp_path):
     def find(source, target, name="extra", shuffle=False, **told):
         frames = [pets(0).assign(**{name: source}), pets(1, CAT[SHUFFLED])]
         frames[0] = frames[0].iloc[SHUFFLED] if shuffle else frames[0]
@@ -35,7 +35,7 @@ def roles(tmp_path):
         paths = [tmp_path / "source.csv", tmp_path / "target.csv"]
         for frame, path in zip(frames, paths, strict=True):
             frame.to_csv(path, index=False)
-        return OwnData((paths[0],), (paths[1],), Reading(**told)).roles
+        return OwnData((paths[0],), (paths[1],), Reading(**told)).schema
 
     return find
 
@@ -93,30 +93,30 @@ HONEST = {
 
 
 @pytest.mark.parametrize("name", GIVEAWAYS)
-def test_a_giveaway_is_left_out_unless_it_is_kept(roles, name):
+def test_a_giveaway_is_left_out_unless_it_is_kept(schema, name):
     source, target, reason = GIVEAWAYS[name]
-    found = roles(source, target)
+    found = schema(source, target)
     assert found.inputs == ["x0", "x1", "x2"]
-    assert reason in found.ignored["extra"]
-    assert "extra" in roles(source, target, keep=("Extra",)).inputs
+    assert reason in found.left_out["extra"]
+    assert "extra" in schema(source, target, keep=("Extra",)).inputs
 
 
 @pytest.mark.parametrize("values", [PLACE, TICKETS, RANDOM.integers(1, 3000, ROWS).cumsum(), TIMES])
-def test_shuffling_the_source_does_not_hide_its_export_order(roles, values):
-    assert "order" in roles(values, values, shuffle=True).ignored["extra"]
+def test_shuffling_the_source_does_not_hide_its_export_order(schema, values):
+    assert "order" in schema(values, values, shuffle=True).left_out["extra"]
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_a_strong_honest_column_stays(roles, name):
-    assert roles(*HONEST[name]).ignored == {}
+def test_a_strong_honest_column_stays(schema, name):
+    assert schema(*HONEST[name]).left_out == {}
 
 
-def test_an_id_that_repeats_in_both_files_is_a_category(roles):
+def test_an_id_that_repeats_in_both_files_is_a_category(schema):
     stores = RANDOM.integers(12, size=ROWS)
-    assert roles(stores, stores[SHUFFLED], "store_id").categorical == ["store_id"]
-    assert roles(stores, stores + 12, "patient_id").ignored == {"patient_id": "an identifier"}
-    assert roles(SHUFFLED, SHUFFLED, "store_id").ignored == {"store_id": "an identifier"}
-    assert "store_id" in roles(SHUFFLED, SHUFFLED, "store_id", keep=("store_id",)).inputs
+    assert schema(stores, stores[SHUFFLED], "store_id").of_kind("category") == ["store_id"]
+    assert schema(stores, stores + 12, "patient_id").left_out == {"patient_id": "an identifier"}
+    assert schema(SHUFFLED, SHUFFLED, "store_id").left_out == {"store_id": "an identifier"}
+    assert "store_id" in schema(SHUFFLED, SHUFFLED, "store_id", keep=("store_id",)).inputs
 
 
 def test_one_hot_copies_of_the_label_are_left_out():

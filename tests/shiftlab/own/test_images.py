@@ -13,7 +13,6 @@ from shiftlab.data.formats.folders import read_folder
 from shiftlab.data.images.decoding import open_image
 from shiftlab.data.row_cache import cached_rows
 from shiftlab.data.steps import images
-from shiftlab.datamodules.storage import row_source
 from tests.support import same_weights, weights
 
 PATTERN = (np.arange(64).reshape(8, 8) * 4 + 3).astype(np.uint8)
@@ -111,7 +110,7 @@ def test_changing_one_file_decodes_one_file(custom, folders, tmp_path, monkeypat
 @pytest.mark.parametrize("method", ["atda_plus", "logistic", "gdsda_plus"])
 def test_images_left_on_disk_train_the_same_model(custom, shiftlab, folders, monkeypatch, method):
     custom(*folders, f"method={method}", "evidence=true")
-    monkeypatch.setattr(row_source, "MOST_HELD_BYTES", 0)
+    monkeypatch.setattr("shiftlab.data.rows.MOST_HELD_BYTES", 0)
     custom(*folders, f"method={method}", "evidence=true", command=(mapped := shiftlab.elsewhere("mapped")))
     assert same_weights(weights(shiftlab.folder()), weights(mapped.folder()))
 

@@ -8,10 +8,10 @@ from sklearn.metrics import roc_auc_score
 import shiftlab
 from shiftlab.assessment.familiarity import Familiarity
 from shiftlab.committee.embeddings import fit_embeddings
+from shiftlab.committee.problem import Problem
 from shiftlab.data.formats.label_sheet import Entry, new_classes
 from shiftlab.data.rows import Block, Rows
-from shiftlab.datamodules.splitting.split import TrainingData
-from shiftlab.experiments.training.learner import Task
+from shiftlab.data.target import Target
 from shiftlab.models import inference
 
 PLACES = {"cat": (4, 0, 0), "dog": (0, 4, 0), "fox": (0, 0, 6)}
@@ -61,6 +61,7 @@ def test_a_known_class_that_moved_is_no_new_class(source):
     assert shiftlab.adapt(source, moved).result["assessment"]["unfamiliar"] == 0
 
 
+@pytest.mark.whole_committee
 @pytest.mark.parametrize("purpose", ["teach", "check"])
 def test_five_labels_teach_a_new_class(run, source, target, tmp_path, purpose):
     rows = target.index[target["label"] == "fox"][:5] + 1
@@ -110,8 +111,8 @@ def embedded(seed, classes, shift=0.0, rows=200):
 
 def predicted(source, target, names):
     hidden = Rows(target.inputs, np.full(len(target), -1))
-    verdict = fit_embeddings(source, hidden, Block("embedding", 40, classes=names), Task(list("abcd"), 0))
-    return inference.scores(verdict.network, target.inputs).argmax(1).numpy()
+    problem = Problem(source, hidden, (Block("embedding", 40, classes=names),), Target.of(list("abcd")))
+    return fit_embeddings(problem).model(target.inputs).argmax(1)
 
 
 def test_names_outvote_a_cue_that_only_the_source_has_and_wrong_names_change_nothing():
@@ -139,12 +140,19 @@ def test_absent_classes_get_no_rows_whatever_the_order(shift):
 def test_embeddings_of_a_new_class_are_unfamiliar(names, classes):
     source, target = embedded(0, range(4)), embedded(1, range(classes), 0.1)
     hidden = Rows(target.inputs, np.full(200, -1))
-    found = Familiarity.of(
-        TrainingData(source, hidden, described=(Block("embedding", 40, classes=names),)), None
-    )
+    found = Familiarity.of(source, hidden, (Block("embedding", 40, classes=names),), None)
     assert found.share == pytest.approx(np.mean(target.labels == 4), abs=0.05)
     if classes == 5:
         assert roc_auc_score(target.labels == 4, inference.scores(found.layer, target.inputs)) > 0.98
+
+
+@pytest.mark.parametrize("names", [None, NAMES])
+def test_five_labels_teach_a_new_class_of_embeddings(names):
+    source, target = embedded(0, range(4)), embedded(1, range(5), 0.1)
+    labels = np.where((target.labels == 4) & ((target.labels == 4).cumsum() <= 5), 4, -1)
+    blocks = (Block("embedding", 40, classes=names),)
+    fit = fit_embeddings(Problem(source, Rows(target.inputs, labels), blocks, Target.of(list("abcde"))))
+    assert np.mean(fit.model(target.inputs).argmax(1) == target.labels) > 0.95
 
 
 def test_a_long_name_that_differs_by_a_word_is_a_new_class():

@@ -8,8 +8,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from shiftlab.commands import export, predict
+from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.rows import Block, Rows
-from shiftlab.experiments.specs.instantiate import instantiate
 from shiftlab.experiments.training.scikit_learner import fit_estimator, input_layers
 from shiftlab.models.predictor import NetworkPredictor
 from tests.support import served

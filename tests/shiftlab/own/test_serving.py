@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import shiftlab as package
-from shiftlab.data.guessing import Roles
+from shiftlab.data.guessing import guess_schema
 from shiftlab.data.raw import read_frame
+from shiftlab.data.reading import Reading
 from shiftlab.data.rows import dense
+from shiftlab.data.schema import Column, Schema
 from shiftlab.data.steps.columns import Columns
 from shiftlab.saved_model.onnx_columns import prepared
 from shiftlab.saved_model.onnx_graph import FLOAT, Graph
@@ -34,8 +36,10 @@ def both(step, frame, **fed):
     return dense(step.apply(read_frame(frame, Path("rows")))), served(model, frame, **fed)[0]
 
 
-def fitted(frame, **roles):
-    return Columns.fit([read_frame(frame, Path("rows"))], Roles(**roles))
+def fitted(frame, **kinds):
+    raw = read_frame(frame, Path("rows"))
+    given = Schema({name: Column(kind=kind) for kind, names in kinds.items() for name in names})
+    return Columns.fit([raw], guess_schema(raw.table, None, Reading().following(given)))
 
 
 def test_gaps_codes_and_extreme_values_are_treated_alike():
@@ -43,7 +47,7 @@ def test_gaps_codes_and_extreme_values_are_treated_alike():
     known = pd.DataFrame(
         {"plain": usual, "gaps": [np.nan, *usual[1:]], "far": [4000, *usual[1:]], "same": 3.0}
     )
-    step = fitted(known, numeric=list(known))
+    step = fitted(known, number=list(known))
     assert step.numeric[2]["squeezed"]
     step.numeric[3]["valid"] = [0, 100]
     odd = [
@@ -103,7 +107,7 @@ def test_categories_are_found_in_any_spelling(values):
         for cell in CELLS
         for form in (str, str.upper, str.title, " {} ".format, "{}.".format, "{}x".format)
     ]
-    step = fitted(pd.DataFrame({"kind": values}), categorical=["kind"])
+    step = fitted(pd.DataFrame({"kind": values}), category=["kind"])
     expected, found = both(step, pd.DataFrame({"kind": cells}))
     assert [
         cell for cell, first, second in zip(cells, expected, found, strict=True) if (first != second).any()
@@ -114,13 +118,13 @@ def test_categories_are_found_in_any_spelling(values):
 
 @given(st.lists(st.text("abAß s.-1²0|\\é", max_size=4), min_size=2, max_size=12))
 def test_any_categories_are_found_alike(cells):
-    step = fitted(pd.DataFrame({"kind": cells[::2]}), categorical=["kind"])
+    step = fitted(pd.DataFrame({"kind": cells[::2]}), category=["kind"])
     np.testing.assert_array_equal(*both(step, pd.DataFrame({"kind": cells})))
 
 
 def test_two_thousand_long_categories():
     frame = pd.DataFrame({"town": [f"The Town of {number} on the River" for number in range(2100)]})
-    np.testing.assert_array_equal(*both(fitted(frame, categorical=["town"]), frame))
+    np.testing.assert_array_equal(*both(fitted(frame, category=["town"]), frame))
 
 
 def test_dates_come_as_seconds_and_ticks_as_text():
@@ -130,7 +134,7 @@ def test_dates_come_as_seconds_and_ticks_as_text():
     born = (days + pd.to_timedelta(random.integers(86_400, size=len(days)), "s")).mask(days.index == 3)
     ways = random.choice(["Bus;Tram", "bus", " tram ; Foot", "", "Bus;Tram;Foot", "Foot|Bus"], len(days))
     frame = pd.DataFrame({"born": born, "ways": ways})
-    step = fitted(frame, date=["born"], ticks=["ways"])
+    step = fitted(frame, date=["born"], choices=["ways"])
     frame.loc[0, "ways"] = "Minibus;['Tram']"
     expected, found = both(step, frame, born=(born - pd.Timestamp(0)).dt.total_seconds().to_numpy())
     assert expected.shape[1] == 10

@@ -11,12 +11,15 @@ import pytest
 from scipy.stats import binom
 
 import shiftlab as package
+from shiftlab.assessment.assessing import Candidate, assess
+from shiftlab.assessment.background import Background
 from shiftlab.assessment.intervals import exact_interval
 from shiftlab.assessment.rows_to_label import most_instructive
-from shiftlab.assessment.simple_models import Reference, unadapted_predictions
-from shiftlab.assessment.without_labels import Signs, kind_of_shift
+from shiftlab.assessment.sample import Sample
+from shiftlab.assessment.statements import headline, statements
 from shiftlab.data.rows import Block, Rows
-from shiftlab.datamodules.splitting.split import TrainingData
+from shiftlab.data.steps.matrix import Matrix
+from shiftlab.data.target import Target
 from tests.support import read, same_weights, weights
 
 QUICK = "method.learner.trees=5"
@@ -34,11 +37,12 @@ def frame(rows):
     )
 
 
-def judged(target, predicted=None, source=None):
-    data = TrainingData(source or blobs(0), replace(target, labels=np.full(len(target), -1)))
-    reference, (unadapted,) = Reference.of(data, 2), unadapted_predictions(data, 2, target.inputs)
-    predicted = (target.labels if predicted is None else predicted)[reference.rows]
-    return Signs.of(reference, predicted, unadapted[reference.rows]), kind_of_shift(reference, predicted)
+def judged(target, scores, kind="numbers"):
+    """A calibrated model that gives these scores for the second class."""
+    hidden, label = replace(target, labels=np.full(len(target), -1)), Target.of(["no", "yes"])
+    step = Matrix(3, mean=[0.0] * 3, scale=[1.0] * 3) if kind == "numbers" else Matrix(3)
+    background = Background(blobs(0), hidden, step, (Block(kind, 3),), label, np.ones(len(target), bool))
+    return assess(Candidate(np.outer(scores, [0, 1]), label, is_calibrated=True), background)
 
 
 @pytest.mark.parametrize(
@@ -47,27 +51,37 @@ def judged(target, predicted=None, source=None):
 )
 def test_a_good_model_raises_no_alarm_whatever_changed(target, shift):
     rows = blobs(1, **target)
-    best = (rows.inputs[:, 0] > 2 + target.get("shift", 0)).astype(int)
-    signs, found = judged(rows, best)
-    assert (found, signs.beyond_knowing) == (shift, False)
-    assert signs.estimate().low <= np.mean(best == rows.labels) <= signs.estimate().high
+    best = 4 * (rows.inputs[:, 0] - 2 - target.get("shift", 0))
+    found = judged(rows, best + np.log(max(rows.labels.mean(), 0.001) / (1 - rows.labels.mean())))
+    assert (found.shift, found.beyond_knowing) == (shift, False)
+    assert found.estimate.low <= np.mean(found.by_row.found.classes == rows.labels) <= found.estimate.high
 
 
-def test_the_range_widens_with_the_shift():
-    near, far = (judged(blobs(1, shift=shift))[0] for shift in (0, 9))
-    assert np.ptp(far.estimate()) > 2 * np.ptp(near.estimate())
+def test_the_range_widens_as_the_model_grows_less_sure_than_on_the_source():
+    rows = blobs(1, shift=1)
+    sure, unsure = (judged(rows, factor * (rows.inputs[:, 0] - 3)).estimate for factor in (4, 0.5))
+    assert np.ptp(unsure) > 2 * np.ptp(sure)
 
 
-def test_embeddings_that_crowd_into_one_class_are_beyond_knowing():
-    source, target = blobs(0, gap=2), blobs(1, gap=2)
+def test_embeddings_that_crowd_into_one_class_are_beyond_knowing_and_the_other_is_named():
+    target = blobs(1)
     target.inputs[:, 1] += 9
-    hidden = replace(target, labels=np.full(len(target), -1))
-    reference = Reference.of(TrainingData(source, hidden, described=(Block("embedding", 3),)), 2)
     right, crowded = (
-        Signs.of(reference, each, each) for each in (target.labels[reference.rows], 0 * reference.rows)
+        judged(target, each, "embedding") for each in (4 * target.inputs[:, 0] - 8, np.full(400, -3))
     )
     assert (right.beyond_knowing, crowded.beyond_knowing) == (False, True)
-    assert crowded.estimate().accuracy == pytest.approx(0.5, abs=0.05)
+    assert crowded.estimate.low < 0.5
+    assert (right.never_predicted, crowded.never_predicted) == ([], ["yes"])
+    assert statements(crowded)["Never predicted"].startswith("'yes'.")
+
+
+def test_where_adapting_changed_half_of_the_predictions_the_range_shows_it_and_labels_come_first():
+    target = blobs(1)
+    target.inputs[:, 1] += 9
+    swapped = np.where(target.inputs[:, 2] > 0, 1, -1) * (4 * target.inputs[:, 0] - 8)
+    found = judged(target, swapped, "embedding")
+    assert found.estimate.low < np.mean((swapped > 0) == target.labels) < 0.9 < found.estimate.high
+    assert headline(found).startswith("Label some rows first")
 
 
 def test_the_interval_holds_the_truth_nine_times_in_ten():
@@ -80,8 +94,8 @@ def test_the_interval_holds_the_truth_nine_times_in_ten():
 
 def test_a_small_group_of_rows_gets_a_teacher():
     rows = blobs(1, share=0.02, gap=30)
-    reference = Reference.of(TrainingData(blobs(0), replace(rows, labels=np.full(400, -1))), 2)
-    assert set(rows.labels[most_instructive(reference, np.arange(400), 4)]) == {0, 1}
+    sample = Sample.of(blobs(0), rows, "table", np.arange(400))
+    assert set(rows.labels[most_instructive(sample, np.arange(400), 4)]) == {0, 1}
 
 
 def test_an_overconfident_model_is_calibrated_and_keeps_its_predictions():
@@ -109,9 +123,9 @@ def test_labels_prove_harm_and_training_labels_correct_the_guess():
     with pytest.warns(UserWarning, match="the unadapted model is .* points better"):
         assert "harm" in package.adapt(source, target, shares=[99, 1]).result["headline"]
     swapped = target["label"].map({"yes": "no", "no": "yes"}).where(target.index < 40)
-    found = package.adapt(source, target.assign(label=swapped), settings={"method": "logistic"}).result
+    found = package.adapt(source, target.assign(label=swapped)).result
     assert found["assessment"]["basis"] == "training labels"
-    assert found["estimate"]["high"] < 0.5
+    assert found["assessment"]["gain"]["low"] > 0.5
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ import shlex
 import pytest
 from PIL import Image
 
+from shiftlab.conf.values import key_of
 from shiftlab.experiments.config.composer import Composer
 from shiftlab.experiments.config.layers import compose_cell
 from shiftlab.experiments.config.review import unsuitable
 from shiftlab.experiments.report.atda_figures import atda_figures
 from shiftlab.experiments.report.papers import PAPERS, paper_grids
 from shiftlab.experiments.report.runs import find_runs
-from shiftlab.experiments.specs.values import key_of
 from tests.support import read, write_digits
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from shiftlab.data.limits import require_choice, require_positive
+from shiftlab.data.errors import require_choice, require_positive
 from shiftlab.models.libraries import broken_library
 
 TRUTH_WORDS = ("yes", "no", "on", "off", "y", "n")

@@ -9,10 +9,8 @@ from typing import Any
 
 import yaml
 
-from shiftlab import conf
-
 Config = dict[str, Any]
-CONF = Path(conf.__file__).parent
+CONF = Path(__file__).parent
 TORCH_CLASS = r"torch\.(nn|optim)\.[A-Z]\w*"
 
 
