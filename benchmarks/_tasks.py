@@ -17,6 +17,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import shiftlab
 from shiftlab.adapting.outcome import Outcome
 from shiftlab.adapting.plan import plan_run
+from shiftlab.committee.problem import Problem
+from shiftlab.data.target import Target
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.experiments.specs.run import RunSpec
 
@@ -49,6 +51,13 @@ def read_task(source: Path, target: Path, test: Path | str = "target") -> tuple[
     paths = {"source": str(source.absolute()), "target": str(target.absolute()), "test": str(test)}
     plan = plan_run({"scenario": paths | {"label": label_of(source)}}, (), {})
     return plan.scenario.split(RunSpec.parse(plan.config).store, 0, True), plan.scenario.class_names
+
+
+def problem_of(task: Path) -> tuple[Problem, np.ndarray]:
+    """What `adapt` gives its committee, and the target's true classes. A row without one has -1."""
+    split, names = read_task(*files(task))
+    data = split.training
+    return Problem(data.source, data.target, data.blocks, Target.of(names)), split.truth.target_labels
 
 
 def plain_average(source: pd.DataFrame, seed: int) -> Pipeline:

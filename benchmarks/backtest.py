@@ -28,7 +28,6 @@ def measure(task: dict) -> dict[str, dict[str, float]]:
     found[name]["error of its mean accuracy"] = abs(
         np.mean([each["accuracy"] for each in outcome.result["backtest"]]) - accuracy
     )
-    found[name]["adapted share"] = outcome.result["assessment"]["backtest"]["adapted_share"]
     return found
 
 

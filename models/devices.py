@@ -100,7 +100,7 @@ def require_usable(device: str) -> None:
     if not device.startswith("cuda"):
         return
     cards = cuda_cards()
-    names = ["cpu", *["cuda"] * bool(cards.usable), *(f"cuda:{index}" for index in cards.usable)]
+    names = ["cpu", "cuda", *(f"cuda:{index}" for index in cards.usable)] if cards.usable else ["cpu"]
     if device not in names:
         reason = f" (a GPU goes unused, because {cards.unused})" if cards.unused else ""
         raise ValueError(f"Unknown device '{device}'; choose from {', '.join(names)}{reason}")

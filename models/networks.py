@@ -64,6 +64,7 @@ def encoder(
     normalize_convolutions_last: bool = False,
     convolution_dropout: float = 0.0,
     start: Start | None = None,
+    fast_layers: bool = False,
 ) -> nn.Sequential:
     """Input scaling, then convolutions with pooling, then fully connected layers.
 
@@ -72,6 +73,8 @@ def encoder(
     layer's batch normalisation follows its activation, and with `normalize_convolutions_last` a
     convolution's does. A pretrained `backbone` takes the place of the scaling and the convolutions.
     With `last_blocks`, it is only so many last blocks of a ResNet, and the inputs come from the others.
+    `fast_layers` speeds convolutional networks up on the CPU. It draws other random numbers and orders the
+    features in another way, so a stored run must keep the value that it began with.
 
     Example:
         >>> encoder([28, 28, 1], convolutions=[8], units=[16])(torch.zeros(2, 28, 28, 1)).shape
@@ -133,7 +136,7 @@ def encoder(
     if unit_length:
         layers.append(UnitLength())
     layers += _dense(channels * math.prod(sides), *dense_settings)
-    if convolutions:
+    if fast_layers and convolutions:
         layers = list(map(_faster, layers))
     return nn.Sequential(*layers).apply(start or _leave)
 

@@ -19,7 +19,7 @@ from unittest import mock
 import numpy as np
 import safetensors.torch
 import torch
-from lightning import LightningDataModule
+from lightning import LightningDataModule, Trainer
 from PIL import Image
 
 from shiftlab.commands import report as report_command
@@ -123,6 +123,18 @@ def spec(method):
 
 def kinds(method):
     return spec(method).kinds
+
+
+def is_neural(method):
+    """Whether it is a LightningModule."""
+    return "learner" not in spec(method).node
+
+
+def stock_trainer(run, **options):
+    """With no flag that changes the training but `max_epochs`. Only a callback makes it write files."""
+    quiet = {"enable_progress_bar": False, "enable_model_summary": False, "accelerator": DEVICE}
+    quiet |= {"logger": False, "enable_checkpointing": "callbacks" in options}
+    return Trainer(**{"max_epochs": run.epochs} | quiet | options)
 
 
 def read(path):

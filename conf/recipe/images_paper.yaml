@@ -10,6 +10,7 @@ start: # of the weights; null: as PyTorch starts them
   scales: 0.1
   epsilon: 0.001
 encoder:
+  fast_layers: true
   convolutions: [32, 48]
   normalized_convolutions: last
   normalize_convolutions_last: true

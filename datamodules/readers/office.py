@@ -79,7 +79,8 @@ class Office31(Domain):
 
     def train(self, store: Store) -> Rows:
         key = [store.checksum(self.files[0]), *self.settings.values(), FRAMING]
-        key += ["bfloat16"] * getattr(self.backbone, "is_narrow", False)
+        if getattr(self.backbone, "is_narrow", False):
+            key.append("bfloat16")
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
 
     def checksums(self, store: Store) -> dict[str, str]:

@@ -150,7 +150,8 @@ class Backbone:
         with ProgressBar(f"Reading {count:,} images", count) as progress:
             while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
                 # Batches of one size round alike, so that an image's features do not depend on its company.
-                pixels = np.stack(batch + batch[:1] * (BATCH_ROWS - len(batch)) * (self.size is not None))
+                filling = 0 if self.size is None else BATCH_ROWS - len(batch)
+                pixels = np.stack(batch + batch[:1] * filling)
                 with self._reading(device):
                     features = network(torch.as_tensor(pixels, device=device))[: len(batch)]
                 progress.reach(done := done + len(batch))

@@ -143,11 +143,10 @@ def _guess(
     else:
         accuracy = _support(background, found.likeliest[rows])
     # In a table, a large change is more often a large gain than a mistake.
-    is_guess = shift == "inputs" and background.kind != "table"
-    changed = float(np.mean(found.likeliest != unadapted)) if is_guess else 0.0
-    guess = estimate.with_source(accuracy, source_accuracy, len(background.source), changed)
-    collapsed = len(np.unique(found.likeliest)) == 1 and len(found.likeliest) >= FEWEST_ROWS
-    return guess, is_guess and (changed >= estimate.GUESSED or collapsed or background.kind == "pixels")
+    may_guess = shift == "inputs" and background.kind != "table" and len(unadapted) >= FEWEST_ROWS
+    guessed = estimate.guessed_share(found.likeliest, unadapted) if may_guess else 0.0
+    guess = estimate.with_source(accuracy, source_accuracy, len(background.source), guessed)
+    return guess, guessed > 0 or (may_guess and background.kind == "pixels")
 
 
 def _support(background: Background, predicted: np.ndarray) -> float:

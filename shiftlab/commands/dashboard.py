@@ -63,7 +63,9 @@ def _contents(options: argparse.Namespace) -> tuple["Sections", str | None]:
     logged = [Logged.by_run(run.folder, run.record if run.state == "finished" else None) for run in runs]
     if runs:
         return arrange(logged), to_markdown(build_tables(runs, "target_test_accuracy", None))
-    where = f"the project {options.project}" + f" and the group {options.group}" * bool(options.group)
+    where = f"the project {options.project}"
+    if options.group:
+        where += f" and the group {options.group}"
     if options.runs:
         raise ValueError(f"No run in {folder} logged to {where}; check --project and --group")
     print(
@@ -92,5 +94,6 @@ def _mirrored(folder: Path, options: argparse.Namespace) -> list["Run"]:
         with suppress(OSError, ValueError):  # a run that never began has no config
             mirror = WandbSpec.parse(read_config(run.folder)["wandb"])
             is_wanted = mirror.project == options.project and options.group in (None, mirror.group)
-            found += [run] * (is_wanted and mirror.mode != "disabled")
+            if is_wanted and mirror.mode != "disabled":
+                found.append(run)
     return found

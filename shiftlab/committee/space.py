@@ -17,6 +17,8 @@ from shiftlab.models.graph import nearest, neighbor_graph, propagated
 WIDTH, NEIGHBORS, REACH = 192, 7, 0.6
 KEPT_SHARES = (0.42, 0.66, 0.9)
 """Of each class's rows, in the rounds of self-training."""
+NEAR, FAR = 0.4, 0.85
+"""Between these distances of the domains' means, the first guess turns from a change of shares to a shift."""
 PROBE_COST, SHARPNESS = 10.0, 10.0
 FEWEST_ROWS_A_CLASS = 3
 
@@ -53,9 +55,19 @@ class Space:
         """The target's rows around the source's mean."""
         return self.target - self.target.mean(0) + self.source.mean(0)
 
+    @property
+    def shift(self) -> float:
+        """From 0 to 1, by the distance between the domains' means that no change of shares could explain."""
+        labels = self.problem.source.labels
+        means = np.stack([self.source[labels == each].mean(0) for each in np.unique(labels)])
+        between, moved = (means[1:] - means[0]).T, self.target.mean(0) - self.source.mean(0)
+        unexplained = moved - between @ np.linalg.lstsq(between, moved)[0]
+        return float(np.interp(np.linalg.norm(unexplained), (NEAR, FAR), (0, 1)))
+
     def first_guess(self) -> np.ndarray:
-        """Centring undoes a shift, but takes other class shares for one too. So it counts half."""
-        return softmax((self.probe.model(self.target) + self.probe.model(self.moved)) / 2 + self.named)
+        """Centring undoes a shift, but takes other class shares for one too. So it counts only that far."""
+        as_given, moved = self.probe.model(self.target), self.probe.model(self.moved)
+        return softmax(as_given + self.shift * (moved - as_given) + self.named)
 
     def vote(self, granted: np.ndarray) -> np.ndarray:
         """Each target row's probabilities. The `granted` labels stay as they are."""

@@ -113,7 +113,7 @@ def _unfilled(column: Values, labels: np.ndarray, is_alone: bool, target_rows: i
     from scipy.special import bdtr  # prediction imports this module, and need not wait for it
 
     source, target = column.source, column.target
-    blanks = [np.isnan(source), *[source == 0] * (column.kind == "numbers")]
+    blanks = [np.isnan(source), source == 0] if column.kind == "numbers" else [np.isnan(source)]
     if not is_alone and any(_go_together(each.astype(float), labels) for each in blanks if each.any()):
         return AFTERWARDS
     placeholder = np.nan if target is None else _commonest(target)

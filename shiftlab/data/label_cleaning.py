@@ -39,9 +39,9 @@ def cleaned(raw: Raw, column: int | None, reading: Reading, classes: Sequence[st
     marks = [name for name in counts if folded(name) in map(folded, reading.no_label)]
     if not reading.exact_labels and raw.images is None:
         for index, name in enumerate(counts):
-            if name not in marks and _is_mark(name, counts, classes):
-                rows = codes == index
-                marks += [name] * (classes is not None or _means_no_label(raw, column, name, rows))
+            may_be_mark = name not in marks and _is_mark(name, counts, classes)
+            if may_be_mark and (classes is not None or _means_no_label(raw, column, name, codes == index)):
+                marks.append(name)
     named = {name: count for name, count in counts.items() if name and name not in marks}
     usual = (
         dict(zip(named, named, strict=True))

@@ -93,7 +93,7 @@ def staying_outside(model: SavedModel) -> list[str]:
         found += [f"preparing {step.describe()} into `inputs`, as the file's metadata says"]
     if model.teachers:
         found += [f"running {listed(model.teachers)}, whose probabilities are an input"]
-    unfamiliar = ", and the column unfamiliar" * (model.familiarity is not None)
+    unfamiliar = "" if model.familiarity is None else ", and the column unfamiliar"
     return [*found, f"the checks of the inputs{unfamiliar}"]
 
 
@@ -125,7 +125,9 @@ def _holds_backbone(model: SavedModel) -> bool:
 
 
 def _network(layers: list[torch.nn.Module], shape: list[int], output: str) -> Any:
-    network = torch.nn.Sequential(*layers, *[torch.nn.Softmax(1)] * (output == "probabilities")).eval()
+    if output == "probabilities":
+        layers = [*layers, torch.nn.Softmax(1)]
+    network = torch.nn.Sequential(*layers).eval()
     example = torch.zeros(2, *shape, dtype=torch.uint8 if len(shape) == 3 else torch.float32)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -161,7 +163,9 @@ def _add_inputs(graph: "Graph", model: SavedModel, shape: list[int], output: str
         parts.append(graph.input("inputs", TensorProto.FLOAT, "prepared as the metadata says", [width]))
     for number, name in enumerate(model.teachers, 1):
         meaning = f"the probabilities of {name}, in the order of class_names"
-        given = graph.input("current" + f"_{number}" * (number > 1), TensorProto.DOUBLE, meaning, [count])
+        given = graph.input(
+            f"current_{number}" if number > 1 else "current", TensorProto.DOUBLE, meaning, [count]
+        )
         parts.append(graph.floats(graph("Log", graph("Max", given, SMALLEST_PROBABILITY))))
     graph("Concat", *parts, axis=1, output=output)
 

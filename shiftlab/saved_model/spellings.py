@@ -33,10 +33,10 @@ def category_patterns(values: Sequence[str]) -> tuple[dict[int, str], dict[int, 
     exact = {at: _cell(value, False) for at, value in enumerate(values) if near[loose(value, answers)] != at}
     forms = {at: [word for word in answers if answers[word] == key] or [key] for key, at in near.items()}
     spelt = {at: [_cell(each, True) for each in own] for at, own in forms.items()}
-    # A final dot may be a part of another character, as in an ellipsis.
-    return exact, {
-        at: _either(own + [_cell(values[at], False)] * values[at].endswith(".")) for at, own in spelt.items()
-    }
+    for at, own in spelt.items():
+        if values[at].endswith("."):  # the dot may be a part of another character, as in an ellipsis
+            own.append(_cell(values[at], False))
+    return exact, {at: _either(own) for at, own in spelt.items()}
 
 
 def one_of(patterns: Iterable[str]) -> str:
@@ -50,7 +50,7 @@ def tick_pattern(choice: str, separators: str) -> str:
 
 def _cell(key: str, is_loose: bool) -> str:
     if not key:
-        return _either([*map(_escaped, GAP_WORDS), *[r"\."] * is_loose])
+        return _either(map(_escaped, [*GAP_WORDS, "."] if is_loose else GAP_WORDS))
     spelt = _spelt(key, is_loose)
     ending = "" if not is_loose else r"\." if key in GAP_WORDS else r"\.?"
     is_whole = re.fullmatch(r"-?(?:0|[1-9][0-9]*)", key)

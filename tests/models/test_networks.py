@@ -112,6 +112,7 @@ def test_grey_images_stay_channels_last(standard_images):
         convolutions=[8],
         standard_images=standard_images,
         input_dropout=0.2,
+        fast_layers=True,
     )
     encoder, _ = networks.build_encoder(factory, (16, 16, 1))
     maps = encoder[:-1](torch.zeros(2, 16, 16, 1, dtype=torch.uint8))

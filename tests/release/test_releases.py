@@ -10,7 +10,7 @@ import timm
 
 import shiftlab as package
 from shiftlab.assessment.record import Assessment
-from shiftlab.assessment.statements import as_lines, statements
+from shiftlab.assessment.statements import statements
 from shiftlab.commands import predict
 from shiftlab.commands.report import main as report
 from shiftlab.models.pretrained.backbones import load_backbone
@@ -154,7 +154,8 @@ def test_an_adapted_folder_opens_and_predicts_as_it_did(name, tmp_path):
     outcome, stored = package.Outcome(LATER / name), read(LATER / name / "result.json")
     assert (repr(outcome).splitlines(), outcome.estimate) == (stored["summary"], stored["estimate"])
     assert len(outcome.to_label) == len(outcome.predictions) == stored["rows"]["target"]
-    assert as_lines(statements(Assessment.from_result(outcome.result)))[0] in stored["summary"]
+    said = statements(Assessment.from_result(outcome.result))
+    assert f"Predicted: {said['Predicted']}" in stored["summary"]
     predict.main([str(LATER / name), ADAPTED[name], "--out", str(tmp_path / "out.csv")])
     assert_same_predictions(tmp_path / "out.csv", LATER / name / "predictions.csv", 1e-5)
 

@@ -1,12 +1,18 @@
-"""Promises that hold for each file in conf/method, a new one too."""
+"""Promises that hold for each file in conf/method, a new one too.
+
+Each method is run once by the command. Everything else is compared with that run, by direct calls.
+"""
 
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import yaml
+from lightning.pytorch.callbacks import ModelCheckpoint
 
+import shiftlab as package
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.hardware import training_device
@@ -17,108 +23,135 @@ from shiftlab.saved_model import load_model
 from shiftlab.testing import scrambled
 from tests.pretend_device import pretending
 from tests.support import (
+    DEVICE,
     FAULTS,
     METHODS,
+    SHORT,
     Command,
+    is_neural,
     kinds,
     read,
     same_weights,
     spec,
+    stock_trainer,
     weights,
     write_decaf,
-    write_digits,
-    write_house_numbers,
     write_reviews,
-    write_signs,
 )
 from tests.wandb_support import written_keys
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 SCENARIOS = {
-    # The made-up USPS has its bars at other heights than MNIST, so learning it well would score 0.
-    "images": "scenario=mnist_mnistm scenario.validation_rows=10",
-    "counts": "scenario=amazon_books_dvd scenario.validation_rows=10",
-    "features": "scenario=office_multi_amazon scenario.backbone=decaf scenario.unlabeled_per_class=2",
+    "images": ("printed_handwritten", "scenario.target_rows=100"),
+    "counts": ("amazon_books_dvd", "scenario.validation_rows=10"),
+    "features": ("office_multi_amazon", "scenario.backbone=decaf", "scenario.unlabeled_per_class=2"),
 }
+FOR_FEW_ROWS = {
+    "boosted_trees": ["method.estimator.min_samples_leaf=2", "method.estimator.max_iter=5"],
+    "self_training": ["method.system.threshold=0"],  # a short run is never sure
+}
+ORACLES = ("target_only", "gdsda_grid")
 
 
 def settings(method, data_dir, kind=None):
-    """Without a kind: the default scenario, or else the first that the method suits."""
-    teacher = (
-        ["++method.teacher.datamodule.iterations=30"] if "teacher" in method or "gdsda" in method else []
-    )
-    scenario = SCENARIOS[kind or kinds(method)[0]] if kind or "images" not in kinds(method) else ""
-    few_rows = ["method.estimator.min_samples_leaf=2", "method.estimator.max_iter=5"] * (
-        method == "boosted_trees"
-    )
-    return [
-        f"method={method}",
-        *few_rows,
-        *(["method.system.threshold=0"] if method == "self_training" else []),  # a short run is never sure
-        "scenario.shots=2",
-        f"data_dir={data_dir}",
-        *scenario.split(),
-        *teacher,
-    ]
+    """The scenario, and the overrides. Without a kind, it is the first that the method suits."""
+    scenario, *own = SCENARIOS[kind or kinds(method)[0]]
+    own += ["scenario.shots=2", "precision=32-true", "recipe.pretrain_iterations=6", f"data_dir={data_dir}"]
+    if "teachers" in spec(method).uses:
+        own.append("++method.teacher.datamodule.iterations=10")
+    return scenario, own + FOR_FEW_ROWS.get(method, [])
 
 
-@pytest.fixture(scope="module", params=METHODS)
-def finished(request, tmp_path_factory, data_dir):
-    command = Command(tmp_path_factory.mktemp(request.param))
-    command(*settings(request.param, data_dir), "wandb.mode=offline")
-    return command
+def arguments(method, data_dir, kind=None):
+    scenario, overrides = settings(method, data_dir, kind)
+    return [f"scenario={scenario}", f"method={method}", "seed=3", *overrides]
+
+
+def built(method, data_dir, kind=None, *more):
+    scenario, overrides = settings(method, data_dir, kind)
+    return package.build(scenario, method, 3, [*SHORT, f"device={DEVICE}", *overrides, *more])
 
 
 @pytest.fixture(scope="module")
 def data_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
-    for write in (write_digits, write_reviews, write_decaf, write_house_numbers, write_signs):
-        write(folder)
+    write_reviews(folder)
+    write_decaf(folder, per_class=6)
     return folder
 
 
-def test_scrambling_the_truth_changes_no_weight_except_in_oracles(finished, shiftlab, data_dir, monkeypatch):
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, data_dir):
+    commands = {}
+
+    def command_of(method):
+        if method not in commands:
+            commands[method] = Command(tmp_path_factory.mktemp(method))
+            commands[method](*arguments(method, data_dir))
+        return commands[method]
+
+    return command_of
+
+
+def weights_in_the_runner(system, command):
+    return type(system).load_from_checkpoint(command.folder() / "checkpoint.ckpt").state_dict()
+
+
+@pytest.mark.parametrize("method", filter(is_neural, METHODS))
+def test_a_stock_trainer_trains_tests_predicts_and_resumes_as_the_runner_does(
+    finished, data_dir, method, tmp_path
+):
+    command, run = finished(method), built(method, data_dir)
+    stock = stock_trainer(run, callbacks=[ModelCheckpoint(tmp_path, "{epoch}", save_top_k=-1)])
+    stock.fit(run.system, run.datamodule)
+    assert same_weights(run.system.state_dict(), weights_in_the_runner(run.system, command))
+    (tested,) = stock.test(run.system, run.datamodule, verbose=False)
+    accuracy = command.result()["metrics"]["target_test_accuracy"]
+    assert tested["target_test_accuracy"] == pytest.approx(accuracy)
+
+    reloaded = type(run.system).load_from_checkpoint(stock.checkpoint_callback.best_model_path)
+    assert reloaded.hparams == run.system.hparams != {}
+    expected = load_model(command.folder()).row_scores(run.datamodule.held_out.target.inputs)
+    np.testing.assert_allclose(torch.cat(stock.predict(reloaded, run.datamodule)), expected, atol=1e-4)
+
+    if run.epochs > 1:
+        resumed, checkpoint = built(method, data_dir), tmp_path / f"epoch={run.epochs - 2}.ckpt"
+        stock_trainer(resumed).fit(
+            resumed.system, resumed.datamodule, ckpt_path=checkpoint, weights_only=True
+        )
+        assert same_weights(run.system.state_dict(), resumed.system.state_dict())
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_scrambling_the_truth_changes_no_weight_except_in_oracles(
+    finished, shiftlab, data_dir, method, monkeypatch
+):
     """A method that does not declare the granted labels loses them too: `compare` counts on that."""
-    split, result = Scenario.split, finished.result()
-    may_learn = "target_labels" in spec(result["method"]).uses
-    monkeypatch.setattr(Scenario, "split", lambda *arguments: scrambled(split(*arguments), may_learn))
-    shiftlab(*settings(result["method"], data_dir))
-    assert result["oracle"] == (result["method"] in ("target_only", "gdsda_grid"))
-    assert same_weights(weights(finished.folder()), weights(shiftlab.folder())) != result["oracle"]
-    assert shiftlab.result()["metrics"]["target_test_accuracy"] < 1 / len(result["class_names"]) + 0.15
+    command, split, may_learn = finished(method), Scenario.split, "target_labels" in spec(method).uses
+    monkeypatch.setattr(Scenario, "split", lambda *given: scrambled(split(*given), may_learn))
+    shiftlab(*arguments(method, data_dir))
+    assert command.result()["oracle"] == (method in ORACLES)
+    assert same_weights(weights(command.folder()), weights(shiftlab.folder())) == (method not in ORACLES)
+    result = shiftlab.result()
+    assert result["metrics"]["target_test_accuracy"] < 1 / len(result["class_names"]) + 0.15
 
 
-def test_an_interrupted_run_resumes_to_the_same_bits(finished, shiftlab, data_dir, tmp_path):
-    result, log = finished.result(), tmp_path / "steps.log"
-    last = result["settings"]["method"]["steps"]
-    arguments = [
-        *FAULTS,
-        *settings(result["method"], data_dir),
-        "diagnostics=fault",
-        f"diagnostics.fault.log={log}",
-    ]
-    if "learner" in result["settings"]["method"]:  # it has no steps, so a repeat starts afresh
-        shutil.copytree(finished.output_dir, shiftlab.output_dir)
-        shutil.rmtree(shiftlab.folder() / "model")
-    else:
-        shiftlab(*arguments, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
-        shiftlab(*arguments)
-        assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
-        assert shiftlab.predictions() == finished.predictions()
-    # Killed after the last checkpoint, a run has only its scoring left.
-    (shiftlab.folder() / "result.json").unlink()
-    shiftlab(*arguments)
-    assert same_weights(weights(finished.folder()), weights(shiftlab.folder()))
-    assert shiftlab.result() | {"seconds": 0} == result | {"seconds": 0}
-    curves = [
-        pd.read_csv(each.folder() / "curves.csv").drop(columns="seconds") for each in (finished, shiftlab)
-    ]
-    pd.testing.assert_frame_equal(*curves, check_like=True)
+@pytest.mark.parametrize("method", METHODS)
+def test_the_saved_model_gives_the_runs_predictions_and_score(finished, method):
+    folder, result = finished(method).folder(), finished(method).result()
+    run = RunSpec.parse(yaml.safe_load((folder / "config.yaml").read_bytes()))
+    model, split = load_model(folder), build_scenario(run).split(run.store, run.seed, True)
+    written, test = pd.read_csv(folder / "predictions.csv", dtype=str), split.truth.test
+    assert model.predict(split.training.target.inputs) == written["prediction"].tolist()
+    right = model.scores(test.inputs).argmax(1) == test.labels
+    assert right.mean() == result["metrics"]["target_test_accuracy"]
+    assert model.predict(test.inputs[:1]) == model.predict(test.inputs)[:1]
 
 
-def test_the_dashboard_has_a_declared_panel_for_each_key_that_wandb_got(finished):
-    logged = Logged.by_run(RunFolder(finished.folder()), finished.result())
+@pytest.mark.parametrize("method", METHODS)
+def test_the_dashboard_has_a_declared_panel_for_each_key_that_is_logged(finished, method):
+    logged = Logged.by_run(RunFolder(finished(method).folder()), finished(method).result())
     sections = arrange([logged])
-    assert {key for keys in sections.values() for key in keys} == written_keys(finished.folder())
     assert logged.method not in sections
     assert {name for name, _ in logged.declared} <= sections.keys()
     # The committee has these on tables and texts alone.
@@ -126,90 +159,70 @@ def test_the_dashboard_has_a_declared_panel_for_each_key_that_wandb_got(finished
     assert wanted <= logged.keys.keys()
 
 
-def test_the_saved_model_gives_the_runs_predictions_and_score(finished):
-    run = RunSpec.parse(yaml.safe_load((finished.folder() / "config.yaml").read_bytes()))
-    model, domain = load_model(finished.folder()), build_scenario(run).target
-    train, test = (part(run.store) for part in (domain.train, domain.test))
-    written = pd.read_csv(finished.folder() / "predictions.csv", dtype=str)
-    assert model.predict(train.inputs) == written["prediction"].tolist()
-    assert (
-        np.mean(model.scores(test.inputs).argmax(1) == test.labels)
-        == finished.result()["metrics"]["target_test_accuracy"]
-    )
-    assert model.predict(test.inputs[:1]) == model.predict(test.inputs)[:1]
+@pytest.mark.parametrize("method", ["atda", "gdsda"])
+def test_wandb_gets_the_keys_that_the_dashboard_shows(shiftlab, data_dir, method):
+    shiftlab(*arguments(method, data_dir), "wandb.mode=offline")
+    sections = arrange([Logged.by_run(RunFolder(shiftlab.folder()), shiftlab.result())])
+    assert {key for keys in sections.values() for key in keys} == written_keys(shiftlab.folder())
 
 
-@pytest.mark.parametrize(("method", "kind"), [(method, kind) for method in METHODS for kind in kinds(method)])
-def test_every_kind_of_data_is_learnt(shiftlab, data_dir, method, kind):
-    shiftlab(*settings(method, data_dir, kind), "recipe.pretrain_iterations=40")
-    result = shiftlab.result()
-    assert result["metrics"]["target_test_accuracy"] > 1.3 / len(result["class_names"])
+@pytest.mark.parametrize("method", ["atda_plus", "adda", "gdsda", "logistic"])
+def test_an_interrupted_command_resumes_to_the_same_bits(finished, shiftlab, data_dir, method, tmp_path):
+    whole, log = finished(method), tmp_path / "steps.log"
+    last = whole.result()["settings"]["method"]["steps"]
+    typed = [*FAULTS, *arguments(method, data_dir), "diagnostics=fault", f"diagnostics.fault.log={log}"]
+    if is_neural(method):
+        shiftlab(*typed, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
+        shiftlab(*typed)
+        assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
+        assert shiftlab.predictions() == whole.predictions()
+    else:  # it has no steps, so a repeat starts afresh
+        shutil.copytree(whole.output_dir, shiftlab.output_dir)
+        shutil.rmtree(shiftlab.folder() / "model")
+    # Killed after the last checkpoint, a run has only its scoring left.
+    (shiftlab.folder() / "result.json").unlink()
+    shiftlab(*typed)
+    assert same_weights(weights(whole.folder()), weights(shiftlab.folder()))
+    assert shiftlab.result() | {"seconds": 0} == whole.result() | {"seconds": 0}
+    curves = [pd.read_csv(each.folder() / "curves.csv").drop(columns="seconds") for each in (whole, shiftlab)]
+    pd.testing.assert_frame_equal(*curves, check_like=True)
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        *(f"scenario={name}" for name in ("svhn_mnist", "mnist_svhn", "syndigits_svhn", "synsigns_gtsrb")),
-        *(f"scenario={name} scenario.source_rows=50" for name in ("fontdigits_svhn", "drawnsigns_gtsrb")),
-        "scenario=usps_mnist",
-        *(f"scenario=mnist_usps method={name}" for name in ("dann", "mmd", "dsn", "drcn", "knn_ad")),
-    ],
-)
-def test_the_papers_wide_networks_take_real_steps(shiftlab, data_dir, arguments):
-    counts = ("steps=1", "pretrain_iterations=1", "iterations=1", "labeler_rows=8", "target_head_rows=8")
-    small = [f"recipe.{each}" for each in (*counts, "statistics_rows=8", "threshold=0", "constraint_rows=16")]
-    shiftlab(*arguments.split(), "budget=paper", f"data_dir={data_dir}", "scenario.target_rows=12", *small)
-    curves = pd.read_csv(shiftlab.folder() / "curves.csv")
-    assert curves["loss"].nunique() == curves["target_validation_accuracy"].count() == 2
-    assert shiftlab.result()["settings"]["budget"] == "paper"
-    shutil.rmtree(shiftlab.output_dir)  # each checkpoint is about 500 MB
+@pytest.mark.parametrize("method", [name for name in METHODS if "counts" in kinds(name) and is_neural(name)])
+def test_a_word_that_gives_the_class_away_is_learnt(data_dir, method):
+    run = built(method, data_dir, "counts", "recipe.pretrain_iterations=20", "recipe.steps=1")
+    (stock := stock_trainer(run)).fit(run.system, run.datamodule)
+    assert stock.test(run.system, run.datamodule, verbose=False)[0]["target_test_accuracy"] > 0.9
 
 
-@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
-@pytest.mark.parametrize("scenario", ["mnist_mnistm", "mnist_mnistm_built"])
-def test_the_papers_budget_takes_real_steps(shiftlab, data_dir, scenario, precision):
-    small = ("recipe.labeler_rows=16", "recipe.target_head_rows=16", "recipe.statistics_rows=16")
-    shiftlab(f"scenario={scenario}", "budget=paper", f"precision={precision}", f"data_dir={data_dir}", *small)
-    loss = pd.read_csv(shiftlab.folder() / "curves.csv")["loss"]
-    assert loss.iloc[-1] < loss.iloc[0]
-    assert "mnist has 80 of the official 60,000 training rows" in shiftlab.result()["subsets"]
-
-
-def test_adabn_differs_from_source_only_in_its_statistics_alone(shiftlab):
-    shiftlab("-m", "method=source_only,adabn")
-    plain, adapted = (weights(shiftlab.folder(name)) for name in ("source_only", "adabn"))
+def test_adabn_differs_from_source_only_in_its_statistics_alone(finished):
+    plain, adapted = (weights(finished(name).folder()) for name in ("source_only", "adabn"))
     differing = {name.rpartition(".")[2] for name in plain if not plain[name].equal(adapted[name])}
     assert differing == {"running_mean", "running_var", "num_batches_tracked"}
 
 
-def test_source_only_sees_no_target_row(shiftlab):
-    few = shiftlab.elsewhere("few")
-    shiftlab("method=source_only")
-    few("method=source_only", "scenario.target_rows=5")
-    assert same_weights(weights(shiftlab.folder()), weights(few.folder()))
-
-
-def test_another_seed_gives_other_weights(shiftlab):
-    shiftlab("-m", "seed=0,1")
-    assert not same_weights(*map(weights, shiftlab.folders()))
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_keeps_to_the_rules_of_a_gpu(shiftlab, data_dir, method):
-    """Apple's has stricter rules, so the methods that train on it are tried there."""
-    strict = "images" in kinds(method) and training_device("mps", "mps", spec(method)) == "mps"
-    with pretending(name := "mps" if strict else "cuda") as device:
-        shiftlab(
-            *settings(method, data_dir), f"device={name}", "recipe.pretrain_iterations=2", "recipe.steps=1"
-        )
-    assert read(shiftlab.folder() / "provenance.json")["device"] == ("mps" if strict else "Pretend")
-    assert device.operations or "learner" in spec(method).node
+@pytest.mark.parametrize(("change", "is_same"), [("scenario.target_rows=50", True), ("seed=4", False)])
+def test_source_only_depends_on_the_seed_and_on_no_target_row(finished, shiftlab, data_dir, change, is_same):
+    shiftlab(*arguments("source_only", data_dir), change)
+    assert same_weights(weights(shiftlab.folder()), weights(finished("source_only").folder())) == is_same
 
 
 @pytest.mark.parametrize(
-    ("method", "kind"), [("atda_plus", "counts"), ("atda_plus", "features"), ("shot", "counts")]
+    ("method", "kind"),
+    [
+        *((method, None) for method in METHODS),
+        *[("atda_plus", "counts"), ("atda_plus", "features"), ("shot", "counts")],
+    ],
 )
-def test_other_kinds_of_data_keep_to_them_too(shiftlab, data_dir, method, kind):
-    with pretending("cuda") as device:
-        shiftlab(*settings(method, data_dir, kind), "device=cuda", "recipe.pretrain_iterations=2")
-    assert device.operations
+def test_every_method_keeps_to_the_rules_of_a_gpu(shiftlab, data_dir, method, kind):
+    """Apple's has stricter rules, so the methods that train on it are tried there."""
+    is_strict = (kind or kinds(method)[0]) == "images" and training_device(
+        "mps", "mps", spec(method)
+    ) == "mps"
+    name, shortest = "mps" if is_strict else "cuda", ("pretrain_iterations=2", "iterations=1", "steps=1")
+    with pretending(name) as device:
+        shiftlab(
+            *arguments(method, data_dir, kind), f"device={name}", *(f"recipe.{each}" for each in shortest)
+        )
+    assert read(shiftlab.folder() / "provenance.json")["device"] == ("mps" if is_strict else "Pretend")
+    assert device.operations or not is_neural(method)

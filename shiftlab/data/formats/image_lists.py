@@ -30,10 +30,11 @@ def surveyed(raws: Sequence[Raw], column: str | None, skip: bool, cache_dir: Pat
     bad = [each[row] for _, each, verdicts in found for row in unreadable_rows(verdicts)]
     if bad and (not skip or any((verdicts == UNREADABLE).all() for _, _, verdicts in found)):
         lines = [f"  {fault_of(picture)}" for picture in bad[:LISTED_FILES]]
-        lines += [f"  and {len(bad) - LISTED_FILES:,} more"] * (len(bad) > LISTED_FILES)
-        advice = "replace or remove them" + f", or set {setting('skip_unreadable')} to leave them out" * (
-            not skip
-        )
+        if len(bad) > LISTED_FILES:
+            lines.append(f"  and {len(bad) - LISTED_FILES:,} more")
+        advice = "replace or remove them"
+        if not skip:
+            advice += f", or set {setting('skip_unreadable')} to leave them out"
         raise InputError("\n".join([f"{len(bad):,} of the images cannot be read; {advice}:", *lines]))
     return [_noted(*each) for each in found]
 

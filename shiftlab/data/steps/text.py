@@ -89,7 +89,9 @@ class Sentences(Pretrained):
     def fit(cls, name: str, columns: list[str], most_tokens: int) -> Self:
         """The E5 models were trained with a prompt, which their files do not state."""
         are_e5 = (re.search(r"(^|[/-])e5-", each) and "instruct" not in each for each in model_names(name))
-        return cls(name, columns, ["query: " * bool(each) for each in are_e5], most_tokens, may_narrow=True)
+        return cls(
+            name, columns, ["query: " if each else "" for each in are_e5], most_tokens, may_narrow=True
+        )
 
     def facts(self) -> list[tuple[str | None, int]]:
         widths = [reader(["a"]).shape[1] for reader in self._readers()]

@@ -21,7 +21,9 @@ def explain(composer: Composer, cell: Composed, groups: list[str]) -> list[Setti
     layers: dict[str, str] = {}
     for name, content in composer.files([*composer.divide(cell.chosen)[0], *groups]):
         layers |= {key: file_of(name) for key, _ in flatten(content)}
-    typed = [*cell.typed, *["recipe.encoder="] * (cell.config["encoder"]["_target_"] is not None)]
+    typed = list(cell.typed)
+    if cell.config["encoder"]["_target_"] is not None:
+        typed.append("recipe.encoder=")
     for overrides, layer in ((cell.chosen, "chosen for this data"), (typed, "typed")):
         for changed in map(key_of, overrides):
             layers |= {key: layer for key in reach.written if f"{key}.".startswith(f"{changed}.")}

@@ -103,7 +103,8 @@ def compose_values(composer: Composer, chosen: list[str], typed: Sequence[str]) 
             unknown[override] = str(error)
         except ValueError as error:
             raise ValueError(f"{error} (with method={config.method.name})") from error
-        added += [override] * is_new
+        if is_new:
+            added.append(override)
     with open_dict(config):
         _follow_trainer_aliases(config)
     if config.encoder._target_ is not None:

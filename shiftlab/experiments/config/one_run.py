@@ -40,5 +40,5 @@ def compose_one_run(
         raise ValueError(
             "adapt has one method for models; for others, use: shiftlab scenario=custom teachers=..."
         )
-    method = [f"method={METHOD_FOR_MODELS}"] * ("teachers" in given)
+    method = [f"method={METHOD_FOR_MODELS}"] if "teachers" in given else []
     return compose_over(composer, given, ["scenario=custom", *method, *typed]), typed

@@ -17,8 +17,9 @@ UNEVEN = 1.5
 
 def method_for(step: Step) -> list[str]:
     """In place of the committee, which for images alone would be this one member."""
-    first = ["+method.committee_first=true"] * isinstance(step, Photos)
-    return ["method=atda_plus", *first] if isinstance(step, Pixels) else []
+    if isinstance(step, Photos):
+        return ["method=atda_plus", "+method.committee_first=true"]
+    return ["method=atda_plus"] if isinstance(step, Pixels) else []
 
 
 def recipe_for(

@@ -63,7 +63,7 @@ def _refuse_unknown(cells: Sequence[Composed]) -> None:
             if key_of(override) not in known:
                 about_method = top_key(override) in ("recipe", "method")
                 names = ", ".join(dict.fromkeys(each.config["method"]["name"] for each in cells))
-                raise ValueError(message + f" (with method={names})" * about_method)
+                raise ValueError(f"{message} (with method={names})" if about_method else message)
 
 
 def _is_idle(override: str, cell: Composed, reach: Reach) -> bool:

@@ -37,11 +37,13 @@ def to_latex(tables: list[Table], more: Sequence[Grid] = ()) -> str:
     output = [r"% Needs \usepackage{booktabs,graphicx}"]
     for grid in (*_fitted(tables), *more):
         heading, *lines = (" & ".join(map(_latex_cell, line)) + r" \\" for line in grid.lines)
-        bold = ["The best of our runs is in bold."] * any(cell.best for line in grid.lines for cell in line)
+        caption = [grid.title + ".", *grid.notes]
+        if any(cell.best for line in grid.lines for cell in line):
+            caption.append("The best of our runs is in bold.")
         output += [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{_latex(' '.join([grid.title + '.', *grid.notes, *bold]))}}}",
+            rf"\caption{{{_latex(' '.join(caption))}}}",
             rf"\label{{tab:{'-'.join(re.findall('[a-z0-9]+', grid.title.lower()))}}}",
             # Shrinks a table that is wider than the page, and leaves any other as it is.
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",

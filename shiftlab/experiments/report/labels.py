@@ -28,10 +28,13 @@ class RowLabel(NamedTuple):
 
     def text(self, with_budget: bool) -> str:
         method, budget, ablation, tuned = self.variant
-        words = [f"budget={budget}"] * with_budget + [ablation] * (ablation != "none") + ["tuned"] * tuned
-        return " ".join(
-            [method, *words, *self.scenario_settings, *self.method_settings, *["(oracle)"] * self.oracle]
-        )
+        words = [method, f"budget={budget}"] if with_budget else [method]
+        if ablation != "none":
+            words.append(ablation)
+        if tuned:
+            words.append("tuned")
+        text = " ".join([*words, *self.scenario_settings, *self.method_settings])
+        return f"{text} (oracle)" if self.oracle else text
 
 
 def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

@@ -42,12 +42,12 @@ class Cell:
     code: dict[str, str]
     overrides: list[str]
     """What the user typed to get it, without the seed and the options that decide no result."""
-    repeats_folder: bool = False
-    """The user has named its folder, and so may finish there what other code began."""
+    repeats: str | None = None
+    """The hash of the stored run that the user named. It keeps its folder, whichever release began it."""
 
     @property
     def hash(self) -> str:
-        return digest(self.settings)
+        return self.repeats or digest(self.settings)
 
     @cached_property
     def spec(self) -> RunSpec:

@@ -41,16 +41,13 @@ def device_line(asked: str, methods: Iterable[MethodSpec]) -> str:
     device, cards = resolve_device(asked), cuda_cards()
     if device == "mps":
         on_cpu = sorted({each.name for each in methods if training_device(asked, device, each) == "cpu"})
-        return (
-            "Device: Apple's GPU"
-            + f" for features, and the CPU to train {', '.join(on_cpu)}" * bool(on_cpu)
-            + "."
-        )
+        if on_cpu:
+            return f"Device: Apple's GPU for features, and the CPU to train {', '.join(on_cpu)}."
+        return "Device: Apple's GPU."
     used = [each for each in cards.usable if device in ("cuda", f"cuda:{each}")]
     names = ", ".join(f"{torch.cuda.get_device_name(each)} (cuda:{each})" for each in used)
-    return f"Device: {names or 'the CPU'}." + f" A GPU goes unused, because {cards.unused}." * bool(
-        cards.unused
-    )
+    line = f"Device: {names or 'the CPU'}."
+    return f"{line} A GPU goes unused, because {cards.unused}." if cards.unused else line
 
 
 def resolve_precision(precision: object, device: str, mixed_precision_helps: bool) -> str:

@@ -29,15 +29,12 @@ class State(StrEnum):
 
 def state_of(folder: RunFolder, cell: Cell) -> State:
     if is_finished(folder):
-        same_code = read_json(folder.result).get("code") == digest(cell.code)
-        return State.DAMAGED if damaged_files(folder) else State.DONE if same_code else State.OTHER_CODE
-    return (
-        State.FAILED
-        if folder.error.exists()
-        else State.TO_RESUME
-        if folder.checkpoint.exists()
-        else State.TO_RUN
-    )
+        if damaged_files(folder):
+            return State.DAMAGED
+        return State.DONE if read_json(folder.result).get("code") == digest(cell.code) else State.OTHER_CODE
+    if folder.error.exists():
+        return State.FAILED
+    return State.TO_RESUME if folder.checkpoint.exists() else State.TO_RUN
 
 
 def is_finished(folder: RunFolder) -> bool:

@@ -37,9 +37,7 @@ def with_todays_keys(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
     renamed = {"sheet": "labels", "worksheet": "sheet"} if "worksheet" in node else {}
-    return {
-        renamed.get(key, key): with_todays_keys(value) for key, value in node.items() if key != "fast_layers"
-    }
+    return {renamed.get(key, key): with_todays_keys(value) for key, value in node.items()}
 
 
 def migrated_config(old: Config, folder: Path, record: Config) -> Config:

@@ -80,15 +80,16 @@ def _candidates(
         )
     typed = [str(each.input_line) for each in overrides]
     scenario = composer.compose([each for each in typed if top_key(each) == "scenario"]).scenario
-    has_source = bool(scenario.get("source") or scenario.get("sources"))
-    current = [] if config.compare.current is None else [literal(str(config.compare.current))]
-    teachers = f"teachers=[{','.join(['sources'] * has_source + current)}]"
+    named = ["sources"] if scenario.get("source") or scenario.get("sources") else []
+    if config.compare.current is not None:
+        named.append(literal(str(config.compare.current)))
+    teachers = f"teachers=[{','.join(named)}]"
     grids = {}
     for name in config.compare.methods:
         method = MethodSpec.parse(plain(composer.compose([f"method={name}"]).method))
         if method.oracle:
             raise ValueError(f"{name} is an oracle, so it cannot be a candidate")
-        if has_source or "source" not in method.uses:
+        if "sources" in named or "source" not in method.uses:
             grids[name] = composer.parse([teachers, *typed, f"method={name}"])
     vet(composer, list(grids.values()))
     plan = Plan(composer, download=True, runs_here=runs_here)

@@ -129,7 +129,9 @@ def _require_one_rule(positive: Any, rules: Config, objective: str) -> None:
         require_positive(f"The {RULES[name]}", value)
         if name != "cost_ratio" and value >= 1:
             raise ValueError(f"The {name} is {value:g}; choose a fraction between 0 and 1, such as 0.8")
-    named = [f"a {RULES[name]}" for name in rules] + ["the balanced objective"] * (objective == "balanced")
+    named = [f"a {RULES[name]}" for name in rules]
+    if objective == "balanced":
+        named.append("the balanced objective")
     if len(named) > 1 and rules:
         raise ValueError(f"Give {named[0]} or {named[1]}, since each decides which rows are flagged")
     if rules and positive is None:

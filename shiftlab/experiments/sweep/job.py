@@ -83,7 +83,7 @@ def _run(job: Job, opened: Opened | None) -> str | None:
     try:
         if is_finished(folder) and read_json(folder.result).get("code") != digest(cell.code):
             keep_earlier(folder)
-        if not is_finished(folder) and not cell.repeats_folder:
+        if not is_finished(folder) and cell.repeats is None:
             drop_work_of_other_code(folder, cell)
         carry_out(folder, cell, train, replaces=job.replace is not None, keeps_refusal=not job.alone)
     except Exception as error:

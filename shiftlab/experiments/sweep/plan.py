@@ -64,7 +64,9 @@ class Plan:
         cells = self._cells(config, recorded["overrides"], seeds(overrides, config["seed"]))
         if cells and (changed := {top_key(key): None for key in differing_settings(recorded, cells[0])}):
             log.info(f"The {' and '.join(changed)} differ from those of {folder.path}, so this is a new run.")
-        self._add([replace(cell, repeats_folder=True) for cell in cells])
+        else:
+            cells = [replace(cell, repeats=recorded["hash"]) for cell in cells]
+        self._add(cells)
 
     def _add(self, cells: list[Cell]) -> list[Cell]:
         for cell in cells:
@@ -103,11 +105,9 @@ def vet(composer: Composer, grids: Sequence[Sequence[Override]]) -> None:
     notes = []
     for cell in cells:
         trains_a_network = "source" in cell.spec.method.uses and "learner" not in cell.config["method"]
-        notes += [
-            *as_lines(cell.read),
-            *(f"Warning: {each}" for each in cell.cautions),
-            *[f"Chosen for this data: {' '.join(cell.chosen)}"] * bool(cell.chosen and trains_a_network),
-        ]
+        notes += [*as_lines(cell.read), *(f"Warning: {each}" for each in cell.cautions)]
+        if cell.chosen and trains_a_network:
+            notes.append(f"Chosen for this data: {' '.join(cell.chosen)}")
     for note in dict.fromkeys(notes):
         log.info(note)
     for warning in review(cells, [cell for cell in cells if not unsuitable(cell)]):

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import shiftlab as package
+from shiftlab import progress
 from shiftlab.data.steps.text import is_english
-from shiftlab.datamodules.contract import progress
 from shiftlab.saved_model import load_model
 from tests.support import FAULTS, SHORT, read, same_weights, weights
 

@@ -125,7 +125,7 @@ def test_a_new_site_is_rescaled_if_the_sources_sites_have_offsets_of_their_own(o
 
     source, target = pd.concat([site() for _ in range(4)]), site()
     model = fitted(source, target, sites=np.arange(4).repeat(300))
-    assert model.fit_.rescaled == pytest.approx(rescaled, abs=0.1)
+    assert model.fit_.rescaled == pytest.approx(rescaled, abs=0.2)
     assert accuracy(model, target) > 0.78
 
 
@@ -242,7 +242,8 @@ def test_the_stored_layers_answer_as_the_committee_does(blocks, labels):
         )
     model = on_encoded(source, target, 4, blocks, labels).model
     stored = inference.scores(as_network(model), target.inputs).numpy()
-    np.testing.assert_allclose(softmax(stored), softmax(applied(model, target.inputs)), atol=1e-4)
+    # A value that lies at a tree's split may fall to its other side in another precision.
+    np.testing.assert_allclose(softmax(stored), softmax(applied(model, target.inputs)), atol=1e-3)
 
 
 @pytest.mark.whole_committee

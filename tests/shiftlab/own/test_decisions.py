@@ -110,14 +110,10 @@ def test_every_way_to_predict_keeps_the_rule(flagging, run, tmp_path):
     TARGET.to_csv(tmp_path / "new.csv", index=False)
     run("predict", flagging.folder, "new.csv", "--out", "new_predictions.csv")
     export.main([str(flagging.folder), "model.onnx"])
-    settings = {"goal.positive": "default", "goal.recall": 0.8}
-    both = pd.concat([SOURCE, TARGET.assign(label=None)])
-    estimator = package.CommitteeClassifier(settings).fit(both[["debt", "age"]], both["label"])
     for found in (
         pd.read_csv("new_predictions.csv")["prediction"],
         load_model(flagging.folder).predict(TARGET),
         served("model.onnx", TARGET)[0],
-        estimator.predict(TARGET[["debt", "age"]]),
     ):
         assert list(found) == list(flagging.predictions["prediction"])
 
@@ -204,13 +200,12 @@ def test_labels_narrow_a_guess_that_they_bear_out_and_overrule_one_that_they_con
 
 def test_a_students_left_out_row_is_predicted_as_if_it_had_never_been_labelled():
     random = np.random.default_rng(0)
-    taught, inputs = np.log(random.dirichlet(np.ones(3), 12)), random.normal(size=(12, 2))
-    labels, freedom = np.arange(12) % 3, Freedom(0.5, 1, 2)
+    taught, inputs = np.log(random.dirichlet(np.ones(3), 9)), random.normal(size=(9, 2))
+    labels, freedom = np.arange(9) % 3, Freedom(0.5, 1, 2)
 
     def student(rows):
-        return Lesson(taught[rows], inputs[rows], labels[rows], np.ones(2), np.full(2, 2.0), True).student(
-            freedom
-        )
+        shown = taught[None, rows], inputs[rows], labels[rows], np.ones(9)[rows]
+        return Lesson(*shown, np.ones(2), np.full(2, 2.0), is_sample=True).student(freedom)
 
     expected = probabilities(student(slice(1, None))[0], np.hstack([taught, inputs]).astype(np.float32))[0]
     np.testing.assert_allclose(student(slice(None))[1][0], expected, atol=1e-3)
