@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 # In a checkout, conf/, models/ and the others lie beside this folder; in a wheel they lie inside it.
 _checkout = Path(__file__).resolve().parent.parent

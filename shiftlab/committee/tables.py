@@ -74,6 +74,8 @@ class View:
 def fit_table(problem: Problem, members: Members, n_jobs: int | None) -> Fit:
     scales, sample = Scales.of(problem.blocks, problem.source), problem.target.sample(MEASURED_ROWS).inputs
     can_rescale = len(scales.columns) and min(len(problem.source), len(problem.target)) >= FEWEST_ROWS
+    if len(problem.new_classes):  # its rows move the target's means, and would be taken for a shift
+        can_rescale = False
     aligned = on_one_scale(problem.source, scales, problem.label) if can_rescale else None
     problem = replace(problem, source=aligned or problem.source)
     panel = Panel.of(members, problem.source, problem.label, problem.seed, n_jobs)

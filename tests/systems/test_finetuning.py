@@ -15,6 +15,7 @@ from shiftlab.models import networks
 from shiftlab.models.augmentation import PhotoAugmentation
 from shiftlab.models.pretrained import finetuning
 from shiftlab.models.pretrained.backbones import Backbone
+from shiftlab.models.pretrained.split_resnet import EarlyBlocks, LastBlocks
 from shiftlab.saved_model import load_model
 from tests.pretend_device import pretending
 from tests.support import (
@@ -171,3 +172,23 @@ def test_office_photos_come_from_the_archive(tmp_path):
     rows = OfficePhotos("dslr", "images", TINY, 4).train(Store(tmp_path, tmp_path))
     assert [OfficePhotos.class_names[label] for label in rows.labels] == ["bike", "mug"]
     assert rows.inputs.shape == (2, 4, 4, 3)
+
+
+def test_a_split_resnet_starts_from_exactly_the_frozen_features():
+    pixels = torch.randint(256, (3, 32, 32, 3), dtype=torch.uint8)
+    whole, _ = Backbone(TINY, 32).loaded(narrow=False)
+    early, _ = EarlyBlocks(TINY, 32, last_blocks=2).loaded(narrow=False)
+    rows = early(pixels)
+    torch.testing.assert_close(LastBlocks(TINY, 2, rows.shape[1]).train()(rows), whole(pixels))
+
+
+def test_only_the_last_blocks_learn_and_the_saved_model_reads_images(shiftlab, pacs):
+    scenario, data_dir, backbone, *_ = pacs
+    shiftlab(scenario, data_dir, backbone, "scenario.image_size=32", "scenario.validation_rows=7", "kind=last_blocks", "method=mcc")
+    saved, start = weights(shiftlab.folder()), finetuning.TimmNetwork(TINY, [32, 32]).state_dict()
+    (trained,) = (value for key, value in saved.items() if key.endswith("blocks.0.conv1.weight"))
+    assert trained.shape == start["network.layer4.0.conv1.weight"].shape
+    assert not trained.equal(start["network.layer4.0.conv1.weight"])
+    written = pd.read_csv(shiftlab.folder() / "predictions.csv")["prediction"]
+    found = load_model(shiftlab.folder()).predict(f"{data_dir.partition('=')[2]}/pacs/sketch")
+    assert sorted(found) == sorted(written)

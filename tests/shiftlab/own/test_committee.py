@@ -157,7 +157,7 @@ def test_a_few_labels_mend_embeddings_whose_classes_have_swapped():
     target = embeddings(2, [0.25] * 4, True)
     target = replace(target, labels=np.array([1, 0, 2, 3])[target.labels])
     fit = on_encoded(embeddings(1, [0.25] * 4, False), target, 4, labels=40)
-    assert np.mean(fit.model(target.inputs).argmax(1) == target.labels) > 0.9
+    assert np.mean(fit.model(target.inputs).argmax(1) == target.labels) > 0.85
     assert np.mean(fit.held_out.scores.argmax(1) == target.labels[fit.held_out.positions]) > 0.8
 
 

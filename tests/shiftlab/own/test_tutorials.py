@@ -12,7 +12,7 @@ from tests.support import ROOT, read
 
 PAGES = "".join(
     (ROOT / "docs" / name).read_text(encoding="utf-8")
-    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md", "in-use.md")
+    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md", "in-use.md", "committee.md")
 )
 
 
@@ -76,8 +76,25 @@ def test_the_tutorial_runs_as_written(run, folder, heading, rows, said):
 
 def test_the_python_tutorial_runs_as_written(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    exec(code("Adapting in Python", "python"), {})
+    names = {}
+    for heading in (
+        "Adapting in Python",
+        "As scikit-learn estimators",
+        "Your own members",
+        "The encoder by itself",
+    ):
+        exec(code(heading, "python"), names)
     assert read(folder / "plant_model" / "result.json")["rows"]["target_labeled"] == 60
+    assert list(names["model"].says_) == ["line", "forest"]
+    assert list(names["pipeline"][0].schema_.left_out) == ["part_id"]
+
+
+@pytest.mark.whole_committee
+def test_the_committees_worked_example_gives_the_figures_in_its_text(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    exec(code("A worked example", "python"), names := {})
+    assert names["model"].fit_.rescaled == pytest.approx(0.81, abs=0.03)
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(0.88, abs=0.03)
 
 
 def test_a_model_is_followed_through_its_months_as_written(run, folder, monkeypatch):
