@@ -14,6 +14,7 @@ from torch import nn
 from shiftlab.models import layers
 from shiftlab.models.pretrained import finetuning, split_resnet
 from shiftlab.models.stored import tabular, unfamiliar, voting
+from shiftlab.models.stored.onnx_layers import NODES
 
 CONTAINERS = (nn.Sequential, layers.Ensemble, voting.Members, voting.SideBySide, voting.Gated)
 OWN_LAYERS = {
@@ -59,6 +60,11 @@ def describe(module: nn.Module) -> dict[str, Any]:
     defaults = inspect.signature(type(module).__init__).parameters
     changed = {key: value for key, value in arguments.items() if value != defaults[key].default}
     return {"class": name, "arguments": changed if name.startswith("torch.") else arguments}
+
+
+def runs_as_graph(module: nn.Module) -> bool:
+    """Whether it has only layers of which there are ONNX nodes."""
+    return all(_name(type(each)) in NODES for each in module.modules())
 
 
 def rebuild(description: dict[str, Any], trust_code: bool = False) -> nn.Module:

@@ -6,13 +6,12 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
 
 import torch
 
-_reading_device = ContextVar("reading_device", default="cpu")
+from shiftlab.models.reading_device import reading_on
 
 
 class Cards(NamedTuple):
@@ -72,19 +71,6 @@ def _has_kernels(index: int) -> bool:
     )
 
 
-def reading_device() -> str:
-    return _reading_device.get()
-
-
-@contextmanager
-def reading_on(device: str) -> Iterator[None]:
-    token = _reading_device.set(device)
-    try:
-        yield
-    finally:
-        _reading_device.reset(token)
-
-
 def resolve_device(device: str) -> str:
     """`auto` is the best that works."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", str(device)):
@@ -94,6 +80,16 @@ def resolve_device(device: str) -> str:
     if device == "mps" and not has_apple_gpu():
         raise ValueError("This machine has no Apple GPU that torch can use; choose from auto, cpu")
     return device
+
+
+@contextmanager
+def reading_on_the_best(device: str) -> Iterator[None]:
+    """Outside a run. Of several cards, the one with the most free memory reads."""
+    require_usable(device := resolve_device(device))
+    if device == "cuda" and len(cards := cuda_cards().usable) > 1:
+        device = f"cuda:{max(cards, key=lambda card: torch.cuda.mem_get_info(card)[0])}"
+    with reading_on(device):
+        yield
 
 
 def require_usable(device: str) -> None:

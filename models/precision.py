@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from shiftlab.models.devices import cuda_cards, reading_device
+from shiftlab.models.devices import cuda_cards
+from shiftlab.models.reading_device import reading_device
 
 
 def computes_in_bfloat16(device: str) -> bool:

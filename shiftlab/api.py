@@ -41,6 +41,8 @@ def adapt(
     cost_ratio: float | None = None,
     id: str | None = None,
     domain: str | None = None,
+    group: str | None = None,
+    weight: str | None = None,
     schema: Schema | str | Path | pd.DataFrame | None = None,
     text: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
@@ -85,6 +87,8 @@ def adapt(
         cost_ratio: Flags as is cheapest, if a miss costs as much as so many false alarms.
         id: A column that names the rows. It is carried into the predictions, and not learnt from.
         domain: A column with each source row's site, device or period. A backtest holds out each in turn.
+        group: The column of the patient or the machine, if one has several rows. It is usually found.
+        weight: A column of sampling weights, unless it has a name such as `sample_weight`.
         schema: What the columns are: an earlier run's `Outcome.schema` or schema.csv, after your edits.
         text: Columns of free text, where the guess is wrong.
         categorical: Columns of categories, such as codes that look like numbers.

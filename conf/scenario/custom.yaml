@@ -20,6 +20,8 @@ scenario:
   label: null
   id: null
   domain: null
+  group: null
+  weight: null
   text: null
   categorical: null
   ignore: null

@@ -2,7 +2,7 @@
 
 from shiftlab.data.errors import setting
 from shiftlab.data.labels import QUANTITY_AS_CLASSES, may_be_quantity
-from shiftlab.data.schema import PLAIN_KINDS
+from shiftlab.data.schema import GROUP, PLAIN_KINDS, WEIGHT
 from shiftlab.data.steps.images import Pixels
 from shiftlab.data.steps.mixed import Mixed
 from shiftlab.data.table import listed
@@ -25,6 +25,13 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
         )
     if (domains := scenario.source_domains) is not None:
         found["Domains"] = f"{len(set(domains) - {''}):,} in the column {scenario.data.reading.domain}"
+    if name := scenario.schema.with_role(GROUP):
+        found["Groups"] = (
+            f"rows with the same '{name}' belong together, so no model is tested on a group that it has "
+            f"learnt. That column is no input; {setting('keep')} would make it one."
+        )
+    if name := scenario.schema.with_role(WEIGHT):
+        found["Weights"] = f"the column '{name}' says how much each row counts, and is no input."
     if len(checks):
         found["Your labels"] = f"{(~checks).sum()} teach the model, and {checks.sum()} only check it."
     if new := scenario.new_classes:

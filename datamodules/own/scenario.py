@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -23,8 +23,9 @@ from shiftlab.data.overlap import also_in_source, with_digests
 from shiftlab.data.profile import Profile
 from shiftlab.data.profile.cells import Summary
 from shiftlab.data.raw import Frame, Origin, Raw
+from shiftlab.data.row_roles import groups_of, relative, weights_of
 from shiftlab.data.rows import UNLABELED, Block, Rows
-from shiftlab.data.schema import IDENTITY, LABEL, LEFT_OUT, Column, Schema
+from shiftlab.data.schema import GROUP, IDENTITY, LABEL, LEFT_OUT, WEIGHT, Column, Schema
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.choosing import Features, fit_step
 from shiftlab.data.steps.images import ImageStep, Photos, chosen_backbone
@@ -80,7 +81,7 @@ class OwnDomain(Domain):
         found = {role: scenario.data.checksum(origin) for role, origin in self.origins.items()}
         if self is scenario.target and scenario.files.labels is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
-            found["sheet"] = digest([each.tolist() for each in astuple(scenario.typed_labels)])
+            found["sheet"] = digest([each.tolist() for each in scenario.typed_labels.identity])
         if self is scenario.target and scenario.files.schema is not None:
             found["schema"] = digest(scenario.data.reading.schema)
         if self is scenario.target and scenario.files.describe is not None:
@@ -265,7 +266,9 @@ class OwnScenario(Scenario):
             return self.data.schema
         inputs = self.needs.schema or Schema()
         known = {table.column(name): inputs.get(name, Column()) for name in self.outline.needed_columns()}
-        for role, name in ((LABEL, self.data.label_name), (IDENTITY, self.data.reading.id)):
+        told = self.data.reading
+        roles = {role: getattr(told, role) or inputs.with_role(role) for role in (GROUP, WEIGHT)}
+        for role, name in (roles | {LABEL: self.data.label_name, IDENTITY: told.id}).items():
             if name is not None:
                 known[table.column(name)] = Column(role)
         unused = Column(LEFT_OUT, reason=NO_INPUT)
@@ -285,6 +288,8 @@ class OwnScenario(Scenario):
             ("text", "categorical", "ignore", "decimal", "dates", "sheet"): self.data.lead.table is not None,
             ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
             ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
+            ("group",): self.data.reading.group is not None,
+            ("weight",): self.data.reading.weight is not None,
             ("text_tokens",): any(isinstance(part, Sentences) for part in parts),
         }
         return [name for names, is_used in applies.items() if not is_used for name in names]
@@ -353,7 +358,7 @@ class OwnScenario(Scenario):
         with advising_on_models(self.outline):
             self.step.fill_cache(list(map(self.data.open, self.data.paths)), store.cache)
         joined = concatenate([each.train(store) for each in self.sources]) if self.sources else None
-        joined = joined and replace(joined, domains=self.source_domains)
+        joined = joined and self._with_roles(replace(joined, domains=self.source_domains), self.data.sources)
         source, source_validation = (
             self._hold_out(joined, for_source) if joined and with_source else (None, None)
         )
@@ -365,6 +370,7 @@ class OwnScenario(Scenario):
         if self.files.labeled is not None:
             rows = with_labeled_file(rows, self.rows(self.files.labeled, store, with_labels=True))
             granted = np.pad(granted, (0, len(rows) - len(granted)), constant_values=True)
+        rows = self._with_roles(rows, [each for role, each in self.files.targets.items() if role != "test"])
         repeated = np.flatnonzero(self._also_in_source(rows, "target", joined))
         unused = np.flatnonzero((rows.labels >= 0) & ~granted)
         validation, scored = divide_labels(
@@ -373,7 +379,7 @@ class OwnScenario(Scenario):
 
         tested, count, test = rows, len(repeated), self.files.targets.get("test")
         if test is not None:
-            tested = self.rows(test, store, with_labels=True)
+            tested = self._with_roles(self.rows(test, store, with_labels=True), [test])
             scored = np.flatnonzero(~self._also_in_source(tested, "test", joined))
             count += len(tested) - len(scored)
         target = replace(rows, labels=np.where(granted, rows.labels, UNLABELED))
@@ -388,6 +394,7 @@ class OwnScenario(Scenario):
             subsets=[],
             ids=self._ids(),
             chosen=sheet.positions[~sheet.checks].tolist(),
+            stands_for=dict(zip(sheet.positions.tolist(), sheet.weights.tolist(), strict=True)),
             repeated=repeated.tolist(),
             repeated_count=count,
             frozen=self._frozen().split(store, seed, with_source)
@@ -399,6 +406,19 @@ class OwnScenario(Scenario):
             if self.draw.is_even
             else thinned(split, self.draw.class_shares(classes, for_shares), for_shares)
         )
+
+    def _with_roles(self, rows: Rows, origins: Sequence[Origin]) -> Rows:
+        """With the groups and the weights of these files' rows, if each file has them."""
+        raws, schema = list(map(self.data.open, origins)), self.schema
+
+        def joined(parts: list[Any]) -> np.ndarray | None:
+            return None if any(each is None for each in parts) else np.concatenate(parts)
+
+        groups = joined([groups_of(raw, schema.group) for raw in raws])
+        weights = joined([weights_of(raw, schema.with_role(WEIGHT)) for raw in raws])
+        if groups is not None and len(pd.unique(groups)) == len(groups):
+            groups = None
+        return replace(rows, groups=groups, weights=relative(weights, origins[0]))
 
     def _frozen(self) -> "OwnScenario":
         """As it would be without fine-tuning. A small `image_size` is there to save training time."""

@@ -1,7 +1,7 @@
 """The two halves of a split. Systems get the first, and only evaluation gets the second."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -61,6 +61,8 @@ class Split:
     """The user's own name for each row of the target's file, under its column's name."""
     chosen: Sequence[int] = ()
     """The labelled rows that were picked for being doubtful, and so are no sample of the target."""
+    stands_for: Mapping[int, float] = field(default_factory=dict)
+    """How much a labelled row counts, by its position, if rows were drawn with unequal chances."""
     repeated: Sequence[int] = ()
     """Where rows of the source come again in the target's file. No score or estimate may rest on them."""
     repeated_count: int = 0

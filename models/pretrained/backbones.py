@@ -128,7 +128,7 @@ class Backbone:
         """Each model's revision, and the number of its features."""
         import torch
 
-        from shiftlab.models.devices import reading_device
+        from shiftlab.models.reading_device import reading_device
 
         members, device = self._members(self.is_narrow), reading_device()
         image = torch.zeros(1, 3, *members[0][1].shape[:2], device=device)
@@ -142,7 +142,7 @@ class Backbone:
     def batches(self, images: Iterable[Image.Image], count: int) -> Iterator[np.ndarray]:
         import torch
 
-        from shiftlab.models.devices import reading_device
+        from shiftlab.models.reading_device import reading_device
 
         (network, framing), device = self.loaded(self.is_narrow), reading_device()
         network.to(device)

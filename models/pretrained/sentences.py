@@ -104,7 +104,7 @@ def _token_starts(tokenizer: Any, text: str) -> list[int]:
 
 
 def _encoded(model: Any, texts: list[str], rows: int) -> np.ndarray:
-    from shiftlab.models.devices import reading_device
+    from shiftlab.models.reading_device import reading_device
 
     found = model.encode(texts, batch_size=rows, show_progress_bar=False, device=reading_device())
     return np.asarray(found, np.float32)
@@ -114,7 +114,7 @@ def _in_fixed_batches(model: Any, texts: list[str]) -> np.ndarray:
     """In bfloat16, a batch's shape changes the rounding. Fillers make it follow from a text's length."""
     import torch
 
-    from shiftlab.models.devices import reading_device
+    from shiftlab.models.reading_device import reading_device
 
     found, tokenizer = dict[int, np.ndarray](), _tokenizer(model)
     with torch.autocast(torch.device(reading_device()).type, torch.bfloat16):

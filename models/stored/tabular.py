@@ -76,8 +76,7 @@ class Trees(nn.Module):
             self.register_buffer(name, torch.zeros(shape, dtype=dtype))
 
     def forward(self, rows: Tensor) -> Tensor:
-        exporting = torch.compiler.is_exporting()
-        has_gaps = exporting or bool(rows.isnan().any())
+        has_gaps = torch.compiler.is_exporting() or bool(rows.isnan().any())
         at = self.roots.expand(rows.shape[0], -1).flatten()
         for _ in range(self.depth):
             columns = self.features.index_select(0, at).long().view(-1, self.trees)

@@ -1,14 +1,7 @@
 """Layers that say, from 0 to 1, how little a row looks like any known class. Saved models name them."""
 
-from typing import Any
-
-import numpy as np
 import torch
 from torch import Tensor, nn
-
-from shiftlab.models import inference
-
-DECIMALS = 4
 
 
 class Nearness(nn.Module):
@@ -43,12 +36,3 @@ class Doubt(nn.Module):
 
     def forward(self, scores: Tensor) -> Tensor:
         return (1 - scores.softmax(1).amax(1, keepdim=True)) / (1 - 1 / scores.shape[1])
-
-
-def unfamiliarity(layer: nn.Module | None, rows: Any, scores: np.ndarray) -> np.ndarray | None:
-    if layer is None:
-        return None
-    if not len(scores):
-        return np.zeros(0)
-    inputs = scores if isinstance(layer, Doubt) else rows
-    return inference.scores(layer, inputs)[:, 0].double().numpy().clip(0, 1).round(DECIMALS)

@@ -68,10 +68,10 @@ class Background:
 
     @cached_property
     def _profile(self) -> Profile:
-        return Profile(self.step).add_rows(self.target.inputs)
+        return Profile(self.step).add_rows(self.target.inputs, self.target.groups)
 
     def _has_moved_from(self, rows: Rows) -> bool:
-        moves = self._profile.moves_from(Profile(self.step).add_rows(rows.inputs).shapes())
+        moves = self._profile.moves_from(Profile(self.step).add_rows(rows.inputs, rows.groups).shapes())
         return any(each.size > each.chance + NOTABLE_MOVE for each in moves)
 
 

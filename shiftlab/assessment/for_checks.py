@@ -22,9 +22,9 @@ def baseline_of(
     if len(target) < FEWEST_ROWS:
         return None
     assert found.by_row is not None
-    profiles = {"target": model.profile().add_rows(target.inputs)}
+    profiles = {"target": model.profile().add_rows(target.inputs, target.groups)}
     if source is not None and not model.teachers:
-        profiles["source"] = model.profile().add_rows(source.inputs)
+        profiles["source"] = model.profile().add_rows(source.inputs, source.groups)
     own, *others = profiles.values()
     return {
         **{name: profile.shapes() for name, profile in profiles.items()},

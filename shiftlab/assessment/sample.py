@@ -1,6 +1,6 @@
 """Some rows of both domains as points in one dense space, for clusters and for the report's map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,7 +34,7 @@ class Sample:
             width = min(REDUCED_WIDTH, points.shape[0])
             points = points @ randomized_svd(points, width, n_iter=2, random_state=0)[2].T
         own, others = np.split(dense(points).astype(np.float32), [len(rows)])
-        return cls(rows, own, source and Rows(others, source.labels))
+        return cls(rows, own, source and replace(source, inputs=others))
 
 
 def flat(inputs: Inputs, kind: str) -> Inputs:

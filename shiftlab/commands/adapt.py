@@ -122,6 +122,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("columns").add_argument
     add("--id", metavar="COLUMN", help="names the rows: carried into the predictions, and not learnt from")
+    add("--group", metavar="COLUMN", help="the patient or machine, if one has several rows; usually found")
+    add("--weight", metavar="COLUMN", help="sampling weights, unless that column is named like sample_weight")
     add(
         "--schema",
         type=Path,

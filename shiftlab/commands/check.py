@@ -38,15 +38,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     run_dir = one_run(parser, options.run_dir)
     with as_command(), spelling(as_option):
         from shiftlab.data.reading import SETTINGS
-        from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.monitoring.outcome import PAGE, RESULT
         from shiftlab.monitoring.run import run_check
         from shiftlab.saved_model import load_model
 
         model = load_model(run_dir, options.trust_code)
-        require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
         reading = {name: vars(options).get(name) for name in SETTINGS}
-        with reading_on(device):
+        with model.reading_on(options.device):
             found = run_check(model, options.input, options.out, options.current, options.private, reading)
     print(found, f"Results: {options.out / PAGE} and {options.out / RESULT}", sep="\n")
     if not found.holds:

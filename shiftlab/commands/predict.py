@@ -29,7 +29,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     run_dir = one_run(parser, options.run_dir)
     with as_command(), spelling(as_option):
         from shiftlab.data.profile.faults import Review
-        from shiftlab.models.devices import reading_on, require_usable, resolve_device
         from shiftlab.saved_model import load_model
         from shiftlab.saved_model.prediction_files import write_predictions
         from shiftlab.saved_model.prediction_table import prediction_tables
@@ -47,8 +46,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             if options.out.exists() and path.exists() and options.out.samefile(path):
                 raise ValueError(f"--out would replace the input, {path}; choose another file")
         model = load_model(run_dir, options.trust_code)
-        require_usable(device := resolve_device(options.device) if model.reads_on_device else "cpu")
-        with reading_on(device):
+        with model.reading_on(options.device):
             pieces = model.pieces(options.input, review, **vars(options))
             count = write_predictions(prediction_tables(model, pieces), options.out)
     print(f"Wrote {count:,} predictions to {options.out}")

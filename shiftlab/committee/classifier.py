@@ -19,8 +19,9 @@ from shiftlab.data.encoder import TableEncoder
 from shiftlab.data.errors import require_count, require_room
 from shiftlab.data.profile import Profile
 from shiftlab.data.raw import is_frame
+from shiftlab.data.row_roles import groups_of, relative, weights_of
 from shiftlab.data.rows import UNLABELED, Rows, dense, kind_of_rows, spread
-from shiftlab.data.schema import Schema
+from shiftlab.data.schema import WEIGHT, Schema
 
 ENCODER_SETTINGS = (
     "schema",
@@ -127,15 +128,20 @@ class CommitteeClassifier(Adapter):
     def problem_of(self, X: Any, y: Any, sample_domain: Any = None, sample_weight: Any = None) -> Problem:
         """The arguments of `fit`, as the fitted encoder reads them."""
         X = self._checked(X, reset=False)
-        raw, (labels, domains, weights) = (
-            self.encoder_.read(X),
-            self._sides(X, y, sample_domain, sample_weight),
-        )
+        raw, schema = self.encoder_.read(X), self.encoder_.schema_ or Schema()
+        if sample_weight is None:
+            sample_weight = weights_of(raw, schema.with_role(WEIGHT))
+        labels, domains, weights = self._sides(X, y, sample_domain, sample_weight)
 
         def rows(positions: np.ndarray) -> Rows:
-            own = None if weights is None else weights[positions] / weights[positions].mean()
-            inputs = self.encoder_.rows_of(raw.take(positions))
-            return Rows(inputs, labels[positions], domains=domains[positions], weights=own)
+            some = raw.take(positions)
+            return Rows(
+                self.encoder_.rows_of(some),
+                labels[positions],
+                groups=groups_of(some, schema.group),
+                domains=domains[positions],
+                weights=None if weights is None else relative(weights[positions], "X"),
+            )
 
         source = rows(np.flatnonzero(domains >= 0))
         target = replace(source, labels=np.full(len(source), UNLABELED))

@@ -57,7 +57,7 @@ def _scorer(problem: Problem) -> tuple[Stage, np.ndarray]:
         center = dense(source.inputs).mean(0)
         source = replace(source, inputs=dense(source.inputs) - center)
         cost = DENSE_COST / max(float(np.square(source.inputs).sum(1).mean()), TINY)
-    folds = deal_folds(source.labels, FOLDS)
+    folds = deal_folds(source.labels, FOLDS, source.groups)
     lines = [
         fitted_line(source.take(np.flatnonzero(folds != fold)), count, cost) for fold in np.unique(folds)
     ]

@@ -80,6 +80,7 @@ def correct(
 
     guessed, numbers = softmax(everyones[:, places[0]]), np.arange(places.size, rows.shape[1])
     sampled = is_sample(known.labels, softmax(rows[:, places[0]]), guessed)
+    as_given = sampled or _bear_out(known.labels, softmax(rows[:, places[0]]))
     floored = [Chain([Take(own), Floor(float(np.log(DOUBT / label.count)))]) for own in places]
     lesson = Lesson(
         np.stack([each(rows) for each in floored]),
@@ -88,7 +89,8 @@ def correct(
         known.importance / known.importance.mean(),
         everyones[:, numbers].mean(0),
         _units(everyones[:, numbers], blocks),
-        sampled,
+        as_given,
+        known.groups,
     )
     voters: list[Stage] = [Take(own) for own in places]
     held = [softmax(rows[:, own]) for own in places]
@@ -98,7 +100,7 @@ def correct(
         held.append(left_out)
 
     chances = np.stack([each[np.arange(len(known)), known.labels] for each in held], 1)
-    merits = TRUST * _row_counts(known, sampled, guessed)[:, None] * np.log(chances + SURPRISE)
+    merits = TRUST * _row_counts(known, as_given, guessed)[:, None] * np.log(chances + SURPRISE)
     says = softmax(merits.sum(0, keepdims=True))[0]
     # A row's own label has no part in the weights under which it is scored.
     unseen = np.einsum("nv,vnk->nk", softmax(merits.sum(0) - merits), held)
@@ -113,10 +115,10 @@ def teaching_weights(problem: Problem, model: Stage) -> np.ndarray:
     """For the labelled rows, when they are trained on beside the source's."""
     known = problem.target.take(problem.target.known)
     guessed = probabilities(model, problem.target.sample(MEASURED_ROWS).inputs)
+    own = probabilities(model, known.inputs)
     # The model has no guess at the share of a class that it does not know.
-    as_given = len(problem.new_classes) > 0 or is_sample(
-        known.labels, probabilities(model, known.inputs), guessed
-    )
+    as_given = len(problem.new_classes) > 0
+    as_given = as_given or is_sample(known.labels, own, guessed) or _bear_out(known.labels, own)
     return label_weight(len(known), len(problem.source)) * _row_counts(known, as_given, guessed)
 
 
@@ -137,6 +139,16 @@ def is_sample(labels: np.ndarray, own: np.ndarray, everyones: np.ndarray) -> boo
         return bool((np.abs(own.mean(0) - everyones.mean(0)) <= chance).all())
     as_predicted = _misfit(own, row_weights(labels, everyones.mean(0)), everyones)
     return as_predicted > _misfit(own, np.ones(len(labels)), everyones) + CHANCE
+
+
+def _bear_out(labels: np.ndarray, own: np.ndarray) -> bool:
+    """Whether the classes come as often as a model expects of these very rows.
+
+    They were then picked by their inputs, as the riskiest rows are, and that misleads no model.
+    """
+    counts = np.bincount(labels, minlength=own.shape[1])
+    is_quota = counts.max() - np.median(counts[counts > 0]) <= 1
+    return not is_quota and bool((np.abs(counts - own.sum(0)) <= 2 * np.sqrt((own * (1 - own)).sum(0))).all())
 
 
 def _misfit(own: np.ndarray, weights: np.ndarray, everyones: np.ndarray) -> float:

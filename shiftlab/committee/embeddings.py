@@ -35,7 +35,8 @@ def fit_embeddings(problem: Problem) -> Fit:
     )
     if not len(known := problem.target.known):
         return fit
-    folds, held_out = deal_folds(labels[known], FOLDS), np.zeros((len(known), problem.label.count))
+    folds = deal_folds(labels[known], FOLDS, problem.target.take(known).groups)
+    held_out = np.zeros((len(known), problem.label.count))
     for fold in np.unique(folds):
         hidden = known[folds == fold]
         held_out[folds == fold] = space.vote(

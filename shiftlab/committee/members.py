@@ -22,7 +22,7 @@ from threadpoolctl import ThreadpoolController
 
 from shiftlab.committee.problem import FOLDS
 from shiftlab.committee.stages import Chain, Linear, Mean, Member, Stage, Temper, applied
-from shiftlab.data.rows import Rows, deal_folds, for_scikit_learn, spread
+from shiftlab.data.rows import Rows, deal_folds, for_scikit_learn, redrawn, spread
 from shiftlab.data.target import SMALLEST_PROBABILITY, TINY, Target, normalized, softmax
 
 Members = Sequence[tuple[str, Any]]
@@ -31,7 +31,7 @@ JUDGED_ROWS = 5000
 EARNED = 0.7
 """This part of the vote goes by merit on the source, and the rest equally."""
 SHARPENING = 0.5
-"""A member is calibrated only this far, since on unfamiliar rows a sure one outvotes others where it errs."""
+"""A member is made surer only this far, since on unfamiliar rows a sure one outvotes others where it errs."""
 MOST_TREE_ROWS, MOST_LEAF_NUMBERS = 20_000, 10_000_000
 """These keep a saved forest within about 20 MB."""
 MOST_BOOSTED_CELLS = 1500
@@ -85,7 +85,7 @@ class Panel:
 
     @classmethod
     def of(cls, members: Members, source: Rows, label: Target, seed: int, n_jobs: int | None) -> Self:
-        powers, folds = {name: 1.0 for name, _ in members}, source_folds(source.labels)
+        powers, folds = {name: 1.0 for name, _ in members}, source_folds(source)
         panel = cls(members, label, seed, n_jobs, {}, powers, normalized(np.ones(len(members))))
         panel = panel.trained_on(source, folds)
         judged = np.flatnonzero(folds >= 0)
@@ -129,7 +129,7 @@ class Panel:
         calibrated = np.stack([softmax(fitting[name] * each) for name, each in scores.items()])
         merits = _best_mixture(calibrated[:, np.arange(len(rows)), rows.labels].T, rows.importance)
         says = EARNED * merits + (1 - EARNED) * self.says
-        powers = {name: power**SHARPENING for name, power in fitting.items()}
+        powers = {name: min(power, power**SHARPENING) for name, power in fitting.items()}
         found = np.tensordot(says, [softmax(powers[name] * each) for name, each in scores.items()], 1)
         guessed = np.broadcast_to(
             np.average(np.eye(self.label.count)[rows.labels], 0, rows.weights), found.shape
@@ -156,7 +156,7 @@ class CrossValidated:
 
     @classmethod
     def of(cls, rows: Rows, label: Target, cost: float) -> Self:
-        folds = source_folds(rows.labels)
+        folds = source_folds(rows)
         lines = [
             fitted_line(rows.take(np.flatnonzero(folds != fold)), label.count, cost) for fold in range(FOLDS)
         ]
@@ -207,15 +207,10 @@ def seeded(estimator: Any, seed: int) -> Any:
     return estimator.set_params(**dict.fromkeys(unset, seed % 2**31))
 
 
-def redrawn(weights: np.ndarray) -> np.ndarray:
-    """Positions that come about as often as their weights say, by systematic resampling."""
-    reached = weights.cumsum()
-    return np.searchsorted(reached, (np.arange(2 * len(weights)) + 0.5) * reached[-1] / (2 * len(weights)))
-
-
-def source_folds(labels: np.ndarray) -> np.ndarray:
+def source_folds(rows: Rows) -> np.ndarray:
     """A class with fewer rows than there are folds cannot spare any, so its rows get -1."""
-    return np.where(np.bincount(labels)[labels] < FOLDS, -1, deal_folds(labels, FOLDS))
+    folds = deal_folds(rows.labels, FOLDS, rows.groups)
+    return np.where(np.bincount(rows.labels)[rows.labels] < FOLDS, -1, folds)
 
 
 def out_of_fold(models: Sequence[Stage], rows: Rows, folds: np.ndarray) -> np.ndarray:
@@ -233,7 +228,7 @@ def fitting_power(scores: np.ndarray, rows: Rows, label: Target) -> float:
         loss = label.loss(softmax(np.exp(log_power) * scores), rows.labels, rows.weights)
         return len(rows) * loss + 2 * log_power**2
 
-    return float(np.exp(minimize_scalar(cost, bounds=(-1, 1.4)).x))
+    return float(np.exp(minimize_scalar(cost, bounds=(-3, 1.4)).x))
 
 
 def _best_mixture(chances: np.ndarray, weights: np.ndarray) -> np.ndarray:

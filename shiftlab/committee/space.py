@@ -1,5 +1,7 @@
 """Both domains' embeddings in one space, and the self-training that labels the target there."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
@@ -47,7 +49,7 @@ class Space:
         self.centered = normalize(self.target - self.target.mean(0))
         self.graph = neighbor_graph(self.centered, NEIGHBORS, by_cosine=True)
         self.named = 0 if self.names is None else applied(self.names.scores, target.inputs)
-        rows = Rows(self.source, source.labels, weights=source.weights)
+        rows = replace(source, inputs=self.source)
         self.probe = CrossValidated.of(rows, problem.label, PROBE_COST)
 
     @property

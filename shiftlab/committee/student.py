@@ -41,6 +41,7 @@ class Lesson:
     units: np.ndarray
     """In these, the target's rows have a mean square length of 1."""
     is_sample: bool
+    groups: np.ndarray | None = None
 
     def student(self, freedom: Freedom) -> tuple[Linear, np.ndarray]:
         """A line over the teachers' scores beside the row, and each row's probabilities if left out."""
@@ -74,7 +75,7 @@ class Lesson:
         stays = np.ones(teachers + features.shape[1] * classes)
         stays[teachers : teachers + classes] = self.is_sample
         whole = fit(np.arange(count), np.zeros(len(stays)))
-        folds, left_out = deal_folds(self.labels, FOLDS), np.zeros((count, classes))
+        folds, left_out = deal_folds(self.labels, FOLDS, self.groups), np.zeros((count, classes))
         for fold in np.unique(folds):
             theta = stays * fit(np.flatnonzero(folds != fold), whole)
             left_out[folds == fold] = softmax(scores(theta, np.flatnonzero(folds == fold)))

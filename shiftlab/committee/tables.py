@@ -121,7 +121,7 @@ def _leaning(found: np.ndarray, problem: Problem, panel: Panel) -> Shift:
 def _retrained(panel: Panel, problem: Problem, model: Stage, view: View | None) -> Teacher:
     """The members, trained on the source and the labelled rows. They learn those both ways, as they vote."""
     source, known = problem.source, problem.target.take(problem.target.known)
-    folds, heft = deal_folds(known.labels, FOLDS), teaching_weights(problem, model)
+    folds, heft = deal_folds(known.labels, FOLDS, known.groups), teaching_weights(problem, model)
     ways = [(known.inputs, 1.0)]
     if view is not None:
         ways = [(known.inputs, 1 - view.weight), (view.rescale(known.inputs), view.weight)]
@@ -130,7 +130,7 @@ def _retrained(panel: Panel, problem: Problem, model: Stage, view: View | None) 
         np.append(source.labels, np.tile(known.labels, len(ways))),
         weights=np.concatenate([source.importance, *(share * heft for _, share in ways)]),
     )
-    panel = panel.trained_on(rows, np.append(source_folds(source.labels), np.tile(folds, len(ways))))
+    panel = panel.trained_on(rows, np.append(source_folds(source), np.tile(folds, len(ways))))
     models: list[Stage] = [panel.model(fold) for fold in (*range(FOLDS), None)]
     if view is not None:
         models = [view.voting(panel.model(fold)) for fold in (*range(FOLDS), None)]

@@ -21,6 +21,7 @@ from shiftlab.data.guessing import guess_schema, without_giveaways
 from shiftlab.data.profile import Profile
 from shiftlab.data.raw import Raw, as_pandas, is_frame, read_frame
 from shiftlab.data.reading import Reading
+from shiftlab.data.row_roles import with_row_roles
 from shiftlab.data.rows import UNLABELED, Block, Inputs, dense
 from shiftlab.data.sample_domains import as_labels, sampled
 from shiftlab.data.schema import Schema
@@ -87,7 +88,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """`sample_domain` is as for `CommitteeClassifier`. A target shows more of the misleading columns."""
         X = self._checked(X, reset=True)
         labels, domains = np.full(X.shape[0], UNLABELED), np.zeros(X.shape[0])
-        if y is not None and np.ndim(y := as_labels(y)) == 1:
+        if y is not None and np.asarray(y := as_labels(y)).ndim == 1:
             y = column_or_1d(y)
             check_consistent_length(X, y, sample_domain)
             found = sampled(y, None if sample_domain is None else column_or_1d(sample_domain))
@@ -178,6 +179,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if len(judged):
             source = whole.require_table().take(judged)
             schema = without_giveaways(schema, source, labels, tables[-1], self.reading_)
+        if len(tables) > 1:
+            schema = with_row_roles(schema, tables[0], tables[1], self.reading_)
         # Small images have no use here without a network, so they are embedded as photos are.
         step = fit_step(schema, sides, sides, Features("pretrained", text_model=self.text_model or "auto"))
         if any(part.is_pretrained for part in step.parts):
@@ -204,10 +207,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Gives the cache of embeddings. Only texts and images need torch."""
         from shiftlab.data.cache import Cache
         from shiftlab.data.steps.pretrained import advising_on_models
-        from shiftlab.models.devices import reading_on, require_usable, resolve_device
+        from shiftlab.models.devices import reading_on_the_best
 
-        require_usable(device := resolve_device(self.device))
-        with reading_on(device), advising_on_models(step):
+        with reading_on_the_best(self.device), advising_on_models(step):
             yield Cache.usual()
 
     def _checked(self, X: Any, reset: bool) -> Any:

@@ -35,12 +35,14 @@ from shiftlab.data.reading import Reading
 from shiftlab.data.schema import (
     DOMAIN,
     FORMATS,
+    GROUP,
     IDENTITY,
     INPUT,
     KINDS,
     LABEL,
     LEFT_OUT,
     PLAIN_KINDS,
+    WEIGHT,
     Column,
     Schema,
 )
@@ -53,6 +55,7 @@ SERIAL_NAME = r"(?i)(.*[\W_])?(no|nr|number|num|key|code|serial|ref)\.?|#"
 TEXT_NAME = (
     r"(?i)(.*[\W_])?(text|message|review|comment|sentence|tweet|title|body|description|query|utterance)s?"
 )
+WEIGHT_NAME = r"(?i)(sampl(e|ing)|survey|case|row|design|observation)[\W_]*(weights?|wgt|wt)"
 IMAGE_NAME = r"(?i).*(image|img|photo|picture|file|path).*"
 TEXT_WORDS = 4
 ENOUGH_ROWS, MOST_CODES = 20, 30
@@ -121,6 +124,14 @@ def _given(table: Table, label: int | None, told: Reading) -> dict[int, Column]:
         # The source need not have the column that names the target's rows.
         if named is not None and (at := table.column(named)) is not None:
             given[at] = Column(role)
+    for role, named in ((GROUP, told.group), (WEIGHT, told.weight)):
+        # One column may name both the rows and their groups.
+        if named is not None and given.get(table.require(named), Column()).role != IDENTITY:
+            given[table.require(named)] = Column(role)
+    spared = given.keys() | set(map(table.require, told.keep))
+    weights = (at for at, name in enumerate(table.header) if re.fullmatch(WEIGHT_NAME, name))
+    if told.weight is None and (at := next((at for at in weights if at not in spared), None)) is not None:
+        given[at] = Column(WEIGHT)
     return given if label is None else given | {label: Column(LABEL)}
 
 

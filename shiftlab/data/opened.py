@@ -19,6 +19,7 @@ from shiftlab.data.label_cleaning import Labels, cleaned
 from shiftlab.data.labels import class_key
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
+from shiftlab.data.row_roles import with_row_roles
 from shiftlab.data.schema import Schema
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.matrix import Matrix
@@ -68,7 +69,7 @@ class OwnData:
             *told.ignore,
             *told.keep,
             *dict(told.schema),
-            *filter(None, [told.domain]),
+            *filter(None, [told.domain, told.group, told.weight]),
         ]
         lead = read_raw(self.paths[0], names, told)
         names += [] if lead.table is None else filter(None, lead.table.header)
@@ -104,7 +105,8 @@ class OwnData:
         source, target = (self.open(path).table for path in (self.paths[0], self.targets[0]))
         if not self.sources or source is None or target is None:
             return self._guessed
-        return without_giveaways(self._guessed, source, self._lead_labels, target, self.reading)
+        schema = without_giveaways(self._guessed, source, self._lead_labels, target, self.reading)
+        return with_row_roles(schema, source, target, self.reading)
 
     def without_giveaways(self, step: Matrix) -> Matrix:
         """The same for a feature file's columns."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from shiftlab.data.errors import require_choice, setting
-from shiftlab.data.schema import DOMAIN, IDENTITY, INPUT, LABEL, LEFT_OUT, Column, Schema
+from shiftlab.data.schema import INPUT, LEFT_OUT, SINGLE_ROLES, Column, Schema
 
 MARKS = {"auto": None, "point": ".", "comma": ","}
 DATE_ORDERS = ("auto", "day-first", "month-first")
@@ -21,6 +21,9 @@ class Reading:
     id: str | None = None
     domain: str | None = None
     """It names each source row's site, device or period."""
+    group: str | None = None
+    """It names the patient or the machine, if one has several rows."""
+    weight: str | None = None
     text: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -69,12 +72,10 @@ class Reading:
         return cls(**{name: kept[name] for name in REMEMBERED if name in kept}, **given, habits=kept)
 
     def following(self, schema: Schema) -> Self:
-        """The schema names the label, the id and the domain, unless an option does."""
-        named = {role: getattr(self, role) or schema.with_role(role) for role in (LABEL, IDENTITY, DOMAIN)}
+        """The schema names the label, the id and so on, unless an option does."""
+        named: dict[str, Any] = {role: getattr(self, role) or schema.with_role(role) for role in SINGLE_ROLES}
         entries = ((name, each) for name, each in schema.checked().items() if each.role in (INPUT, LEFT_OUT))
-        return replace(
-            self, label=named[LABEL], id=named[IDENTITY], domain=named[DOMAIN], schema=tuple(entries)
-        )
+        return replace(self, **named, schema=tuple(entries))
 
     def insists_on(self, name: str) -> bool:
         """What the user says of these very files is never overruled."""

@@ -15,6 +15,7 @@ MOST_DENSE_CATEGORIES = 400
 FEWEST_EMBEDDED, MOST_SPREAD, MOST_OFFSET = 256, 4, 3
 """Of an embedding: its width, the ratio of the quartiles of its columns' scales, and its mean over its
 deviation. Pretrained networks reach about 2.5 and 2; measurements and spectra go far beyond one or both."""
+FEWEST_GROUPS = 3
 MOST_HELD_BYTES = 200_000_000
 
 
@@ -43,8 +44,8 @@ class Block:
 @dataclass(frozen=True)
 class Span:
     name: str
-    kind: Literal["number", "category", "several", "whole"]
-    """`several` is a date's or a multiple choice's few numbers; `whole` is a text, an image or a vector."""
+    kind: Literal["number", "category", "date", "several", "whole"]
+    """`several` is a multiple choice's few numbers; `whole` is a text, an image or a vector."""
     start: int
     width: int = 1
     flag: int | None = None
@@ -75,7 +76,7 @@ class Rows:
     digests: np.ndarray | None = None
     """Equal for exact repeats, where the reader knows of them."""
     groups: np.ndarray | None = None
-    """Numbers from 0 that are equal for rows that show one object, such as the frames of a video."""
+    """Numbers that are equal for rows of one object, such as a patient's visits or a video's frames."""
     domains: np.ndarray | None = None
     """The name of each row's site, device or period, where the user has said so; empty if it has none."""
     weights: np.ndarray | None = None
@@ -97,6 +98,14 @@ class Rows:
     def sample(self, most: int) -> "Rows":
         """A fixed one, in the rows' own order."""
         return self.take(np.sort(spread(len(self), most)))
+
+    def typical(self, most: int) -> np.ndarray:
+        """The positions of a fixed sample, in which rows come as often as their weights say."""
+        return spread(len(self), most) if self.weights is None else redrawn(self.weights, most)
+
+    def mean(self, values: np.ndarray) -> float:
+        """Of a value for each row."""
+        return float(np.average(values, weights=self.importance + 1e-12))
 
     def take(self, indices: np.ndarray) -> "Rows":
         every = (self.names, self.digests, self.groups, self.domains, self.weights)
@@ -150,6 +159,12 @@ def spread(row_count: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(row_count)[:most]
 
 
+def redrawn(weights: np.ndarray, most: int | None = None) -> np.ndarray:
+    """Positions that come about as often as their weights say, by systematic resampling."""
+    reached, count = weights.cumsum(), min(2 * len(weights), most or 2 * len(weights))
+    return np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)
+
+
 def piece_rows(cells: int, width: int) -> int:
     """Whole batches of the network where they fit, so that a streamed file rounds as the whole one does."""
     rows = max(1, cells // width)
@@ -169,9 +184,37 @@ def for_scikit_learn(inputs: Inputs) -> Inputs:
     return rows
 
 
-def deal_folds(labels: np.ndarray, count: int) -> np.ndarray:
-    """Each row's fold. Rows are dealt class by class, so a class may have fewer rows than there are folds."""
+def deal_folds(labels: np.ndarray, count: int, groups: np.ndarray | None = None) -> np.ndarray:
+    """Each row's fold. Rows are dealt class by class, so a class may have fewer rows than there are folds.
+
+    The rows of a group stay together, since a model would recognise them.
+    """
+    if groups is not None:
+        _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        if FEWEST_GROUPS <= len(sizes) < len(labels):
+            return deal_folds(np.bincount(members, labels) / sizes, count)[members]
     return np.argsort(np.argsort(labels, kind="stable")) % count
+
+
+def independent_rows(
+    values: np.ndarray, weights: np.ndarray, groups: np.ndarray | None, variance: float = 0.0
+) -> float:
+    """How many independent rows would give the mean of these values as exactly (Kish's design effect).
+
+    A group's rows count as one as far as they are alike. A few groups cannot show how far groups differ,
+    so `variance` is what is known of that from other rows.
+    """
+    count = weights.sum() ** 2 / max(np.square(weights).sum(), 1e-300)
+    if groups is None or not count:
+        return float(count)
+    values, groups = values[weights > 0].reshape(np.count_nonzero(weights), -1), groups[weights > 0]
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) == len(groups):
+        return float(count)
+    means = np.stack([np.bincount(members, column) / sizes for column in values.T], 1)
+    within = np.square(values - means[members]).sum() / (len(groups) - len(sizes))
+    likeness = np.clip(1 - within / max(values.var(0).sum(), variance, 1e-12), 0, 1)
+    return float(count / (1 + likeness * (sizes @ sizes / len(groups) - 1)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,9 @@ import pandas as pd
 from shiftlab.data.errors import InputError
 
 INPUT, LABEL, IDENTITY, DOMAIN, LEFT_OUT = "input", "label", "id", "domain", "left out"
-ROLES = (INPUT, LABEL, IDENTITY, DOMAIN, LEFT_OUT)
+GROUP, WEIGHT = "group", "weight"
+SINGLE_ROLES = (LABEL, IDENTITY, DOMAIN, GROUP, WEIGHT)
+ROLES = (INPUT, *SINGLE_ROLES, LEFT_OUT)
 PLAIN_KINDS = ("number", "category", "date", "choices")
 KINDS = (*PLAIN_KINDS, "text", "image", "vector")
 FORMATS = {"number": ("decimal point", "decimal comma"), "date": ("day-first", "month-first")}
@@ -76,7 +78,7 @@ class Schema(dict[str, Column]):
     def checked(self, origin: object = "The schema") -> Self:
         for name, column in self.items():
             _require_sound(name, column, origin)
-        for role in (LABEL, IDENTITY, DOMAIN):
+        for role in SINGLE_ROLES:
             if len(names := [name for name, column in self.items() if column.role == role]) > 1:
                 raise InputError(f"{origin} gives the role '{role}' to both '{names[0]}' and '{names[1]}'")
         return self
@@ -88,6 +90,11 @@ class Schema(dict[str, Column]):
 
     def with_role(self, role: str) -> str | None:
         return next((name for name, column in self.items() if column.role == role), None)
+
+    @property
+    def group(self) -> str | None:
+        """The column whose equal values tie rows together. An id does that too, if it repeats."""
+        return self.with_role(GROUP) or self.with_role(IDENTITY)
 
     @property
     def inputs(self) -> list[str]:

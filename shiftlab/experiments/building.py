@@ -20,7 +20,7 @@ from shiftlab.experiments.training.assembly import Run, assemble
 from shiftlab.experiments.training.goal import Goal
 from shiftlab.experiments.training.learner import Task
 from shiftlab.experiments.training.preparing import held_out_rows, split_and_teachers, training_data
-from shiftlab.models.devices import reading_on
+from shiftlab.models.reading_device import reading_on
 
 FOR_THE_RUNNER = ("trainer", "logger", "callbacks", "diagnostics", "wandb", *ONE_FOR_ALL)
 

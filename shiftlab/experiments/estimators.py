@@ -30,7 +30,8 @@ from shiftlab.experiments.specs.run import MethodSpec
 from shiftlab.experiments.training.learner import Fitted, Task, build_learner
 from shiftlab.models import inference
 from shiftlab.models.calibration import inverse_temperature
-from shiftlab.models.devices import cuda_cards, reading_on, require_usable, resolve_device
+from shiftlab.models.devices import cuda_cards, require_usable, resolve_device
+from shiftlab.models.reading_device import reading_on
 
 
 class _OnNumbers(Adapter):

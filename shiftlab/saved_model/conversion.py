@@ -1,6 +1,7 @@
 """A fitted committee as torch layers of plain arrays, which outlive scikit-learn's version."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from torch import nn
@@ -8,8 +9,8 @@ from torch import nn
 from shiftlab.committee import stages
 from shiftlab.committee.stages import Stage
 from shiftlab.data.rows import Inputs
-from shiftlab.models import inference
 from shiftlab.models.layers import LogCounts, UnitLength
+from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.models.stored.from_scikit_learn import as_layers, linear
 from shiftlab.models.stored.tabular import AllClasses
 from shiftlab.models.stored.voting import Members, Offset, Sharpen, SideBySide, Views, Vote, holding, picking
@@ -22,7 +23,11 @@ class Network:
     module: nn.Module
 
     def __call__(self, rows: Inputs) -> np.ndarray:
-        return inference.scores(self.module, rows).double().numpy()
+        return self._predictor.scores(rows).astype(float)
+
+    @cached_property
+    def _predictor(self) -> NetworkPredictor:
+        return NetworkPredictor(self.module)
 
 
 def as_network(stage: Stage) -> nn.Module:

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import nn
 
 from shiftlab.data.cache import Cache
 from shiftlab.data.errors import InputError, as_keyword, setting, spelling
@@ -32,8 +31,8 @@ from shiftlab.data.steps.stored import read_step
 from shiftlab.data.steps.text import Sentences
 from shiftlab.data.table import listed
 from shiftlab.data.target import Target, softmax
-from shiftlab.models import inference
-from shiftlab.models.devices import reading_device
+from shiftlab.models.reading_device import reading_device
+from shiftlab.models.stored.network import StoredNetwork
 from shiftlab.saved_model.inputs import as_inputs, as_pixels
 
 PIECE_CELLS = 1_000_000
@@ -51,7 +50,7 @@ class SavedModel:
     file of its scores for the inputs.
     """
 
-    network: nn.Module
+    layers: StoredNetwork
     label: Target
     """The classes, and the rule that names one for each row."""
     input_shape: list[int]
@@ -66,7 +65,7 @@ class SavedModel:
     """How its files were read, where that is not the default."""
     seen: list[dict[str, Any]] = field(default_factory=list)
     """A summary of each column, for each domain that it was trained on."""
-    familiarity: nn.Module | None = None
+    familiarity: StoredNetwork | None = None
     """It gives the column `unfamiliar`."""
     label_column: str | None = None
     teachers: list[str] = field(default_factory=list)
@@ -77,6 +76,11 @@ class SavedModel:
     """What each column of its table was taken for."""
     folder: Path | None = None
     """Where it was loaded from."""
+
+    @property
+    def network(self) -> Any:
+        """The layers as a torch module."""
+        return self.layers.module
 
     @property
     def class_names(self) -> list[str]:
@@ -203,14 +207,16 @@ class SavedModel:
             )
         if not inputs.shape[0]:
             return np.zeros((0, self.label.count), np.float32)
-        scores = inference.scores(
-            self.network,
+        scores = self.layers.scores(
             inputs if images or inputs.dtype == np.float32 else inputs.astype(np.float32),
             reading_device() if images else "cpu",
-        ).numpy()
+        )
         if len(bad := np.flatnonzero(~np.isfinite(scores).all(1))):
             raise ValueError(f"Row {bad[0] + 1} gives NaN or infinite scores; check it for such values")
         return scores
+
+    def unfamiliarity(self, rows: Inputs, scores: np.ndarray) -> np.ndarray | None:
+        return unfamiliarity(self.familiarity, rows, scores)
 
     @cached_property
     def step(self) -> Step:
@@ -219,11 +225,11 @@ class SavedModel:
             return read_step(self.preprocessing[0])
         return Pixels(self.input_shape) if len(self.input_shape) == 3 else Matrix(self.input_shape[0])
 
-    @property
+    @cached_property
     def summaries(self) -> list[dict[str, Summary]]:
         return [{name: Summary(**each) for name, each in columns.items()} for columns in self.seen]
 
-    @property
+    @cached_property
     def leanings(self) -> dict[str, float]:
         """How much the probabilities follow each column, if that was measured."""
         if self.baseline is None or len(self.input_shape) > 1:
@@ -231,7 +237,20 @@ class SavedModel:
         spans = self.step.spans(self.input_shape[0] - self.score_columns)
         return {span.name: each for span, each in zip(spans, self.baseline["leanings"], strict=True)}
 
-    @property
-    def reads_on_device(self) -> bool:
-        """Whether it has a network that is worth a GPU's start-up."""
-        return any(isinstance(part, ImageStep | Sentences) for part in self.step.parts)
+    def reading_on(self, device: str) -> AbstractContextManager[None]:
+        """Only a network of images or texts is worth a GPU's start-up, or importing torch."""
+        if not any(isinstance(part, ImageStep | Sentences) for part in self.step.parts):
+            return nullcontext()
+        from shiftlab.models.devices import reading_on_the_best
+
+        return reading_on_the_best(device)
+
+
+def unfamiliarity(layers: StoredNetwork | None, rows: Inputs, scores: np.ndarray) -> np.ndarray | None:
+    """The column `unfamiliar`, if there are layers for it."""
+    if layers is None:
+        return None
+    if not len(scores):
+        return np.zeros(0)
+    inputs = scores if layers.description["class"] == "Doubt" else rows
+    return layers.scores(inputs)[:, 0].astype(float).clip(0, 1).round(4)

@@ -8,7 +8,7 @@ from onnx import numpy_helper
 
 from shiftlab.data.steps.columns import Columns, waves
 from shiftlab.data.steps.outliers import CODE, HUGE, ROOM, SHORT_CODE, SQUEEZE, listed_codes
-from shiftlab.saved_model.onnx_graph import DOUBLE, INTEGER, Graph
+from shiftlab.models.stored.onnx_graph import DOUBLE, INTEGER, Graph
 from shiftlab.saved_model.spellings import category_patterns, one_of, tick_pattern
 
 LONGEST_PATTERN = 10_000
@@ -151,5 +151,7 @@ def _date(graph: Graph, column: ColumnStep) -> list[str]:
             graph("Add", years, graph("Mul", cycles, float(CYCLE_YEARS))),
             1970 + 1 / 366 - year["mean"],
         )
-        found.append(graph("Div", graph("Add", years, graph("Div", day, 366.0)), float(year["scale"])))
+        years = graph("Add", years, graph("Div", day, 366.0))
+        years = graph("Min", years, float(year.get("last", np.inf) - year["mean"]))
+        found.append(graph("Div", years, float(year["scale"])))
     return [graph.column(graph.floats(graph("Where", gaps, 0.0, each))) for each in found]

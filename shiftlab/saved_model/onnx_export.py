@@ -3,12 +3,13 @@
 import json
 import logging
 import warnings
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import torch
+import onnx
 
 from shiftlab.data.formats.scores import SMALLEST_PROBABILITY
 from shiftlab.data.steps import Step
@@ -17,62 +18,41 @@ from shiftlab.data.steps.images import BackboneFeatures
 from shiftlab.data.steps.mixed import Mixed
 from shiftlab.data.table import NO_VALUE, listed
 from shiftlab.models.libraries import importing
+from shiftlab.models.stored.onnx_graph import DOUBLE, FLOAT, OPSETS, TEXT, Graph
 from shiftlab.saved_model import SavedModel
+from shiftlab.saved_model.onnx_columns import prepared
 
-if TYPE_CHECKING:
-    from shiftlab.saved_model.onnx_graph import Graph
-
-OPSETS = {"": 20, "ai.onnx.ml": 4}
-"""The first with patterns for texts, and with a table of numbers."""
 LARGEST_FILE = 2_000_000_000
 
 
 def is_export(path: Path) -> bool:
-    import onnx
-
     return {each.key for each in onnx.load(path).metadata_props} >= {"class_names", "preprocessing"}
 
 
 def to_onnx(model: SavedModel) -> Any:
     """A table's columns, an image backbone, the rule and the class names go inside."""
-    with importing("Export", "onnx"):
-        import onnx
-        import onnxscript  # noqa: F401 - torch's exporter needs it
-    from shiftlab.saved_model.onnx_graph import TEXT, Graph
-
-    layers, shape, step = [model.network], model.input_shape, _outside_step(model)
+    step = _outside_step(model)
     outside = {"step": "none"} if step is None else step.to_json()
+    _require_plain_dates(model)
+    _require_small(model.layers.weights.values())
+    # No column may share a name with anything inside.
+    slashes = (len(name) - len(name.lstrip("/")) for name in model.step.needed_columns())
+    graph = Graph("/" * (1 + max(slashes, default=0)))
     if isinstance(step, BackboneFeatures) and _holds_backbone(model):
         backbone, framing = step.backbone.loaded(narrow=False)
-        layers, shape = [backbone.cpu(), *layers], framing.shape
         outside = {"step": "frame", **asdict(framing)}
-    output = "probabilities" if model.outputs == "logits" else "scores"
-    _require_exportable(model, layers)
-    exported = _network(layers, shape, output)
-    # No column may share a name with anything inside.
-    prefix = "/" * (
-        1 + max((len(name) - len(name.lstrip("/")) for name in model.step.needed_columns()), default=0)
-    )
-    onnx.compose.add_prefix(exported, prefix, rename_functions=False, inplace=True)
-    graph, before, after = exported.graph, Graph(f"{prefix}before/"), Graph(f"{prefix}after/")
-    _add_inputs(before, model, shape, prefix + "inputs")
-    after("Identity", prefix + output, output=output)
-    ranked = output if model.label.decision.is_plain else _ruled(after, model)
-    best = after("ArgMax", ranked, axis=1, keepdims=0)
-    after("Gather", np.array(model.class_names, object), best, output="prediction")
-    graph.output[0].name = output
-    graph.output.insert(0, onnx.helper.make_tensor_value_info("prediction", TEXT, ["rows"]))
-    graph.initializer.extend([*before.constants, *after.constants])
-    nodes = [*before.nodes, *graph.node, *after.nodes]
-    del graph.node[:], graph.input[:]
-    graph.node.extend(nodes)
-    graph.input.extend(before.inputs.values())
-    if any(node.domain == "ai.onnx.ml" for node in nodes):
-        exported.opset_import.append(onnx.helper.make_opsetid("ai.onnx.ml", OPSETS["ai.onnx.ml"]))
+        scores = _traced(
+            graph, [backbone.cpu(), model.network], _inputs(graph, model, framing.shape), framing.shape
+        )
+    elif model.layers.is_graph:
+        scores = model.layers.layer(graph, _inputs(graph, model, model.input_shape))
+    else:
+        scores = _traced(graph, [model.network], _inputs(graph, model, model.input_shape), model.input_shape)
+    exported = graph.model(_outputs(graph, model, scores))
     metadata = {
         "class_names": model.class_names,
         "preprocessing": outside,
-        "columns": before.columns,
+        "columns": graph.columns,
         "gaps": NO_VALUE.to_pylist(),
     }
     onnx.helper.set_model_props(exported, {key: json.dumps(value) for key, value in metadata.items()})
@@ -97,7 +77,7 @@ def staying_outside(model: SavedModel) -> list[str]:
     return [*found, f"the checks of the inputs{unfamiliar}"]
 
 
-def _require_exportable(model: SavedModel, layers: list[torch.nn.Module]) -> None:
+def _require_plain_dates(model: SavedModel) -> None:
     columns = model.step.parts[0]
     dates = (columns.dates or []) if isinstance(columns, Columns) else []
     if unusual := [each["name"] for each in dates if each.get("unusual")]:
@@ -105,8 +85,10 @@ def _require_exportable(model: SavedModel, layers: list[torch.nn.Module]) -> Non
             f"An ONNX file leaves dates to pandas, which does not read those of {listed(unusual)} as "
             "shiftlab does. Write them like 2025-03-29, and adapt again"
         )
-    size = sum(each.nbytes for layer in layers for each in layer.state_dict().values())
-    if size > LARGEST_FILE:
+
+
+def _require_small(weights: Iterable[Any]) -> None:
+    if (size := sum(each.nbytes for each in weights)) > LARGEST_FILE:
         raise ValueError(
             f"This model has {size / 1e9:.1f} GB of weights, and an ONNX file holds 2 GB at most; "
             "adapt again with a smaller backbone"
@@ -124,54 +106,59 @@ def _holds_backbone(model: SavedModel) -> bool:
     return isinstance(model.step, BackboneFeatures) and not model.teachers
 
 
-def _network(layers: list[torch.nn.Module], shape: list[int], output: str) -> Any:
-    if output == "probabilities":
-        layers = [*layers, torch.nn.Softmax(1)]
+def _traced(graph: Graph, layers: list[Any], rows: str, shape: list[int]) -> str:
+    """Adds the nodes of torch modules, as torch's own exporter writes them."""
+    import torch
+
+    with importing("Exporting a neural network", "onnx"):
+        import onnxscript  # noqa: F401 - torch's exporter needs it
+
     network = torch.nn.Sequential(*layers).eval()
+    _require_small(network.state_dict().values())
     example = torch.zeros(2, *shape, dtype=torch.uint8 if len(shape) == 3 else torch.float32)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        names: dict[str, Any] = {
-            "input_names": ["inputs"],
-            "output_names": [output],
-            "opset_version": OPSETS[""],
-        }
         program = torch.onnx.export(
-            network, (example,), dynamic_shapes=({0: "rows"},), verbose=False, **names
+            network, (example,), dynamic_shapes=({0: "rows"},), verbose=False, opset_version=OPSETS[""]
         )
     assert program is not None
-    exported = program.model_proto
-    for node in exported.graph.node:
+    traced = onnx.compose.add_prefix_graph(program.model_proto.graph, f"{graph.prefix}network/", inplace=True)
+    for node in traced.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths
-    return exported
+    graph("Identity", rows, output=traced.input[0].name)
+    graph.nodes += traced.node
+    graph.constants += traced.initializer
+    return traced.output[0].name
 
 
-def _add_inputs(graph: "Graph", model: SavedModel, shape: list[int], output: str) -> None:
+def _inputs(graph: Graph, model: SavedModel, shape: list[int]) -> str:
     """The nodes from the file's inputs to the network's."""
-    from onnx import TensorProto
-
-    from shiftlab.saved_model.onnx_columns import prepared
-
     if len(shape) == 3:
-        graph("Identity", graph.input("inputs", TensorProto.UINT8, "pixels", shape), output=output)
-        return
-    columns, count = model.step.parts[0], len(model.classes)
-    parts, width = [], shape[0] - count * len(model.teachers)
+        return graph.input("inputs", onnx.TensorProto.UINT8, "pixels", shape)
+    columns, count = model.step.parts[0], model.label.count
+    parts, width = [], shape[0] - model.score_columns
     if isinstance(columns, Columns):
         parts, width = prepared(graph, columns), width - sum(block.width for block in columns.blocks(0))
     if width:
-        parts.append(graph.input("inputs", TensorProto.FLOAT, "prepared as the metadata says", [width]))
+        parts.append(graph.input("inputs", FLOAT, "prepared as the metadata says", [width]))
     for number, name in enumerate(model.teachers, 1):
         meaning = f"the probabilities of {name}, in the order of class_names"
-        given = graph.input(
-            f"current_{number}" if number > 1 else "current", TensorProto.DOUBLE, meaning, [count]
-        )
+        given = graph.input(f"current_{number}" if number > 1 else "current", DOUBLE, meaning, [count])
         parts.append(graph.floats(graph("Log", graph("Max", given, SMALLEST_PROBABILITY))))
-    graph("Concat", *parts, axis=1, output=output)
+    return graph("Concat", *parts, axis=1)
 
 
-def _ruled(graph: "Graph", model: SavedModel) -> str:
-    """`Decision.classes` up to its last step, which ranks what this returns."""
-    weights, thresholds = model.label.decision.arrays(len(model.classes))
-    reached = graph("GreaterOrEqual", "probabilities", thresholds)
-    return graph("Where", reached, np.float32(np.inf), graph("Mul", "probabilities", weights))
+def _outputs(graph: Graph, model: SavedModel, scores: str) -> list[Any]:
+    """The nodes from the network's scores to the file's outputs, which this describes."""
+    output, count = "probabilities" if model.outputs == "logits" else "scores", model.label.count
+    ranked = graph("Softmax" if model.outputs == "logits" else "Identity", scores, output=output)
+    if not model.label.decision.is_plain:  # as in Decision.classes
+        weights, thresholds = model.label.decision.arrays(count)
+        reached = graph("GreaterOrEqual", output, thresholds)
+        ranked = graph("Where", reached, np.float32(np.inf), graph("Mul", output, weights))
+    best = graph("ArgMax", ranked, axis=1, keepdims=0)
+    graph("Gather", np.array(model.class_names, object), best, output="prediction")
+    return [
+        onnx.helper.make_tensor_value_info("prediction", TEXT, ["rows"]),
+        onnx.helper.make_tensor_value_info(output, FLOAT, ["rows", count]),
+    ]

@@ -12,7 +12,6 @@ from shiftlab.data.formats.spreadsheet_text import as_written, table_as_text
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Inputs
 from shiftlab.data.target import Target, softmax
-from shiftlab.models.stored.unfamiliar import unfamiliarity
 from shiftlab.saved_model import SavedModel
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
@@ -45,7 +44,7 @@ def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, Inputs]]) -
         ids, scores = None, model.row_scores(rows)
         if raw.table is not None and name is not None and (column := raw.table.column(name)) is not None:
             ids = raw.table.text(column).rename(name)
-        names, unfamiliar = model.step.row_names(raw), unfamiliarity(model.familiarity, rows, scores)
+        names, unfamiliar = model.step.row_names(raw), model.unfamiliarity(rows, scores)
         yield prediction_table(scores, model.outputs, model.label, names, ids, unfamiliar)
 
 

@@ -6,32 +6,31 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
 
 from shiftlab.data.cache import file_checksum
 from shiftlab.data.schema import Schema
 from shiftlab.data.target import Decision, Target
 from shiftlab.files import read_json, write_atomically, write_json
-from shiftlab.models.description import describe, rebuild
+from shiftlab.models.stored.network import StoredNetwork
 from shiftlab.saved_model.migration import migrated_model
 from shiftlab.saved_model.model import SavedModel
 
 MODEL_FORMAT = 2
 FAMILIARITY = "familiarity/"
 STORED = [
-    each.name for each in fields(SavedModel) if each.name not in ("network", "label", "schema", "folder")
+    each.name
+    for each in fields(SavedModel)
+    if each.name not in ("layers", "familiarity", "label", "schema", "folder")
 ]
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
-    tensors = model.network.state_dict()
-    tensors |= {} if model.familiarity is None else model.familiarity.state_dict(prefix=FAMILIARITY)
-    weights = {
-        name: tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
-        for name, tensor in tensors.items()
-    }
-    write_atomically(folder / "weights.safetensors", safetensors.torch.save(weights))
+    weights = dict(model.layers.weights)
+    if model.familiarity is not None:
+        weights |= {FAMILIARITY + name: each for name, each in model.familiarity.weights.items()}
+    write_atomically(folder / "weights.safetensors", safetensors.numpy.save(weights))
     values = {name: getattr(model, name) for name in STORED}
     description = {
         "format": MODEL_FORMAT,
@@ -40,8 +39,8 @@ def save_model(model: SavedModel, folder: Path) -> None:
         **values,
         "decision": asdict(model.label.decision),
         "schema": model.schema and model.schema.to_json(),
-        "network": describe(model.network),
-        "familiarity": None if model.familiarity is None else describe(model.familiarity),
+        "network": model.layers.description,
+        "familiarity": model.familiarity and model.familiarity.description,
     }
     write_json(folder / "model.json", description | {"checksums": _checksums(description, folder)})
 
@@ -66,22 +65,33 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         _require_unchanged(description, checksums or {}, folder)
         if description["format"] == 1:
             description = migrated_model(description, checksums is not None)
-        with torch.random.fork_rng(devices=[]):
-            network = rebuild(description["network"], trust_code)
-            layer = description["familiarity"] and rebuild(description["familiarity"], trust_code)
-        weights = safetensors.torch.load_file(folder / "weights.safetensors")
-        if layer is not None:
-            layer.load_state_dict({name: weights.pop(FAMILIARITY + name) for name in layer.state_dict()})
-        network.load_state_dict(weights)
-        description["familiarity"] = layer
+        weights = safetensors.numpy.load_file(folder / "weights.safetensors")
+        familiarity = None
+        if description["familiarity"] is not None:
+            own = [name for name in weights if name.startswith(FAMILIARITY)]
+            arrays = {name.removeprefix(FAMILIARITY): weights.pop(name) for name in own}
+            familiarity = _opened(description["familiarity"], arrays, trust_code, bool(checksums))
+        layers = _opened(description["network"], weights, trust_code, bool(checksums))
         label = Target(
             description["class_names"], description["classes"], Decision(**description["decision"])
         )
         schema = Schema.from_json(columns) if (columns := description.get("schema")) else None
         stored = {name: description[name] for name in STORED}
-        return SavedModel(network.eval(), label, **stored, schema=schema, folder=folder.absolute())
+        return SavedModel(
+            layers, label, **stored, familiarity=familiarity, schema=schema, folder=folder.absolute()
+        )
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be opened: {error}") from error
+
+
+def _opened(
+    description: dict[str, Any], weights: dict[str, np.ndarray], trust_code: bool, is_checked: bool
+) -> StoredNetwork:
+    """Building the torch module finds code that is not trusted, and weights that do not fit."""
+    layers = StoredNetwork(description, weights, trust_code)
+    if not (layers.is_graph and is_checked):
+        layers.module  # noqa: B018
+    return layers
 
 
 def _checksums(description: dict[str, Any], folder: Path) -> dict[str, str]:

@@ -47,7 +47,7 @@ def test_stopping_by_the_targets_labels_is_said_in_the_result_and_the_report(shi
     shiftlab("callbacks=early_stopping", "callbacks.early_stopping.monitor=target_validation_accuracy")
     said = "stopping early by target_validation_accuracy, which uses the target's labels"
     assert shiftlab.result()["selection"] == said
-    assert said in shiftlab.experiments.report()
+    assert said in shiftlab.report()
 
 
 def test_wandb_gets_the_loggers_values_the_commit_and_the_overrides(shiftlab):

@@ -184,7 +184,15 @@ def test_a_split_resnet_starts_from_exactly_the_frozen_features():
 
 def test_only_the_last_blocks_learn_and_the_saved_model_reads_images(shiftlab, pacs):
     scenario, data_dir, backbone, *_ = pacs
-    shiftlab(scenario, data_dir, backbone, "scenario.image_size=32", "scenario.validation_rows=7", "kind=last_blocks", "method=mcc")
+    shiftlab(
+        scenario,
+        data_dir,
+        backbone,
+        "scenario.image_size=32",
+        "scenario.validation_rows=7",
+        "kind=last_blocks",
+        "method=mcc",
+    )
     saved, start = weights(shiftlab.folder()), finetuning.TimmNetwork(TINY, [32, 32]).state_dict()
     (trained,) = (value for key, value in saved.items() if key.endswith("blocks.0.conv1.weight"))
     assert trained.shape == start["network.layer4.0.conv1.weight"].shape

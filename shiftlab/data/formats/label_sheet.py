@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shiftlab.data.cells.numbers import numbers
 from shiftlab.data.errors import InputError
 from shiftlab.data.formats.tables import read_table
 from shiftlab.data.labels import class_key, spelling_key
@@ -18,7 +19,7 @@ from shiftlab.data.reading import Reading
 from shiftlab.data.rows import UNLABELED
 from shiftlab.data.table import MISSING, Table, folded, listed
 
-ROW, PURPOSE, VERSION = "row", "purpose", "target_version"
+ROW, PURPOSE, VERSION, STANDS_FOR = "row", "purpose", "target_version", "stands_for"
 CHECK, TEACH = "check", "teach"
 ALIKE, SLIPPED_LETTERS, FEWEST_TO_TEACH = 0.8, 3, 5
 HEDGES = ("maybe", "unsure", "not sure", "unclear", "don't know", "dont know", "skip", "both")
@@ -30,6 +31,8 @@ class Entry(NamedTuple):
     label: str
     is_check: bool
     place: str
+    weight: float = 1.0
+    """Below 1 for a row that had more than its share of the chance to be drawn."""
 
     def agrees_with(self, other: "Entry", known: Sequence[str]) -> bool:
         classes = {_class(each.label, known) for each in (self, other)}
@@ -46,6 +49,12 @@ class Sheet:
     labels: np.ndarray
     checks: np.ndarray
     """Whether each was drawn at random. Those are never trained on."""
+    weights: np.ndarray
+
+    @property
+    def identity(self) -> list[np.ndarray]:
+        own = [self.positions, self.labels, self.checks]
+        return own if (self.weights == 1).all() else [*own, self.weights]
 
     def validating(self, new: Sequence[int]) -> np.ndarray:
         """The checks, unless a `new` class needs some. All then teach, as the rest are no fair sample."""
@@ -63,11 +72,16 @@ class Sheet:
                 raise _not_a_class(entry, class_names, "")
             labels.append(label)
         checks = [entries[position].is_check for position in positions]
-        return cls(np.array(positions, int), np.array(labels, int), np.array(checks, bool))
+        weights = np.array([entries[position].weight for position in positions], float)
+        return cls(np.array(positions, int), np.array(labels, int), np.array(checks, bool), weights)
 
 
 def label_heading(label_name: str | None) -> str:
-    return "label" if label_name is None or folded(label_name) in (ROW, PURPOSE, VERSION) else label_name
+    return (
+        "label"
+        if label_name is None or folded(label_name) in (ROW, PURPOSE, VERSION, STANDS_FOR)
+        else label_name
+    )
 
 
 def target_version(checksum: str) -> str:
@@ -121,6 +135,7 @@ class SheetReader:
         if self.row_names.dtype.kind not in "iu":  # a private file numbers the images
             positions = {str(position + 1): position for position in range(len(self.row_names))} | positions
         cells = zip(table.text(table.require(ROW)), table.text(column), _cells(table, PURPOSE), strict=True)
+        weights = _weights(table)
         for row, (name, label, purpose) in enumerate(cells):
             spellings = (name, name.removeprefix("'"), class_key(name.replace(",", "")))
             position = next((positions[each] for each in spellings if each in positions), None)
@@ -128,7 +143,7 @@ class SheetReader:
                 raise InputError(f"{table.place(row)}: the target has no row '{name}'")
             if purpose not in ("", CHECK, TEACH):
                 raise InputError(f"{table.place(row)}: the purpose '{purpose}' is not {CHECK} or {TEACH}")
-            yield position, Entry(label, purpose == CHECK, table.place(row, column))
+            yield position, Entry(label, purpose == CHECK, table.place(row, column), weights[row])
 
 
 def new_classes(entries: Sequence[Entry], known: Sequence[str]) -> list[str]:
@@ -181,6 +196,15 @@ def read_cells(path: Origin, label_name: str | None) -> Table:
 def _cells(table: Table, name: str) -> np.ndarray:
     column = table.column(name)
     return np.full(len(table), "") if column is None else table.text(column).str.lower().to_numpy(object)
+
+
+def _weights(table: Table) -> list[float]:
+    if (column := table.column(STANDS_FOR)) is None:
+        return [1.0] * len(table)
+    weights = np.nan_to_num(numbers(table, column), nan=1)
+    if len(bad := np.flatnonzero(weights <= 0)):
+        raise InputError(f"{table.place(bad[0], column)} must be above 0; leave that column as it was")
+    return weights.tolist()
 
 
 def _class(cell: str, class_names: Sequence[str]) -> int | None:

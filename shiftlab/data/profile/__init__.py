@@ -14,8 +14,9 @@ from shiftlab.data.profile import faults
 from shiftlab.data.profile.cells import Cells, Summary, gather
 from shiftlab.data.profile.faults import DOMAINS, INPUTS, Review, sentences
 from shiftlab.data.profile.moves import Move, leanings_on, move, shape_of
+from shiftlab.data.profile.reservoir import Reservoir
 from shiftlab.data.raw import Raw
-from shiftlab.data.rows import Inputs, Span, stacked, thumbnails_of
+from shiftlab.data.rows import UNLABELED, Inputs, Rows, Span, spread, take, thumbnails_of
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.columns import Columns
 
@@ -40,8 +41,7 @@ class Profile:
     ) -> None:
         self.step, self.names, self.score_columns = step, names, score_columns
         self.columns = defaultdict[str, Cells](Cells)
-        self.sample: Inputs = None
-        self._keys, self._random = np.zeros(0), np.random.default_rng(0)
+        self._kept = Reservoir()
         for raw in raws:
             self.add_cells(raw)
 
@@ -50,22 +50,23 @@ class Profile:
             gather(self.columns, part, raw, self.names)
         return self
 
-    def add_rows(self, rows: Inputs) -> Self:
-        """The rows with the lowest random keys are a fair sample, however the file is sorted."""
-        most = int(np.clip(MOST_CELLS // np.prod(rows.shape[1:]), FEWEST_SAMPLED, MOST_SAMPLED))
-        keys = self._random.random(rows.shape[0])
-        taken = np.argsort(keys)[:most]
-        if len(self._keys) == most:
-            taken = taken[keys[taken] < self._keys[-1]]
-        if len(taken):
-            new = thumbnails_of(rows[taken]) if rows.ndim > 2 else rows[taken]
-            keys = np.append(self._keys, keys[taken])
-            kept = np.argsort(keys)[:most]
-            self.sample, self._keys = (
-                (new if self.sample is None else stacked([self.sample, new]))[kept],
-                keys[kept],
-            )
+    def add_rows(self, rows: Inputs, groups: np.ndarray | None = None, most: int = MOST_SAMPLED) -> Self:
+        """`groups` are equal for the rows of one patient or machine."""
+        most = int(np.clip(MOST_CELLS // np.prod(rows.shape[1:]), FEWEST_SAMPLED, most))
+        if rows.ndim > 2:
+            some = np.sort(spread(rows.shape[0], most))
+            rows, groups = thumbnails_of(take(rows, some)), None if groups is None else groups[some]
+        self._kept.add(Rows(rows, np.full(rows.shape[0], UNLABELED), groups=groups), most)
         return self
+
+    @property
+    def rows(self) -> Rows:
+        assert self._kept.rows is not None
+        return self._kept.rows
+
+    @property
+    def sample(self) -> Inputs:
+        return self.rows.inputs
 
     @property
     def spans(self) -> list[Span]:
@@ -77,12 +78,12 @@ class Profile:
 
     def shapes(self) -> dict[str, Any]:
         """Of the encoded rows, as plain values. A saved model keeps them in its `baseline`."""
-        return {"rows": self.sample.shape[0], "columns": [shape_of(span, self.sample) for span in self.spans]}
+        return {"rows": self.sample.shape[0], "columns": [shape_of(span, self.rows) for span in self.spans]}
 
     def moves_from(self, shapes: Mapping[str, Any]) -> list[Move]:
         """How far each column lies from where it lay in the rows that had these `shapes`."""
         pairs = zip(self.spans, shapes["columns"], strict=True)
-        return [move(span, before, shapes["rows"], self.sample) for span, before in pairs]
+        return [move(span, before, shapes["rows"], self.rows) for span, before in pairs]
 
     def leanings(self, predict: Callable[[np.ndarray], np.ndarray], *others: "Profile") -> dict[str, float]:
         """How much a model's probabilities follow each column, on these rows."""

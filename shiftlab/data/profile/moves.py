@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from shiftlab.data.rows import Inputs, Span, dense
+from shiftlab.data.rows import Inputs, Rows, Span, dense, independent_rows
 from shiftlab.data.table import rounded
 
 SLICES, REACH, COMMON_VALUES, DECIMALS, SHAPE_ROWS = 20, 6, 15, 5, 500
-LEAST_SPREAD = {"number": 0.1, "several": 0.5}
+LEAST_SPREAD = {"number": 0.1, "date": 0.5, "several": 0.5}
 """In prepared units, so that a column that hardly varied does not seem to leap."""
 CHANCE = 3.0
 """So many standard errors of a move are put down to chance."""
@@ -33,7 +33,12 @@ class Move(NamedTuple):
     words: str = ""
 
 
-def shape_of(span: Span, rows: Inputs) -> Shape:
+def shape_of(span: Span, rows: Rows) -> Shape:
+    shape = _shape_of(span, rows.inputs)
+    return shape if rows.groups is None else shape | {"rows": round(_independent(span, rows, shape), 1)}
+
+
+def _shape_of(span: Span, rows: Inputs) -> Shape:
     own = rows[:, span.columns]
     if span.kind == "whole":
         return {"mean": _plain(_mean(own)), "variance": _variance(own)}
@@ -48,13 +53,14 @@ def shape_of(span: Span, rows: Inputs) -> Shape:
     return {"center": _plain(center), "spread": _plain(spread), "slices": _plain(slices), "missing": missing}
 
 
-def move(span: Span, before: Shape, count: int, rows: Inputs) -> Move:
-    """`before` sums up `count` rows."""
-    from scipy.stats import wasserstein_distance  # predicting imports this module, and need not wait for it
-
-    noise = float(np.sqrt(1 / count + 1 / rows.shape[0]))
+def move(span: Span, before: Shape, count: int, sample: Rows) -> Move:
+    """`before` sums up `count` rows. Time that merely moves on is no move."""
+    if span.kind == "date":
+        return Move(0, 0)
+    rows, sizes = sample.inputs, (before.get("rows", count), _independent(span, sample, before))
+    noise = float(np.sqrt(1 / sizes[0] + 1 / sizes[1]))
     if span.kind == "whole":
-        return _of_whole(rows[:, span.columns], before, count)
+        return _of_whole(rows[:, span.columns], before, *sizes)
     if span.kind == "category":
         return _of_category(span, _mean(rows[:, span.columns]), before, noise)
     values, missing = _numbers(span, rows)
@@ -63,8 +69,8 @@ def move(span: Span, before: Shape, count: int, rows: Inputs) -> Move:
     if not given:
         return Move(gaps, CHANCE * noise / 2, words)
     center, spread = np.array(before["center"]), np.array(before["spread"])
-    slices = _slices(values, center, spread).T, np.transpose(before["slices"])
-    size = given * float(max(map(wasserstein_distance, *slices)))
+    # The slices are sorted and equally heavy, so this is the Wasserstein distance.
+    size = given * float(np.abs(_slices(values, center, spread) - before["slices"]).mean(0).max())
     if size > gaps:
         then, now = (span.unit[0] + span.unit[1] * each[0] for each in (center, values.mean(0)))
         words = f"{rounded(now)} on average, against {rounded(then)}" if span.kind == "number" else ""
@@ -101,6 +107,14 @@ def leanings_on(
     return (effects / max(effects.max(), 1e-9)).round(4).tolist()
 
 
+def _independent(span: Span, rows: Rows, before: Shape) -> float:
+    if rows.groups is None:
+        return len(rows)
+    variance = float(np.square(before["spread"]).sum()) if span.kind == "number" else 0.0
+    values = dense(rows.inputs[:, span.start : span.start + min(span.width, SHAPE_ROWS)])
+    return independent_rows(values, np.ones(len(rows)), rows.groups, variance)
+
+
 def _of_category(span: Span, shares: np.ndarray, before: Shape, noise: float) -> Move:
     now = np.append(shares[before["values"]], _unknown(shares))
     then = np.append(before["shares"], before["unknown"])
@@ -113,12 +127,12 @@ def _of_category(span: Span, shares: np.ndarray, before: Shape, noise: float) ->
     return Move(float(np.abs(now - then).sum()), float(chance), words)
 
 
-def _of_whole(rows: Inputs, before: Shape, count: int) -> Move:
+def _of_whole(rows: Inputs, before: Shape, count: float, size: float) -> Move:
     """How far the mean has moved, against how the rows spread in that direction.
 
     In many dimensions two means always differ by chance, so that part is taken off (Bai and Saranadasa 1996).
     """
-    step, size = _mean(rows) - before["mean"], rows.shape[0]
+    step = _mean(rows) - before["mean"]
     squared = (
         step @ step
         - max(_variance(rows), before["variance"] * (size < 3)) / size

@@ -16,7 +16,7 @@ from shiftlab.data.cells.categories import (
     positions,
     ticks,
 )
-from shiftlab.data.cells.dates import are_instants, date_order, moments, plain_moment
+from shiftlab.data.cells.dates import TIME, are_instants, date_order, moments, plain_moment
 from shiftlab.data.cells.numbers import numbers
 from shiftlab.data.errors import InputError, require_room
 from shiftlab.data.raw import Raw
@@ -24,11 +24,13 @@ from shiftlab.data.rows import MOST_DENSE_CATEGORIES, Block, Inputs, Span, sprea
 from shiftlab.data.schema import Schema
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.outliers import fit_extremes, tamed
-from shiftlab.data.table import Table, listed
+from shiftlab.data.table import Table, listed, matches
 
 MOST_CATEGORIES = 2000
 TRIED_DATES = 50
 PERIODS = {"month": 12, "weekday": 7, "hour": 24}
+WHOLE_CYCLE_DAYS = {"month": 330, "weekday": 6, "hour": 0.9}
+"""Of a shorter source, such a part would only say that time has moved on."""
 LONG_SPAN_YEARS = 8
 """Dates that span this much, as birthdays do, also count by their year. Others would only be extrapolated."""
 
@@ -114,7 +116,8 @@ class Columns(Step):
             if block.kind == "category":
                 found.append(Span(each["name"], "category", start, block.width, values=each["values"]))
             elif block.width:
-                found.append(Span(each["name"], "several", start, block.width, values=_part_names(each)))
+                kind: Any = "date" if block.kind == "cycles" else "several"
+                found.append(Span(each["name"], kind, start, block.width, values=_part_names(each)))
             start += block.width
         return found
 
@@ -209,11 +212,18 @@ def _fit_dates(tables: list[Table], name: str, named_order: str) -> dict[str, An
     in_utc = are_instants(tables, name)
     first, *others = (moments(table, table.require(name), order, in_utc) for table in tables)
     every, years = first.append(others).dropna(), _years(first.dropna())
-    parts = [part for part in PERIODS if len(np.unique(_part(every, part))) > 1]
+    days = (first.max() - first.min()) / pd.Timedelta(days=1)
+    if matches(tables[0].sample(tables[0].require(name)), f"(?i){TIME}").all():  # times of day, with no date
+        days = 1
+    parts = [part for part in PERIODS if days >= WHOLE_CYCLE_DAYS[part] and np.ptp(_part(every, part))]
     fitted: dict[str, Any] = {"name": name, "parts": parts} | ({"order": order} if order else {})
     fitted |= {"clock": "utc" if in_utc else "local"}
     if np.ptp(np.quantile(years, [0.05, 0.95])) >= LONG_SPAN_YEARS:
-        fitted["year"] = {"mean": float(years.mean()), "scale": float(years.std())}
+        fitted["year"] = {
+            "mean": float(years.mean()),
+            "scale": float(years.std()),
+            "last": float(years.max()),
+        }
     if not all(_pandas_agrees(table, fitted) for table in tables):
         fitted["unusual"] = True
     return fitted
@@ -248,7 +258,8 @@ def waves(values: np.ndarray, part: str) -> list[np.ndarray]:
 def _date_features(found: pd.DatetimeIndex, column: dict[str, Any]) -> list[np.ndarray]:
     features = [wave for part in column["parts"] for wave in waves(_part(found, part), part)]
     if year := column.get("year"):
-        features.append((_years(found) - year["mean"]) / year["scale"])
+        # Later years count as the source's last, since a trend need not go on.
+        features.append((np.minimum(_years(found), year.get("last", np.inf)) - year["mean"]) / year["scale"])
     return features
 
 

@@ -50,6 +50,8 @@ NAME_KEYS = (
     "scenario.categorical",
     "scenario.ignore",
     "scenario.id",
+    "scenario.group",
+    "scenario.weight",
     "scenario.keep",
     "scenario.sheet",
     "scenario.no_label",

@@ -107,7 +107,8 @@ def usable_gpus(device: str) -> dict[str, str]:
 @contextmanager
 def claim_device(device: str, jobs_per_gpu: int, lock_dir: Path) -> Iterator[str]:
     """Pretrained networks read their inputs on the claimed device too."""
-    from shiftlab.models.devices import reading_on, require_usable
+    from shiftlab.models.devices import require_usable
+    from shiftlab.models.reading_device import reading_on
 
     require_usable(device := resolve_device(device))
     gpus = usable_gpus(device)

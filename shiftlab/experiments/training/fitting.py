@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
-
-from torch import nn
 
 from shiftlab.assessment.record import Backtest
 from shiftlab.data.target import Target
@@ -17,6 +16,7 @@ from shiftlab.experiments.training.learner import Fitted, Task, build_learner
 from shiftlab.experiments.training.preparing import asks_committee_first, training_data
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.models.predictor import NetworkPredictor, Predictor
+from shiftlab.models.stored.network import StoredNetwork
 from shiftlab.saved_model import SavedModel
 
 if TYPE_CHECKING:
@@ -34,16 +34,18 @@ class Trained:
     """With the model's rule."""
     judge: "Judge | None"
 
-    @property
-    def unfamiliar(self) -> nn.Module | None:
-        return self.judge.familiarity.layer if self.judge and self.judge.familiarity else None
+    @cached_property
+    def unfamiliar(self) -> StoredNetwork | None:
+        if self.judge is None or self.judge.familiarity is None:
+            return None
+        return StoredNetwork.of(self.judge.familiarity.layer)
 
     def model(self, scenario: Scenario) -> SavedModel | None:
         """None for a classifier that cannot be stored."""
         if not isinstance(self.predictor, NetworkPredictor):
             return None
         return SavedModel(
-            self.predictor.network,
+            self.predictor.stored,
             self.label,
             self.data.input_shape,
             scenario.target.preprocessing(),

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from shiftlab.committee.members import Panel, redrawn, usual_members
+from shiftlab.committee.members import Panel, usual_members
 from shiftlab.committee.problem import Problem
 from shiftlab.committee.rescaling import Scales
 from shiftlab.committee.space import Space
 from shiftlab.committee.stages import Rescale, applied
 from shiftlab.committee.tables import View
-from shiftlab.data.rows import UNLABELED, Block, Rows, dense
+from shiftlab.data.rows import UNLABELED, Block, Rows, dense, redrawn
 from shiftlab.data.target import normalized, row_weights
 from shiftlab.datamodules.splitting.split import TrainingData
 from shiftlab.experiments.training.committee_learner import problem_of

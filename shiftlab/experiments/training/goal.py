@@ -7,7 +7,6 @@ import numpy as np
 from torch import nn
 
 from shiftlab.data.errors import InputError
-from shiftlab.data.rows import spread
 from shiftlab.data.table import listed
 from shiftlab.data.target import TINY, Decision, Target, class_shares, share_factors, softmax
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -103,7 +102,7 @@ def moved(predictor: Predictor, offset: np.ndarray | None) -> Predictor:
 def _probabilities(predictor: Predictor, data: TrainingData, offset: np.ndarray | float) -> np.ndarray:
     if predictor.outputs != "logits":
         raise ValueError("Classes can be weighed or flagged only by a model that gives probabilities")
-    scores = predictor.scores(data.target.inputs[spread(len(data.target), SAMPLE_ROWS)])
+    scores = predictor.scores(data.target.inputs[data.target.typical(SAMPLE_ROWS)])
     return softmax(scores.astype(np.float64) + offset)
 
 

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from shiftlab.data.rows import kind_of_rows
+from shiftlab.data.rows import kind_of_rows, redrawn
 from shiftlab.datamodules.held_out import HeldOutRows
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.folds import hold_out_fold
 from shiftlab.datamodules.splitting.split import Split, TrainingData
-from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.run import DEFAULT_METHOD, RunSpec
 from shiftlab.experiments.training import finetuning
 from shiftlab.experiments.training.kept_teachers import with_outside_scores
 from shiftlab.experiments.training.learner import Task
@@ -46,6 +46,9 @@ def training_data(
         oracle=split.oracle_rows(method.oracle) if method.oracle else None,
     )
     data, remarks = goal.narrow(data, scenario.label), []
+    if data.source is not None and data.source.weights is not None and method.name != DEFAULT_METHOD:
+        # Only the committee takes weights. Others see each row about as often as its weight says.
+        data = replace(data, source=replace(data.source.take(redrawn(data.source.weights)), weights=None))
     may_do_without = spec.own is not None and "target_labels" in method.uses and not method.needs_labels
     if may_do_without and are_one_sided(data, task.label.count, partial(_guessed, split, data, task)):
         remarks.append(explanation(data.target.labels, scenario.class_names))

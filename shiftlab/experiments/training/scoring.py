@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from torch import nn
 
 from shiftlab.data.rows import Rows, spread
 from shiftlab.data.target import Target
@@ -15,7 +14,8 @@ from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.files import replacing
 from shiftlab.models.predictor import Predictor
-from shiftlab.models.stored.unfamiliar import unfamiliarity
+from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.saved_model.model import unfamiliarity
 from shiftlab.saved_model.prediction_table import prediction_table, write_csv
 
 PIECE_CELLS = 500_000
@@ -36,7 +36,7 @@ def score_predictor(
     predictor: Predictor,
     label: Target,
     uncalibrated: Predictor,
-    familiarity: nn.Module | None,
+    familiarity: StoredNetwork | None,
     split: Split,
     folder: RunFolder,
 ) -> Scored:

@@ -132,9 +132,7 @@ def source_teacher(
                 "This teacher cannot be stored; run it as a method, and teach with its predictions.csv"
             )
         steps = source.preprocessing()
-        save_model(
-            SavedModel(taught.network, scenario.label, data.input_shape, steps, taught.outputs), folder
-        )
+        save_model(SavedModel(taught.stored, scenario.label, data.input_shape, steps, taught.outputs), folder)
         return load_model(folder, trust_code=True)
 
 

@@ -20,8 +20,8 @@ from shiftlab.data.reading import Reading
 from shiftlab.data.rows import dense
 from shiftlab.data.schema import Column, Schema
 from shiftlab.data.steps.columns import Columns
+from shiftlab.models.stored.onnx_graph import FLOAT, Graph
 from shiftlab.saved_model.onnx_columns import prepared
-from shiftlab.saved_model.onnx_graph import FLOAT, Graph
 from tests.support import served
 
 

@@ -65,7 +65,7 @@ def test_atdas_figures_are_drawn_from_runs(shiftlab, tmp_path):
     # The short schedule of a test would otherwise keep the run out of the paper's cells.
     result = read(path := shiftlab.folder() / "result.json")
     path.write_text(json.dumps(result | {"overrides": []}))
-    shiftlab.experiments.report("--paper", "atda", "--figures", str(tmp_path / "figures"))
+    shiftlab.report("--paper", "atda", "--figures", str(tmp_path / "figures"))
     names = {path.stem.removeprefix("atda_figure") for path in (tmp_path / "figures").glob("*.pdf")}
     assert names == {"3", "4a-e", "4f", "4g"}
     assert Image.open(tmp_path / "figures" / "atda_figure4f.png").width > 1000

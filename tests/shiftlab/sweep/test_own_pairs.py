@@ -27,12 +27,12 @@ def test_each_pair_has_its_own_column(sweep, shiftlab):
     sweep("scenario.source=lab.csv,[lab.csv,clinic.csv]", "scenario.target=may/field.csv")
     names = {"lab_to_field", "lab+clinic_to_field"}
     assert {read(each / "result.json")["scenario"] for each in shiftlab.folders()} == names
-    assert columns(shiftlab.experiments.report()) == names
-    assert columns(shiftlab.experiments.report("--scenario", "custom")) == names
+    assert columns(shiftlab.report()) == names
+    assert columns(shiftlab.report("--scenario", "custom")) == names
 
 
 def test_files_of_one_name_are_told_apart_by_their_folders(sweep, shiftlab, tmp_path):
     sweep("scenario.source=lab.csv", "scenario.target=may/field.csv,june/field.csv")
-    assert columns(shiftlab.experiments.report()) == {
+    assert columns(shiftlab.report()) == {
         f"{tmp_path.name}/lab_to_{month}/field" for month in ("may", "june")
     }

@@ -84,12 +84,12 @@ def test_a_change_in_the_users_code_runs_its_cells_again_and_keeps_the_old_resul
         file.write("EDITED = True\n")
     old = (shiftlab.folder("entropy") / "result.json").read_bytes()
     shiftlab(*arguments, "seed=1")
-    assert shiftlab.experiments.report().count("entropy code=") == 2
+    assert shiftlab.report().count("entropy code=") == 2
     assert "The code has changed since 1 of 4 ran" in shiftlab(*arguments, "seed=0,1").out
     after = stamps(shiftlab)
     assert (after[0] != before[0], after[2] == before[1]) == (True, True)
     assert [path.read_bytes() for path in shiftlab.output_dir.rglob("earlier_code/*/result.json")] == [old]
-    assert "code" not in shiftlab.experiments.report().replace(str(tmp_path), "")
+    assert "code" not in shiftlab.report().replace(str(tmp_path), "")
 
 
 def test_changed_data_is_a_new_run(shiftlab, tmp_path):

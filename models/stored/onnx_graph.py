@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 DOUBLE, FLOAT, INTEGER, TEXT = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64, TensorProto.STRING
-OUTPUTS = ("prediction", "probabilities", "scores")
+OUTPUTS = ("prediction", "probabilities", "scores", "low", "high")
+OPSETS = {"": 20, "ai.onnx.ml": 4}
+"""The first with patterns for texts, and with a table of numbers."""
+IR_VERSION = 10
 
 
 class Graph:
@@ -18,6 +21,8 @@ class Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.inputs: dict[str, Any] = {}
+        self.widths: dict[str, int] = {}
+        """Of those results whose width a later node must know."""
         self.columns: dict[str, dict[str, Any]] = {}
         """For each input that is a table's column: its `name` there, its `kind`, and how to read it."""
 
@@ -32,7 +37,7 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
 
-    def input(self, name: str, kind: int, meaning: str, shape: Sequence[int] = ()) -> str:
+    def input(self, name: str, kind: int, meaning: str, shape: Sequence[int | str] = ()) -> str:
         """Its name, which is another if this one is taken."""
         while name in self.inputs or name in OUTPUTS:
             name += "_"
@@ -60,3 +65,15 @@ class Graph:
 
     def floats(self, name: str) -> str:
         return self("Cast", name, to=FLOAT)
+
+    def add_lists(self, **lists: np.ndarray) -> None:
+        """As attributes of the last node. onnx's own helper would look at each of a forest's numbers."""
+        for name, values in lists.items():
+            field = {"i": "ints", "f": "floats", "S": "strings"}[values.dtype.kind]
+            attribute = self.nodes[-1].attribute.add(name=name, type=getattr(AttributeProto, field.upper()))
+            getattr(attribute, field).extend(values.tolist())
+
+    def model(self, outputs: Sequence[Any]) -> Any:
+        graph = helper.make_graph(self.nodes, "shiftlab", [*self.inputs.values()], outputs, self.constants)
+        opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
