@@ -12,7 +12,10 @@ import numpy as np
 import pandas as pd
 from _tasks import adapt, files, find_tasks, is_table, log_loss, read_task, remembered
 
-from shiftlab.assessment.intervals import exact_interval
+from shiftlab.assessment.figures import figure_of
+from shiftlab.assessment.record import Figure
+from shiftlab.data.measures import Term
+from shiftlab.data.rows import Rows
 
 DRAWS, DRAWN_ROWS = 200, 50
 
@@ -23,14 +26,18 @@ def sort_of(task: Path) -> str:
     return "texts" if ".csv" in files(task)[0].suffixes else "photos"
 
 
+def interval(right: np.ndarray) -> Figure:
+    return figure_of("accuracy", Term(right.astype(float), np.ones(len(right))), Rows(None, right))
+
+
 def measure(task: Path) -> dict[str, float]:
-    outcome, (split, names) = adapt(*files(task)), read_task(*files(task))
+    outcome, (split, names) = adapt(*files(task), target_labels="ignore"), read_task(*files(task))
     scored, assessed = split.test_positions, outcome.result["assessment"]
     found = outcome.predictions.filter(like="probability_").to_numpy()[scored]
     truth, guess = split.truth.target_labels[scored], assessed["without_labels"]
     right, random = found.argmax(1) == truth, np.random.default_rng(0)
     accuracy, drawn = float(right.mean()), min(DRAWN_ROWS, len(right))
-    intervals = [exact_interval(random.choice(right, drawn, replace=False)) for _ in range(DRAWS)]
+    intervals = [interval(random.choice(right, drawn, replace=False)) for _ in range(DRAWS)]
     return {
         "accuracy": accuracy,
         "log loss": log_loss(found, np.eye(len(names))[truth]),

@@ -73,7 +73,7 @@ drcn/for/svhn_mnist_quick:
   encoder: {standard_images: true}
   baseline: {decay_power: 0, target_rows: 32, final_drop: *final_drop}
   drcn: {corruption: 0.4}
-  iterations: 120
+  iterations: ${oc.select:recipe.same_iterations,120}
   regularizers:
     _target_: shiftlab.callbacks.regularizers.Regularizers
     augmentation: {_target_: shiftlab.models.augmentation.Augmentation, warp: 0.8}

@@ -1,5 +1,6 @@
 """`shiftlab.adapt` makes a model for a target, and `shiftlab.check` says whether it still holds later."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from shiftlab.adapting.run import run_request
 from shiftlab.adapting.teachers import outside_models
 from shiftlab.conf.values import absolute
 from shiftlab.data.errors import as_keyword, spelling
-from shiftlab.data.reading import SETTINGS
+from shiftlab.data.raw import is_frame
 from shiftlab.data.schema import Schema
 from shiftlab.monitoring.outcome import Check
 from shiftlab.monitoring.run import run_check
@@ -142,9 +143,12 @@ def adapt(
 
 def check(
     model: str | Path | Outcome | SavedModel,
-    batch: str | Path | pd.DataFrame,
+    batch: str | Path | pd.DataFrame | Sequence[str | Path | pd.DataFrame],
     out: str | Path | None = None,
     *,
+    period: str | None = None,
+    every: str = "month",
+    group: str | None = None,
     label: str | None = None,
     no_label: str | Sequence[str] = (),
     current: Any = None,
@@ -156,12 +160,16 @@ def check(
     encoding: str | None = None,
     skip_unreadable: bool = False,
 ) -> Check:
-    """Compares a new batch with the rows that a model was adapted to.
+    """Says whether a model has probably got worse on a new batch, or on the last of several.
 
     Args:
         model: A run's folder, its `Outcome`, or what `load_model` opened.
-        batch: The new rows, in any form that the model predicts. Any labels among them measure its accuracy.
-        out: A folder for check.json and check.html.
+        batch: The new rows, in any form that the model predicts. Any labels among them measure it.
+            A list of paths or frames is one batch after another.
+        out: A folder for check.json and check.html. A later check adds to the history there.
+        period: A column that divides one table into batches.
+        every: If that holds dates: `day`, `week`, `month`, `quarter` or `year`.
+        group: The column of the patient or the machine, if the model does not know it already.
         label: The column of the true classes, if it has another name than when the model was adapted.
         current: For a model that corrects another: that classifier, or its scores for the batch.
         private: Whether to keep the data's values out of the results. By default, that is as the run was.
@@ -174,11 +182,19 @@ def check(
         >>> check(outcome, rows).holds, check(outcome, rows[["size"]] + 5).holds
         (True, False)
     """
-    reading = {name: value for name, value in locals().items() if name in SETTINGS}
+    options = dict(locals())
     if isinstance(model, Outcome):
-        saved, current = model.model, model.scorers(current)
+        saved, options["current"] = model.model, model.scorers(current)
     else:
         saved = model if isinstance(model, SavedModel) else load_model(model, trust_code)
+    # A model of one column of texts also takes a list of those.
+    are_several = isinstance(batch, list | tuple) and any(map(_is_a_batch, batch))
     with spelling(as_keyword):
-        origin, folder = as_inputs(batch, saved.step, "batch"), None if out is None else absolute(out)
-        return run_check(saved, origin, folder, current, private, reading)
+        origins = [as_inputs(each, saved.step, "batch") for each in (batch if are_several else [batch])]
+        return run_check(saved, origins, None if out is None else absolute(out), options)
+
+
+def _is_a_batch(given: Any) -> bool:
+    if isinstance(given, str):
+        return os.path.exists(given)  # noqa: PTH110 - this never raises, however long a text is
+    return is_frame(given) or isinstance(given, os.PathLike)

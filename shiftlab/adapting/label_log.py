@@ -1,6 +1,7 @@
 """typed_labels.csv: every label that a run in this folder was given. Lines are only ever added."""
 
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from shiftlab.data.formats.label_sheet import (
     CHECK,
     PURPOSE,
     ROW,
+    STANDS_FOR,
     TEACH,
     VERSION,
     label_heading,
@@ -26,13 +28,14 @@ def log_labels(folder: RunFolder, scenario: OwnScenario, private: bool) -> None:
     """Adds those of the scenario's that the log lacks."""
     logged = {position: (each.label, each.is_check) for position, each in scenario.logged.items()}
     sheet, names, lines = scenario.typed_labels, shown_row_names(scenario, private), []
-    for position, label, is_check in zip(sheet.positions, sheet.labels, sheet.checks, strict=True):
-        name = scenario.class_names[label]
+    for position, label, is_check, weight in zip(*astuple(sheet), strict=True):
+        name, purpose = scenario.label.text(label), CHECK if is_check else TEACH
         if logged.get(position) != (name, is_check):
-            lines.append([str(names[position]), name, CHECK if is_check else TEACH, scenario.version])
-    _append(
-        folder, pd.DataFrame(lines, columns=[ROW, label_heading(scenario.data.label_name), PURPOSE, VERSION])
+            lines.append([str(names[position]), name, purpose, scenario.version, f"{weight:.4f}"])
+    table = pd.DataFrame(
+        lines, columns=[ROW, label_heading(scenario.data.label_name), PURPOSE, VERSION, STANDS_FOR]
     )
+    _append(folder, table.drop(columns=STANDS_FOR) if (sheet.weights == 1).all() else table)
 
 
 def log_carried_labels(folder: RunFolder) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.conf.values import absolute
+from shiftlab.data.errors import as_keyword, spelling
 from shiftlab.data.formats.classifiers import is_classifier
 from shiftlab.data.formats.schema_file import read_schema
 from shiftlab.data.schema import Schema
@@ -19,7 +20,9 @@ from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.runs.ownership import copy_run, files_to_copy
 from shiftlab.files import write_atomically
 from shiftlab.saved_model import SavedModel, load_model
+from shiftlab.saved_model.inputs import as_inputs
 from shiftlab.saved_model.prediction_table import read_csv
+from shiftlab.saved_model.reasons import Explainer
 
 
 class Outcome:
@@ -127,6 +130,15 @@ class Outcome:
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
         return self.model.predict_proba(inputs, anyway, self.scorers(current))
+
+    def reasons(self, inputs: Any, count: int = 3, anyway: bool = False, current: Any = None) -> pd.DataFrame:
+        """For each row: the columns that count most, as `reason_1` and so on, each beside its `effect_1`."""
+        with spelling(as_keyword):
+            explainer, origin = Explainer(self.model), as_inputs(inputs, self.model.step)
+            pieces = self.model.pieces(
+                origin, lambda found: found.enforce(anyway, "pass anyway=True"), self.scorers(current)
+            )
+            return pd.concat([explainer.reasons(rows, count) for _, rows in pieces], ignore_index=True)
 
     def scorers(self, current: Any) -> Any:
         return self.teachers if current is None and self.model.teachers else current

@@ -31,12 +31,14 @@ def cells(scenario: OwnScenario, positions: np.ndarray) -> dict[str, list[str]]:
     return {table.header[each]: table.text(each).tolist() for each in sorted(columns)}
 
 
-def thumbnails(scenario: OwnScenario, raw: Raw, positions: Sequence[int]) -> list[str]:
+def thumbnails(
+    scenario: OwnScenario, raw: Raw, positions: Sequence[int], side: int = THUMBNAIL_SIDE
+) -> list[str]:
     """As data URLs."""
     found = []
     some = raw.take(np.array(positions, int))
     for picture in pictures_of(some, scenario.data.image_column) if len(positions) else ():
-        image, file = open_user_image(picture, THUMBNAIL_SIDE), io.BytesIO()
-        ImageOps.contain(image, (THUMBNAIL_SIDE, THUMBNAIL_SIDE)).save(file, "JPEG", quality=80)
+        image, file = open_user_image(picture, side), io.BytesIO()
+        ImageOps.contain(image, (side, side)).save(file, "JPEG", quality=80)
         found.append(f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
     return found

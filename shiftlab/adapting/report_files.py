@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shiftlab.adapting.label_sheet import as_csv, label_sheet
-from shiftlab.adapting.model_in_use import against_current
+from shiftlab.adapting.label_sheet import as_csv, chosen_rows, label_sheet
+from shiftlab.adapting.model_in_use import Current, against_current
 from shiftlab.adapting.page.contents import exhibits
 from shiftlab.adapting.page.html import adapt_page
+from shiftlab.adapting.page.labelling import label_page, needs_a_page
 from shiftlab.adapting.request import Request
 from shiftlab.adapting.summary import Opening, Summary, describe_method
 from shiftlab.assessment.statements import headline
@@ -30,8 +30,7 @@ class ReportFiles:
     scenario: OwnScenario
     command: str | None
     opening: Opening
-    current: np.ndarray | None
-    """The class that the model in use gives each row."""
+    current: Current | None
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -55,8 +54,12 @@ class ReportFiles:
                 assessment, current=against_current(self.current, by_row, scenario.class_names)
             )
         known = (run.split.training.target.labels >= 0) | ~run.split.fresh
-        sheet, fresh_rows = label_sheet(scenario, by_row, known, result["seed"], private)
-        write_atomically(run.folder.to_label, sheet)
+        fresh = chosen_rows(scenario, by_row, known, result["seed"])
+        sheet = label_sheet(scenario, fresh, private)
+        write_atomically(run.folder.to_label, as_csv(sheet))
+        has_page = not private and needs_a_page(scenario) and len(fresh.positions) > 0
+        if has_page:
+            write_atomically(run.folder.label_page, label_page(scenario, sheet, fresh.positions))
         if scenario.schema:
             write_atomically(run.folder.schema, as_csv(scenario.schema.to_frame()))
         if self._index is not None:
@@ -64,10 +67,9 @@ class ReportFiles:
 
         method = describe_method(result["method"], result["details"], scenario.features.finetune)
         needs_labels = len(run.split.truth.test) < assessment.rows / 2
-        summary = Summary(
-            self.opening, assessment, method, fresh_rows if needs_labels else 0, run.split.scored_by
-        )
-        shown = exhibits(scenario, by_row, assessment.probabilities, self.command, private)
+        rows_to_label = len(fresh.positions) if needs_labels else 0
+        summary = Summary(self.opening, assessment, method, rows_to_label, run.split.scored_by, has_page)
+        shown = exhibits(scenario, by_row, run.model, assessment.probabilities, self.command, private)
         write_atomically(run.folder.report, adapt_page(summary, result["details"], shown))
         result = result | assessment.to_result()
         return result | {

@@ -30,6 +30,7 @@ class Summary:
     """0 if the model needs no more labels to be judged."""
     teachers: Sequence[str] = ()
     """Those whose scores the saved model needs."""
+    has_label_page: bool = False
 
     @property
     def found(self) -> dict[str, str]:
@@ -38,6 +39,8 @@ class Summary:
             f"label any of the {self.rows_to_label} new rows of to_label.csv, "
             f"and give that file to {setting('labels')}."
         )
+        if self.has_label_page:
+            next_step += " The page to_label.html shows them one by one, and saves that file."
         whose = (
             "the model in use" if len(self.teachers) == 1 else f"{len(self.teachers)} models, in their order"
         )

@@ -1,15 +1,16 @@
 """`assess`: from what a fitted model says of the target's rows to an `Assessment`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shiftlab.assessment import estimate
 from shiftlab.assessment.background import Background
 from shiftlab.assessment.backtest import informed
-from shiftlab.assessment.events import expected_event, measured_event
-from shiftlab.assessment.intervals import exact_interval, gain, updated
+from shiftlab.assessment.events import event_of
+from shiftlab.assessment.figures import ALL_ROWS, doubted, gain, measured, most_rows
+from shiftlab.assessment.intervals import paired_gain, updated
 from shiftlab.assessment.predictions import Checked, Predictions, RowByRow
 from shiftlab.assessment.record import (
     NO_LABELS,
@@ -19,11 +20,13 @@ from shiftlab.assessment.record import (
     Backtest,
     Change,
     Commonest,
-    Event,
+    Figure,
+    Figures,
     Range,
 )
 from shiftlab.committee.problem import HeldOut
-from shiftlab.data.rows import Rows
+from shiftlab.committee.stages import applied
+from shiftlab.data.rows import Rows, independent_rows
 from shiftlab.data.target import Target, row_weights, softmax
 
 SHOWN_CHANGES, FEWEST_LABELS, FEWEST_ROWS = 8, 6, 20
@@ -68,7 +71,12 @@ def assess(
 ) -> Assessment:
     """`strangers` are the positions of some rows that look like no known class, and their share."""
     label, source = model.label, background.source
-    found, checked = Predictions.of(model.scores, label.decision), _checked(model, background, unseen)
+    scored = replace(background.target, inputs=model.scores)
+    found, everyone = (
+        Predictions.of(model.scores, label.decision, scored.weights),
+        scored.sample(most_rows(label)),
+    )
+    checked = _checked(model, background, unseen, everyone)
     # A model in use has a rule like the new one's, and the unadapted line has none.
     unadapted = background.unadapted_classes(background.target.inputs, label if source is None else None)
     shift = None if source is None else background.kind_of_shift(_likely_shares(model, found))
@@ -76,17 +84,22 @@ def assess(
 
     guess, beyond_knowing = _guess(model, background, found, unadapted, shift)
     guess = informed(estimate.with_strangers(guess, unfamiliar, background.kind), backtest)
-    if checked is not None and checked.random:
-        accuracy, basis = exact_interval(checked.right), RANDOM_LABELS
+    # Labels of the flagged rows alone say nothing of the whole.
+    fair = checked if checked is not None and checked.measured.covers == ALL_ROWS else None
+    balanced_accuracy = gained = auc_gain = None
+    if fair is not None and fair.random:
+        accuracy, basis = fair.measured.figures["accuracy"].range, RANDOM_LABELS
+        balanced_accuracy = label.scorecard(
+            fair.found.classes, fair.labels, fair.rows.weights
+        ).balanced_accuracy
     else:
-        accuracy = _under_rule(blended(guess, checked, found.shares), found)
-        basis = NO_LABELS if checked is None else TRAINING_LABELS
-    gained = balanced_accuracy = None
-    if checked is not None:
-        # Of the likeliest classes, since a rule may give up accuracy on purpose.
-        gained = gain(checked.found.likeliest == checked.labels, checked.unadapted == checked.labels)
-    if checked is not None and checked.random:
-        balanced_accuracy = label.scorecard(checked.found.classes, checked.labels).balanced_accuracy
+        accuracy = _under_rule(blended(guess, fair, found.shares), found)
+        basis = NO_LABELS if fair is None else TRAINING_LABELS
+    if fair is not None:
+        gained = _gain_in_accuracy(fair, label)
+        auc_gain = None if label.positive is None else gain(label, fair.rows, fair.unadapted, "auc")
+    change = gained if label.positive is None else auc_gain and auc_gain.range
+    expected = _expected(label, everyone, backtest) | {"accuracy": Figure(*_under_rule(guess, found))}
     return Assessment(
         class_names=label.names,
         rows=len(found.classes),
@@ -94,26 +107,30 @@ def assess(
         without_labels=_under_rule(guess, found),
         basis=basis,
         labels=0 if checked is None else len(checked.labels),
-        beyond_knowing=beyond_knowing and checked is None,
+        beyond_knowing=beyond_knowing and fair is None,
         balanced_accuracy=balanced_accuracy,
         source_accuracy=None if source is None else _source_accuracy(model, background),
         gain=gained,
         # Only labels can show harm. Without them, a large change is more often a large gain.
-        harm=gained is not None and gained.high < 0 and gained.accuracy <= -NOTABLE_HARM,
+        harm=change is not None and change.high < 0 and change.accuracy <= -NOTABLE_HARM,
         shift=shift,
         changed=int((found.classes != unadapted).sum()),
         changes=_changes(unadapted, found.classes, label),
-        source_shares=None if source is None else label.shares(source.labels).tolist(),
-        predicted_shares=label.shares(found.classes).tolist(),
-        unadapted_shares=label.shares(unadapted).tolist(),
+        source_shares=None if source is None else label.shares(source.labels, source.weights).tolist(),
+        predicted_shares=label.shares(found.classes, scored.weights).tolist(),
+        unadapted_shares=label.shares(unadapted, scored.weights).tolist(),
         never_predicted=_never_predicted(found, background, label),
         probabilities=model.has_probabilities,
-        commonest=_commonest(model, found, checked),
+        commonest=_commonest(model, found, fair),
         rule=label.decision.reason,
-        event=_event(label, found, checked),
+        event=event_of(label, found, expected, checked),
         unfamiliar=unfamiliar,
         backtest=backtest,
-        by_row=RowByRow(found, unadapted, checked, positions, background.sample, label),
+        expected=expected,
+        measured={} if checked is None else checked.measured.figures,
+        labels_cover=checked and checked.measured.covers,
+        auc_gain=auc_gain,
+        by_row=RowByRow(scored, found, unadapted, checked, positions, background, label),
     )
 
 
@@ -121,31 +138,46 @@ def blended(guess: Range, checked: Checked | None, shares: np.ndarray) -> Range:
     """The likeliest classes' accuracy. Labels that are no random sample count as the `shares` say."""
     if checked is None:
         return guess
-    weights = (
-        np.ones(len(checked.labels)) if checked.is_sample else row_weights(checked.labels, shares + 0.01)
+    weights, right = checked.rows.importance, checked.found.likeliest == checked.labels
+    if not checked.is_sample:
+        weights = weights * row_weights(checked.labels, shares + 0.01)
+    count = independent_rows(right, weights, checked.rows.groups)
+    return updated(guess, float(np.average(right, weights=weights)), count)
+
+
+def _expected(label: Target, everyone: Rows, backtest: Backtest | None) -> Figures:
+    found = doubted(label, everyone)
+    for name in found.keys() & {"recall", "precision", "auc"}:
+        found[name] = Figure(*informed(found[name].range, backtest, name))
+    return found
+
+
+def _gain_in_accuracy(checked: Checked, label: Target) -> Range:
+    """Of the likeliest classes, since a rule may give up accuracy on purpose."""
+    right, before = (
+        each == checked.labels for each in (checked.found.likeliest, checked.unadapted.argmax(1))
     )
-    right = float(np.average(checked.found.likeliest == checked.labels, weights=weights))
-    return updated(guess, right, weights.sum() ** 2 / np.square(weights).sum())
+    return paired_gain(right, before, checked.rows.importance, checked.rows.groups)
 
 
 def _guess(
     model: Candidate, background: Background, found: Predictions, unadapted: np.ndarray, shift: str | None
 ) -> tuple[Range, bool]:
     """With whether it is too unsure to go by."""
-    rows = background.sample.rows
+    rows, typical = background.sample.rows, background.target.take(background.sample.rows).mean
     if background.source is None:
-        return estimate.without_source(float(found.highest[rows].mean())), True
+        return estimate.without_source(typical(found.highest[rows])), True
     source_accuracy = _source_accuracy(model, background)
     if not background.fresh.any():  # the model has learnt these very rows
         accuracy = source_accuracy
     elif model.is_calibrated:
-        accuracy = float(found.highest[rows].mean())
+        accuracy = typical(found.highest[rows])
     else:
         accuracy = _support(background, found.likeliest[rows])
     # In a table, a large change is more often a large gain than a mistake.
     may_guess = shift == "inputs" and background.kind != "table" and len(unadapted) >= FEWEST_ROWS
     guessed = estimate.guessed_share(found.likeliest, unadapted) if may_guess else 0.0
-    guess = estimate.with_source(accuracy, source_accuracy, len(background.source), guessed)
+    guess = estimate.with_source(accuracy, source_accuracy, background.source_count, guessed)
     return guess, guessed > 0 or (may_guess and background.kind == "pixels")
 
 
@@ -162,19 +194,28 @@ def _source_accuracy(model: Candidate, background: Background) -> float:
     return background.line.accuracy if model.source_accuracy is None else model.source_accuracy
 
 
-def _checked(model: Candidate, background: Background, unseen: UnseenRows | None) -> Checked | None:
+def _checked(
+    model: Candidate, background: Background, unseen: UnseenRows | None, everyone: Rows
+) -> Checked | None:
     """If no other labels can check the model, those that it learnt do, by its held-out scores."""
-    decision, held = model.label.decision, model.held_out
-    if unseen is not None:
-        unadapted = background.unadapted_classes(unseen.rows.inputs)
-        return Checked(
-            unseen.rows.labels, Predictions.of(unseen.scores, decision), unadapted, unseen.positions
-        )
-    if held is None or len(held.positions) < FEWEST_LABELS:
+    if (labelled := unseen or held_out_rows(model, background)) is None:
         return None
-    rows = background.target.take(held.positions)
-    found, unadapted = Predictions.of(held.scores, decision), background.unadapted_classes(rows.inputs)
-    return Checked(rows.labels, found, unadapted, held.positions, random=False, is_sample=held.is_sample)
+    rows, label = replace(labelled.rows, inputs=labelled.scores), model.label
+    return Checked(
+        rows,
+        Predictions.of(labelled.scores, label.decision),
+        applied(background.unadapted, labelled.rows.inputs),
+        measured(label, rows.sample(5 * most_rows(label)), everyone),
+        labelled.positions,
+        random=unseen is not None,
+        is_sample=unseen is not None or (model.held_out is not None and model.held_out.is_sample),
+    )
+
+
+def held_out_rows(model: Candidate, background: Background) -> UnseenRows | None:
+    if (held := model.held_out) is None or len(held.positions) < FEWEST_LABELS:
+        return None
+    return UnseenRows(background.target.take(held.positions), held.scores, held.positions)
 
 
 def _likely_shares(model: Candidate, found: Predictions) -> np.ndarray:
@@ -203,14 +244,7 @@ def _never_predicted(found: Predictions, background: Background, label: Target) 
 
 def _commonest(model: Candidate, found: Predictions, checked: Checked | None) -> Commonest:
     if checked is not None and checked.random:
-        shares = model.label.shares(checked.labels)
+        shares = model.label.shares(checked.labels, checked.rows.weights)
     else:
         shares = found.shares if model.has_probabilities else model.label.shares(found.classes)
     return Commonest(model.label.names[shares.argmax()], float(shares.max()))
-
-
-def _event(label: Target, found: Predictions, checked: Checked | None) -> Event | None:
-    if label.positive is None:
-        return None
-    measured = None if checked is None else measured_event(label, checked.found, checked.labels)
-    return expected_event(label, found, measured)

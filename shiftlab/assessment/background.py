@@ -34,6 +34,12 @@ class Background:
     def kind(self) -> str:
         return kind_of_rows(self.blocks)
 
+    @property
+    def source_count(self) -> int:
+        """Of its rows, or of its groups if it has any."""
+        assert self.source is not None
+        return len(self.source if self.source.groups is None else np.unique(self.source.groups))
+
     @cached_property
     def sample(self) -> Sample:
         among = np.flatnonzero(self.fresh) if self.fresh.any() else np.arange(len(self.target))

@@ -12,14 +12,21 @@ PRIOR_DOMAINS, HALF_A_DOMAIN = 4, 100
 NORMAL_90 = 1.645
 
 
-def informed(guess: Range, backtest: Backtest | None) -> Range:
-    """It moves as the domains' estimates erred, and its range grows or shrinks with their scatter."""
-    if backtest is None:
+def informed(guess: Range, backtest: Backtest | None, measure: str | None = None) -> Range:
+    """It moves as the domains' estimates erred, and its range grows or shrinks with their scatter.
+
+    Without a `measure`, it is the accuracy of the likeliest classes.
+    """
+    trials = [] if backtest is None else backtest.trials
+    if measure is None:
+        seen = [(each.accuracy, each.rows, *each.estimate) for each in trials]
+    else:
+        pairs = ((each.measured.get(measure), each.expected.get(measure)) for each in trials)
+        seen = [(truth.value, truth.rows, *own.range) for truth, own in pairs if truth and own]
+    if not seen:
         return guess
-    trials = backtest.trials
-    truths = np.array([each.accuracy for each in trials])
-    estimates, lows, highs = np.array([each.estimate for each in trials]).T
-    rows, width = np.array([each.rows for each in trials]), max(guess.high - guess.low, 0.01)
+    truths, rows, estimates, lows, highs = np.array(seen).T
+    width = max(guess.high - guess.low, 0.01)
     weights, errors = rows / (rows + HALF_A_DOMAIN), truths - estimates
     total = weights.sum() + PRIOR_DOMAINS
     bias = weights @ errors / total

@@ -4,31 +4,32 @@ import numpy as np
 from scipy.special import ndtri
 
 from shiftlab.assessment.record import Range
+from shiftlab.data.rows import independent_rows
 
 LEVEL = 0.9
-
-
-def exact_interval(right: np.ndarray) -> Range:
-    """Clopper and Pearson's, which holds the truth at least as often as it says, with any number of rows."""
-    from scipy.stats import binomtest  # planning a sweep imports this module, and need not wait for it
-
-    low, high = binomtest(int(right.sum()), len(right)).proportion_ci(LEVEL)
-    return Range(float(right.mean()), float(low), float(high))
 
 
 def paired_interval(
     right: np.ndarray, reference_right: np.ndarray, level: float = 0.95
 ) -> tuple[float, float]:
-    """For a difference of accuracies (Agresti and Min 2005). It holds with few rows, or none that differ."""
-    rows = len(right) + 2
-    wins, losses = (right & ~reference_right).sum() + 0.5, (~right & reference_right).sum() + 0.5
+    """For a difference of accuracies on independent rows."""
+    return _paired((right & ~reference_right).sum(), (~right & reference_right).sum(), len(right), level)
+
+
+def paired_gain(
+    right: np.ndarray, reference_right: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+) -> Range:
+    changes = right.astype(float) - reference_right
+    rows = independent_rows(changes, weights, groups)
+    wins, losses = (float(np.average(changes == each, weights=weights)) for each in (1, -1))
+    return Range(wins - losses, *_paired(wins * rows, losses * rows, rows, LEVEL))
+
+
+def _paired(wins: float, losses: float, rows: float, level: float) -> tuple[float, float]:
+    """Agresti and Min's (2005) interval, which holds with few rows, or none that differ."""
+    wins, losses, rows = wins + 0.5, losses + 0.5, rows + 2
     margin = ndtri(0.5 + level / 2) * np.sqrt(wins + losses - (wins - losses) ** 2 / rows) / rows
-    return max(-1.0, (wins - losses) / rows - margin), min(1.0, (wins - losses) / rows + margin)
-
-
-def gain(right: np.ndarray, reference_right: np.ndarray) -> Range:
-    low, high = paired_interval(right, reference_right, LEVEL)
-    return Range(float(right.mean() - reference_right.mean()), float(low), float(high))
+    return float(max(-1, (wins - losses) / rows - margin)), float(min(1, (wins - losses) / rows + margin))
 
 
 def updated(guess: Range, accuracy: float, rows: float) -> Range:

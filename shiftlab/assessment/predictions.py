@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from shiftlab.assessment.figures import Measured
+from shiftlab.data.rows import Rows
 from shiftlab.data.target import Decision, Target, softmax
 
 if TYPE_CHECKING:
-    from shiftlab.assessment.sample import Sample
+    from shiftlab.assessment.background import Background
 
 PIECE_ROWS = 20_000
 
@@ -28,15 +30,19 @@ class Predictions:
     """Each class's mean probability."""
 
     @classmethod
-    def of(cls, scores: np.ndarray, decision: Decision) -> Self:
+    def of(cls, scores: np.ndarray, decision: Decision, weights: np.ndarray | None = None) -> Self:
         rows, totals = [], np.zeros(scores.shape[1])
-        for piece in np.split(scores, range(PIECE_ROWS, len(scores), PIECE_ROWS)):
+        weights, cuts = (
+            np.ones(len(scores)) if weights is None else weights,
+            range(PIECE_ROWS, len(scores), PIECE_ROWS),
+        )
+        for piece, counts in zip(np.split(scores, cuts), np.split(weights, cuts), strict=True):
             found, classes = softmax(piece), decision.classes(piece)
             named, chances = found[np.arange(len(piece)), classes], found[:, decision.positive or 0].copy()
             rows.append((classes, named, piece.argmax(1), found.max(1), chances))
-            totals += found.sum(0)
+            totals += counts @ found
         classes, named, likeliest, highest, chances = map(np.concatenate, zip(*rows, strict=True))
-        return cls(classes, named, likeliest, highest, chances, totals / len(scores))
+        return cls(classes, named, likeliest, highest, chances, totals / weights.sum())
 
     @property
     def cost_of_rule(self) -> float:
@@ -48,9 +54,12 @@ class Predictions:
 class Checked:
     """Labelled rows, each predicted by a model that had not learnt its label."""
 
-    labels: np.ndarray
+    rows: Rows
+    """With the model's scores as their inputs."""
     found: Predictions
     unadapted: np.ndarray
+    """The scores of the model that is not adapted."""
+    measured: Measured
     positions: np.ndarray | None
     """In the target's file, if they lie there."""
     random: bool = True
@@ -59,18 +68,20 @@ class Checked:
     """They at least look random."""
 
     @property
-    def right(self) -> np.ndarray:
-        return self.found.classes == self.labels
+    def labels(self) -> np.ndarray:
+        return self.rows.labels
 
 
 @dataclass(frozen=True)
 class RowByRow:
     """What lies behind an assessment, for the page and for the rows to label. It is not stored."""
 
+    scored: Rows
+    """The target, with the model's scores as its inputs."""
     found: Predictions
     unadapted: np.ndarray
     checked: Checked | None
     strangers: np.ndarray
     """The positions of some rows that together look like no known class."""
-    sample: "Sample"
+    background: "Background"
     label: Target

@@ -22,6 +22,31 @@ class Range(NamedTuple):
         return f"{self.low:.{decimals}%} to {self.high:.{decimals}%}"
 
 
+class Figure(NamedTuple):
+    """A measure's value, with a range that should hold the truth nine times in ten."""
+
+    value: float
+    low: float
+    high: float
+    rows: float = 0
+    """The labelled rows behind it, counted as far as they are independent."""
+
+    @property
+    def range(self) -> Range:
+        return Range(*self[:3])
+
+
+Figures = dict[str, Figure]
+
+
+def as_json(figures: Figures) -> dict[str, dict[str, float]]:
+    return {name: figure._asdict() for name, figure in figures.items()}
+
+
+def from_json(entries: dict[str, dict[str, float]] | None) -> Figures:
+    return {name: Figure(**entry) for name, entry in (entries or {}).items()}
+
+
 class Change(NamedTuple):
     """Adapting moved so many rows from one class to another."""
 
@@ -38,7 +63,7 @@ class Commonest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Measured:
+class EventsSeen:
     """An event on the labelled rows. A figure is None if those rows cannot give it."""
 
     events: int
@@ -46,7 +71,7 @@ class Measured:
     recall: float | None
     auc: float | None
     average_precision: float | None
-    log_loss: float
+    log_loss: float | None
 
 
 @dataclass(frozen=True)
@@ -59,7 +84,7 @@ class Event:
     expected: float
     precision: float | None
     recall: float | None
-    measured: Measured | None
+    measured: EventsSeen | None
 
 
 class Trial(NamedTuple):
@@ -74,17 +99,24 @@ class Trial(NamedTuple):
     """Of the logistic regression."""
     members_unadapted: float | None
     """Of the method's own models, if they can do without adapting."""
+    measured: Figures
+    expected: Figures
+    """Every measure under the model's rule: by the domain's labels, and as it was estimated without them."""
+    auc_gain: float | None
 
     @property
     def gain(self) -> float:
         return self.accuracy - self.unadapted
 
     def to_result(self) -> dict[str, Any]:
-        return self._asdict() | {"estimate": self.estimate._asdict(), "gain": self.gain}
+        figures = {"measured": as_json(self.measured), "expected": as_json(self.expected)}
+        return self._asdict() | figures | {"estimate": self.estimate._asdict(), "gain": self.gain}
 
     @classmethod
     def from_result(cls, entry: dict[str, Any]) -> "Trial":
-        return cls(*(entry[name] for name in cls._fields))._replace(estimate=Range(**entry["estimate"]))
+        figures = {name: from_json(entry.get(name)) for name in ("measured", "expected")}
+        values = entry | figures | {"estimate": Range(**entry["estimate"])}
+        return cls(*map(values.get, cls._fields))
 
 
 class Backtest(NamedTuple):
@@ -133,6 +165,12 @@ class Assessment:
     findings: Sequence[Finding] = ()
     """The gravest first."""
     never_predicted: Sequence[str] | None = None
+    expected: Figures = field(default_factory=dict)
+    measured: Figures = field(default_factory=dict)
+    """Every measure: as it is estimated without labels, and on the labelled rows that can carry it."""
+    labels_cover: str | None = None
+    auc_gain: Figure | None = None
+    """Over not adapting, if there is a positive class."""
     by_row: "RowByRow | None" = field(default=None, compare=False, repr=False)
 
     @property
@@ -152,6 +190,9 @@ class Assessment:
                 "gain": self.gain and self.gain._asdict(),
                 "commonest": self.commonest and self.commonest._asdict(),
                 "event": self.event and asdict(self.event),
+                "expected": as_json(self.expected),
+                "measured": as_json(self.measured),
+                "auc_gain": self.auc_gain and self.auc_gain._asdict(),
                 "backtest": test and {"domains": test.domains, "adapted_share": 1.0},
                 "changes": [
                     {"from": before, "to": after, "rows": rows} for before, after, rows in self.changes
@@ -175,8 +216,11 @@ class Assessment:
             balanced_accuracy=result["metrics"].get("target_test_macro_accuracy"),
             commonest=commonest and Commonest(**commonest),
             event=event
-            and Event(**event | {"measured": event["measured"] and Measured(**event["measured"])}),
+            and Event(**event | {"measured": event["measured"] and EventsSeen(**event["measured"])}),
             backtest=test and Backtest(list(map(Trial.from_result, result["backtest"])), test["domains"]),
+            expected=from_json(found.get("expected")),
+            measured=from_json(found.get("measured")),
+            auc_gain=found.get("auc_gain") and Figure(**found["auc_gain"]),
             findings=list(map(Finding, result["warnings"])),
             **{name: found.get(name) for name in PLAIN},
         )
@@ -185,4 +229,5 @@ class Assessment:
 PLAIN = (
     *("basis", "labels", "beyond_knowing", "source_accuracy", "harm", "shift", "changed"),
     *("unadapted_shares", "probabilities", "rule", "unfamiliar", "current", "never_predicted"),
+    "labels_cover",
 )

@@ -3,15 +3,34 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from shiftlab.assessment.record import RANDOM_LABELS, TRAINING_LABELS, Assessment, Backtest, Event, Range
-from shiftlab.data.table import listed
+from shiftlab.assessment.figures import EVENTS, FLAGGED_ROWS
+from shiftlab.assessment.record import (
+    RANDOM_LABELS,
+    TRAINING_LABELS,
+    Assessment,
+    Backtest,
+    Event,
+    Figure,
+    Figures,
+    Range,
+    Trial,
+)
+from shiftlab.data.measures import MEASURES
+from shiftlab.data.table import listed, rounded
 
 SHOWN_CLASSES, SHOWN_CHANGES, SHOWN_WARNINGS = 6, 2, 3
 NOTABLE_CHANGE = 0.02
+EVENT_MEASURES = ("recall", "precision", "auc", "log_loss")
 SHIFTS = {
     "none": "the target's columns look like the source's.",
     "shares": "the class shares differ, and that explains all the difference that can be seen.",
     "inputs": "the inputs themselves differ, beyond what other class shares would explain.",
+}
+
+
+PARTLY_LABELLED = {
+    FLAGGED_ROWS: "Only flagged rows have a label, so they say nothing of the events that are missed.",
+    EVENTS: "Only events have a label, so they say nothing of the false alarms.",
 }
 
 
@@ -36,11 +55,13 @@ def statements(found: Assessment) -> dict[str, str]:
         )
     if found.gain is not None:
         heading = "Against not adapting" if found.has_source else "Against the model in use"
-        said[heading] = _gain(found.gain, bool(found.rule or found.event))
+        said[heading] = (
+            on_accuracy(found.gain, bool(found.rule)) if found.event is None else on_auc(found.auc_gain)
+        )
     elif not found.has_source and found.changed:
         said["Against the model in use"] = "which is better takes labels of target rows, as in to_label.csv."
     if found.backtest is not None:
-        said["Backtest"] = _backtest(found.backtest, found.basis != RANDOM_LABELS)
+        said["Backtest"] = _backtest(found.backtest, found.event is not None, found.basis != RANDOM_LABELS)
     if current := found.current:
         said["Against the model in use"] = (
             f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
@@ -82,35 +103,62 @@ def predicted_classes(names: list[str], predicted: list[float], source: list[flo
     return f"{', '.join(parts)}{', ...' if len(names) > len(largest) else ''}"
 
 
+def shown(name: str, value: float) -> str:
+    form = MEASURES[name].form
+    return f"{value:.0%}" if form == "share" else f"{value:.2f}" if form == "score" else rounded(value, 3)
+
+
+def with_range(name: str, figure: Figure) -> str:
+    return f"{shown(name, figure.value)} ({shown(name, figure.low)} to {shown(name, figure.high)})"
+
+
+def listing(figures: Figures, names: Sequence[str]) -> str:
+    """Such as `recall 80% (60% to 90%), AUC 0.85 (0.80 to 0.90)`."""
+    return ", ".join(
+        f"{MEASURES[name].title} {with_range(name, figures[name])}" for name in names if name in figures
+    )
+
+
 def _event(found: Assessment, event: Event) -> dict[str, str]:
     name, reason = f"'{event.name}'", f", {found.rule}" if found.rule else ""
+    hits = _hits(found.expected, event.flagged, "about ")
     said = {
         "Flagged": f"{event.flagged:,} of {found.rows:,} rows ({event.flagged / found.rows:.1%}). "
         f"A row is flagged as {name} from a probability of {100 * event.threshold:.3g}%{reason}.",
         "Expected": f"by the model's own probabilities, about {event.expected:,.0f} rows "
-        f"({event.expected / found.rows:.1%}) are {name}. {_hits(event.precision, event.recall, 'about ')}",
+        f"({event.expected / found.rows:.1%}) are {name}. {hits}".strip(),
     }
-    if (measured := event.measured) is not None:
-        ranking = (
-            ""
-            if measured.auc is None
-            else f"The AUC is {measured.auc:.2f} and the average precision {measured.average_precision:.2f}. "
-        )
-        said["Measured"] = (
-            f"{measured.events:,} of {found.labels:,} labelled rows are {name}. "
-            f"{_hits(measured.precision, measured.recall, '')} "
-            f"{ranking}The log loss is {measured.log_loss:.3f}."
-        )
-        if found.basis == TRAINING_LABELS:
-            said["Measured"] += " These figures hold for the target only if those rows are a random sample."
+    if event.measured is not None:
+        line = f"{event.measured.events:,} of {found.labels:,} labelled rows are {name}."
+        line = f"{line} {_hits(found.measured, event.flagged, '')} {_limits(found)}"
+        said["Measured"] = " ".join(line.split())
     return said
 
 
-def _hits(precision: float | None, recall: float | None, about: str) -> str:
-    if precision is None:
+def _hits(figures: Figures, flagged: int, about: str) -> str:
+    if not flagged:
         return "No row is flagged, so none is found."
-    found = "" if recall is None else f", and they find {about}{recall:.0%} of those rows (the recall)"
-    return f"The flags are right in {about}{precision:.0%} of the cases (the precision){found}."
+    sentences = {
+        "precision": "The flags are right in {} of the cases, which is the precision.",
+        "recall": "They find {} of the events, which is the recall.",
+        "auc": "The AUC is {}.",
+        "log_loss": "The log loss is {}.",
+    }
+    said = (
+        text.format(about + with_range(name, figures[name]))
+        for name, text in sentences.items()
+        if name in figures
+    )
+    return " ".join(said)
+
+
+def _limits(found: Assessment) -> str:
+    if found.labels_cover in PARTLY_LABELLED:
+        return PARTLY_LABELLED[found.labels_cover]
+    said = "" if "auc" in found.measured else "So few events cannot show how well the rows are ranked."
+    if found.basis == TRAINING_LABELS:
+        said += " These figures hold for the target only if those rows are a random sample."
+    return said
 
 
 def _commonest(found: Assessment) -> str:
@@ -167,7 +215,7 @@ def _accuracy(found: Assessment) -> str:
     )
 
 
-def _gain(gain: Range, has_rule: bool) -> str:
+def on_accuracy(gain: Range, has_rule: bool) -> str:
     # Judged by the figures as shown: among very many rows, even "+0.0" can be beyond chance.
     points, low, high = (round(100 * each, 1) for each in gain)
     verdict = "a real gain" if low > 0 else "a real loss" if high < 0 else "no clear difference"
@@ -175,16 +223,41 @@ def _gain(gain: Range, has_rule: bool) -> str:
     return f"{points:+.1f} points on {rows} ({low:+.1f} to {high:+.1f}), which is {verdict}."
 
 
-def _backtest(backtest: Backtest, moves_estimate: bool) -> str:
+def on_auc(gain: Figure | None) -> str:
+    if gain is None or gain.high - gain.low >= 2:
+        return "the labelled rows hold too few events to tell which ranks them better."
+    change, low, high = (round(each, 2) + 0 for each in gain.range)
+    verdict = "a real gain" if low > 0 else "a real loss" if high < 0 else "no clear difference"
+    return f"the AUC differs by {change:+.2f} on those rows ({low:+.2f} to {high:+.2f}), which is {verdict}."
+
+
+def _backtest(backtest: Backtest, by_events: bool, moves_estimate: bool) -> str:
     trials = backtest.trials
     which = "each of the" if len(trials) == backtest.domains else f"a sample of {len(trials)} of the"
+    found = _events_in(trials) if by_events else _accuracy_in(trials)
+    allowance = " This run's estimate allows for that." if moves_estimate else ""
+    return f"with {which} {backtest.domains:,} domains held out in turn, {found}{allowance}"
+
+
+def _accuracy_in(trials: list[Trial]) -> str:
     gain = 100 * fmean(each.gain for each in trials)
     error = 100 * fmean(abs(each.accuracy - each.estimate.accuracy) for each in trials)
     held = sum(each.estimate.low <= each.accuracy <= each.estimate.high for each in trials)
-    allowance = " This run's estimate allows for that." if moves_estimate else ""
     return (
-        f"with {which} {backtest.domains:,} domains held out in turn, the accuracy averaged "
-        f"{fmean(each.accuracy for each in trials):.0%}, which is {gain:+.1f} points against not adapting. "
-        f"The estimate erred by {error:.1f} points, and its range held for {held} of {len(trials)}."
-        f"{allowance}"
+        f"the accuracy averaged {fmean(each.accuracy for each in trials):.0%}, which is {gain:+.1f} points "
+        f"against not adapting. The estimate erred by {error:.1f} points, and its range held for {held} of "
+        f"{len(trials)}."
     )
+
+
+def _events_in(trials: list[Trial]) -> str:
+    means = {}
+    for name in EVENT_MEASURES:
+        if values := [each.measured[name].value for each in trials if name in each.measured]:
+            means[name] = Figure(fmean(values), min(values), max(values))
+    if not means:
+        return "none had an event or a flag to go by."
+    said = f"the means were {listing(means, EVENT_MEASURES)}. In brackets are the lowest and the highest."
+    if gains := [each.auc_gain for each in trials if each.auc_gain is not None]:
+        said += f" Adapting changed the AUC by {fmean(gains):+.2f}."
+    return said

@@ -20,6 +20,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("predictions.csv"), help="a .csv, .xlsx or .parquet file"
     )
+    parser.add_argument(
+        "--reasons", type=int, metavar="N", help="add the N inputs that count most for each row"
+    )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--anyway", action="store_true", help="predict even if a column is in other units, or has gone empty")
     add("--strict", action="store_true", help="fail on lesser warnings too, and write nothing")
@@ -48,5 +51,5 @@ def main(argv: Sequence[str] | None = None) -> None:
         model = load_model(run_dir, options.trust_code)
         with model.reading_on(options.device):
             pieces = model.pieces(options.input, review, **vars(options))
-            count = write_predictions(prediction_tables(model, pieces), options.out)
+            count = write_predictions(prediction_tables(model, pieces, options.reasons), options.out)
     print(f"Wrote {count:,} predictions to {options.out}")

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.data.labels import class_key
+from shiftlab.data.measures import Term, of_events, ranking
+from shiftlab.data.rows import UNLABELED, Rows
 from shiftlab.data.table import folded, listed
 
 SMALLEST_PROBABILITY = 1e-7
@@ -101,6 +103,9 @@ class Target:
                 return found[0]
         raise ValueError(f"'{name}' is not a class; choose from {listed(self.names)}")
 
+    def text(self, label: int) -> str:
+        return self.names[label]
+
     def encode(self, labels: Any) -> np.ndarray:
         """Each label's position, or -1 for what is no class."""
         return pd.Index(self.values).get_indexer(labels)
@@ -114,20 +119,46 @@ class Target:
         values = self.values if isinstance(self.values, np.ndarray) else pd.Series(self.values).to_numpy()
         return values[self.decide(scores)]
 
-    def shares(self, labels: np.ndarray) -> np.ndarray:
-        return class_shares(labels, self.count)
+    def shares(self, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return class_shares(labels, self.count, weights)
 
     def loss(self, probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> float:
         """The log loss."""
         chances = probabilities[np.arange(len(labels)), labels].clip(SMALLEST_PROBABILITY)
         return float(-np.average(np.log(chances), weights=weights))
 
-    def scorecard(self, predicted: np.ndarray, labels: np.ndarray) -> Scorecard:
+    def terms(self, rows: Rows, belief: np.ndarray | None = None) -> dict[str, Term]:
+        """The measures of rows whose inputs are scores.
+
+        Without labels, probabilities stand in for the truth: the model's own, unless there is a `belief`.
+        """
+        found, named = softmax(rows.inputs.astype(float)), self.decide(rows.inputs)
+        truth = found if belief is None else belief
+        if belief is None and (rows.labels != UNLABELED).all():
+            truth = (rows.labels[:, None] == np.arange(self.count)).astype(float)
+        terms = {"accuracy": Term(truth[np.arange(len(rows)), named], rows.importance)}
+        if (event := self.decision.positive) is None:
+            return terms | ranking(found, truth, rows.importance)
+        return of_events(found[:, event], named == event, truth[:, event], rows.importance) | terms
+
+    def watched(self, scores: np.ndarray) -> np.ndarray:
+        """What shows how far a model leans on an input, as (rows, columns)."""
+        return softmax(scores)
+
+    def outcome(self, scores: np.ndarray, named: np.ndarray) -> np.ndarray:
+        """What reasons explain: the probability of the positive class, or else of the `named` ones."""
+        event = self.decision.positive
+        return softmax(scores)[np.arange(len(scores)), named if event is None else event]
+
+    def scorecard(
+        self, predicted: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> Scorecard:
         confusion = np.zeros((self.count, self.count), np.int64)
         np.add.at(confusion, (labels, predicted), 1)
-        occurs = confusion.sum(1) > 0
-        recalls = confusion.diagonal()[occurs] / confusion.sum(1)[occurs]
-        return Scorecard(float(np.mean(predicted == labels)), float(recalls.mean()), confusion.tolist())
+        weights = np.ones(len(labels)) if weights is None else weights
+        found, sizes = np.bincount(labels, weights * (predicted == labels)), np.bincount(labels, weights)
+        recalls = found[sizes > 0] / sizes[sizes > 0]
+        return Scorecard(float(found.sum() / sizes.sum()), float(recalls.mean()), confusion.tolist())
 
 
 def class_shares(labels: np.ndarray, class_count: int, weights: np.ndarray | None = None) -> np.ndarray:

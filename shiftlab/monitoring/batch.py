@@ -1,5 +1,6 @@
 """One pass over a batch, in memory that does not grow with it."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,74 +10,131 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shiftlab.assessment.predictions import Predictions
-from shiftlab.data.errors import InputError
+from shiftlab.assessment.figures import most_rows
+from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats import features
 from shiftlab.data.guessing import label_column
 from shiftlab.data.label_cleaning import cleaned, need_exact_labels
 from shiftlab.data.labels import class_key
 from shiftlab.data.profile.faults import Review
+from shiftlab.data.profile.reservoir import Reservoir
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
-from shiftlab.data.rows import Inputs
+from shiftlab.data.row_roles import groups_of, weights_of
+from shiftlab.data.rows import UNLABELED, Inputs, Rows, spread
+from shiftlab.data.schema import WEIGHT, Schema
+from shiftlab.monitoring.periods import MOST_PERIODS, in_order, periods_of
 from shiftlab.saved_model import SavedModel
+
+PERIOD_ROWS = 2000
+"""Of each period, so many rows show how its inputs have moved."""
 
 
 class Batch:
+    """What a model says of one file's rows, or of one period's."""
+
+    def __init__(self, model: SavedModel, name: str, is_period: bool) -> None:
+        self.model, self.name, self.is_period, self.rows = model, name, is_period, 0
+        self.counts = np.zeros(len(model.class_names))
+        """Of the predicted classes, by the rows' weights."""
+        self.scored, self.labelled = Reservoir(), Reservoir()
+        """Their inputs are the model's scores."""
+        self.labels, self.strange_labels = 0, Counter[str]()
+        self.profile, self.notes, self.digest = model.profile(), list[str](), hashlib.sha256()
+
+    def add(self, raw: Raw, inputs: Inputs, scored: Rows) -> None:
+        most = most_rows(self.model.label)
+        self.rows, self.labels = self.rows + len(raw), self.labels + len(scored.known)
+        self.counts += np.bincount(self.model.label.decide(scored.inputs), scored.weights, len(self.counts))
+        self.digest.update(scored.inputs.round(3).tobytes())
+        self.scored.add(scored, most)
+        self.labelled.add(scored.take(scored.known), 5 * most)
+        if self.is_period:
+            self.profile.add_rows(inputs, scored.groups, PERIOD_ROWS)
+            self.profile.add_cells(raw.take(np.sort(spread(len(raw), PERIOD_ROWS))))
+        else:
+            self.profile.add_rows(inputs, scored.groups).add_cells(raw)
+
+    @property
+    def review(self) -> Review:
+        return self.model.review(self.profile, self.notes)
+
+
+class BatchReader:
     """`options` are `Reading`'s."""
 
-    def __init__(self, model: SavedModel, origin: Origin, current: Any, options: Mapping[str, Any]) -> None:
-        self.model, self.rows, self.confidence = model, 0, 0.0
-        self.counts = np.zeros(len(model.classes), int)
-        self.outcomes = Counter[tuple[str, int]]()
-        """Of the labelled rows: how often each label met each predicted class."""
-        self.profile = model.profile()
-        self.review = Review([], [])
-        self._is_named = options.get("label") is not None
-        self._reading = replace(
+    def __init__(self, model: SavedModel, origin: Origin, options: Mapping[str, Any]) -> None:
+        self.model, self.origin, self.options = model, origin, options
+        self.reading = replace(
             Reading.of({**options, "label": options.get("label") or model.label_column}),
             exact_labels=need_exact_labels(model.class_names),
         )
-        self._of_features = _labels_of_features(origin, self._reading.label)
-        for raw, rows in model.pieces(origin, self._heed, current, **options):
-            self._add(raw, rows)
-        if not self.rows:
-            raise InputError(f"{origin} has no rows to check")
-        self.confidence /= self.rows
-        names = set(map(class_key, model.class_names))
-        if model.step.needed_columns() == [] and not any(name in names for name, _ in self.outcomes):
-            self.outcomes.clear()  # such as folders that are named by the day
+        # The pieces of an .npz file come without their labels.
+        self.stored_labels = (
+            features.stored_labels(origin, self.reading.label) if isinstance(origin, Path) else None
+        )
 
-    def _heed(self, review: Review) -> None:
-        self.review = review
+    def batches(self, current: Any, period: str | None, every: str) -> list[Batch]:
+        model, schema = self.model, self.model.schema or Schema()
+        found, done, notes = dict[str, Batch](), 0, list[str]()
+        for raw, inputs in model.pieces(self.origin, None, current, **self.options):
+            names = self._label_names(raw, done)
+            scored = Rows(
+                model.row_scores(inputs),
+                self._positions(names),
+                groups=groups_of(raw, self.reading.group or schema.group or model.id_column),
+                weights=weights_of(raw, schema.with_role(WEIGHT)),
+            )
+            for name, rows in self._parts(raw, period, every).items():
+                batch = found.setdefault(name, Batch(model, name, period is not None))
+                batch.add(
+                    raw if period is None else raw.take(rows),
+                    inputs if period is None else inputs[rows],
+                    scored.take(rows),
+                )
+                batch.strange_labels.update(names[rows][scored.labels[rows] == model.label.count])
+            if len(found) > MOST_PERIODS:
+                raise InputError(
+                    f"The column '{period}' has more than {MOST_PERIODS} periods; name a coarser one"
+                    f", or for dates a longer {setting('every')}"
+                )
+            done, notes = done + len(raw), notes + raw.all_notes()
+        if not found:
+            raise InputError(f"{self.origin} has no rows to check")
+        for batch in found.values():
+            batch.notes = notes
+            if not model.step.needed_columns() and batch.strange_labels.total() == batch.labels:
+                # These are no labels, but such as folders that are named by the day.
+                batch.labels, batch.labelled, batch.strange_labels = 0, Reservoir(), Counter()
+        return [found[name] for name in in_order(list(found))]
 
-    def _add(self, raw: Raw, rows: Inputs) -> None:
-        found = Predictions.of(self.model.row_scores(rows), self.model.label.decision)
-        self.counts += np.bincount(found.classes, minlength=len(self.counts))
-        self.confidence += float(found.confidence.sum(dtype=np.float64))
-        if (labels := self._labels(raw)) is not None:
-            pairs = pd.DataFrame({"label": labels, "class": found.classes})[labels != ""].value_counts()
-            for (name, predicted), count in pairs.items():
-                self.outcomes[class_key(name), int(predicted)] += int(count)
-        self.rows += len(raw)
-        self.profile.add_rows(rows)
+    def _parts(self, raw: Raw, period: str | None, every: str) -> dict[str, np.ndarray]:
+        if period is None:
+            name = self.origin.name.partition(".")[0] if isinstance(self.origin, Path) else "batch"
+            return {name: np.arange(len(raw))}
+        column = (self.model.schema or Schema()).get(period)
+        order = column.format if column is not None and column.kind == "date" else None
+        codes, names = periods_of(raw.require_table(), period, every, order or None)
+        return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
 
-    def _labels(self, raw: Raw) -> np.ndarray | None:
-        column, label = None, self._reading.label
-        if self._of_features is not None:
-            raw = replace(raw, labels=self._of_features[self.rows : self.rows + len(raw)])
-        if raw.table is not None and label is not None and self._is_named:
+    def _label_names(self, raw: Raw, done: int) -> np.ndarray:
+        """Empty where there is none."""
+        column, label = None, self.reading.label
+        if self.stored_labels is not None:
+            raw = replace(raw, labels=self.stored_labels[done : done + len(raw)])
+        if raw.table is not None and label is not None and self.options.get("label") is not None:
             column = raw.table.require(label)
         elif raw.table is not None and (column := label_column(raw.table, label)) is not None:
             is_input = column in map(raw.table.column, self.model.step.needed_columns())
             column = None if is_input else column
         if column is None and raw.labels is None:
-            return None
+            return np.full(len(raw), "", object)
         if raw.labels is not None and len(raw.labels) != len(raw):
             raise InputError(f"{raw.path} has fewer labels than rows")
-        return cleaned(raw, column, self._reading, self.model.class_names).names
+        return cleaned(raw, column, self.reading, self.model.class_names).names
 
-
-def _labels_of_features(origin: Origin, label: str | None) -> np.ndarray | None:
-    """The pieces of an .npz file come without them."""
-    return features.stored_labels(origin, label) if isinstance(origin, Path) else None
+    def _positions(self, names: np.ndarray) -> np.ndarray:
+        """A label that is no class of the model comes after those that are."""
+        known = {"": UNLABELED} | {class_key(name): at for at, name in enumerate(self.model.class_names)}
+        codes, distinct = pd.factorize(names)
+        return np.array([known.get(class_key(name), self.model.label.count) for name in distinct])[codes]

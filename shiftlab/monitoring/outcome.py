@@ -1,32 +1,43 @@
 """A finished check, in sentences and in files."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-from shiftlab.adapting.page.html import render
-from shiftlab.assessment.statements import as_lines
-from shiftlab.data.table import listed
-from shiftlab.files import require_replaceable, write_atomically, write_json
-from shiftlab.monitoring.verdict import LARGEST_MOVE, Verdict
+from filelock import FileLock
 
-RESULT, PAGE = "check.json", "check.html"
-MARK = '<meta name="generator" content="shiftlab check">'
-SHOWN_COLUMNS, SHOWN_CLASSES = 15, 12
+from shiftlab.assessment.record import from_json
+from shiftlab.assessment.statements import as_lines, shown, with_range
+from shiftlab.data.measures import MEASURES
+from shiftlab.data.table import listed
+from shiftlab.files import write_atomically, write_json
+from shiftlab.monitoring.history import (
+    FORMAT,
+    PAGE,
+    RESULT,
+    Entry,
+    earlier_entries,
+    joined,
+    position_of,
+    trouble_since,
+)
+from shiftlab.monitoring.page import check_page
+from shiftlab.monitoring.verdict import Verdict
+
+SHOWN_CLASSES, SHOWN_NAMES = 6, 6
 
 
 class Check:
     """What `shiftlab.check` returns. Printing it gives its summary.
 
     Attributes:
-        holds: False if the model should be adapted again.
-        result: The content of check.json.
+        holds: False if the model should be adapted again. Of several batches, the last decides.
+        result: The content of check.json. Its `periods` has the verdict on each batch.
     """
 
-    def __init__(self, verdict: Verdict) -> None:
-        self._verdict, self.holds = verdict, verdict.holds
-        self._headline = "The model still holds" if self.holds else "The model should be adapted again"
-        self.result: dict[str, Any] = verdict.to_result() | {"summary": self._lines()}
+    def __init__(self, verdicts: list[Verdict]) -> None:
+        self._entries = [each.to_result() for each in verdicts]
+        self.holds: bool = self._entries[-1]["holds"]
+        self.result = self._result([])
 
     def __bool__(self) -> bool:
         return self.holds
@@ -35,73 +46,80 @@ class Check:
         return "\n".join(self.result["summary"])
 
     def save(self, folder: str | Path) -> Path:
-        """Writes check.json and check.html there."""
-        require_room(folder := Path(folder).expanduser())
-        page = render(
-            Path(__file__).with_name(PAGE),
-            headline=self._headline,
-            found=self._verdict,
-            said=self._said(),
-            classes=self._classes(),
-            shown_columns=SHOWN_COLUMNS,
-            limit=LARGEST_MOVE,
-        )
-        write_atomically(folder / PAGE, page)
-        write_json(folder / RESULT, self.result)
+        """Writes check.json and check.html there. The batches of earlier checks in that folder stay."""
+        earlier_entries(folder := Path(folder).expanduser())
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".shiftlab-check-lock"):
+            self.result = self._result(earlier_entries(folder))
+            write_atomically(folder / PAGE, check_page(self.result, _said(self.result)))
+            write_json(folder / RESULT, self.result)
         return folder
 
-    def _lines(self) -> list[str]:
-        found = self._verdict
-        return [
-            f"{self._headline}.",
-            *(f"Reason: {each}" for each in found.reasons),
-            *as_lines(self._said()),
-            *(f"Warning: {each}" for each in found.warnings),
-        ]
-
-    def _classes(self) -> list[int]:
-        found = self._verdict
-        return sorted(range(len(found.shares)), key=lambda at: -found.shares[at] - found.shares_before[at])[
-            :SHOWN_CLASSES
-        ]
-
-    def _said(self) -> dict[str, str]:
-        found = self._verdict
-        moved = [each.name for each in found.columns if each.move > each.chance]
-        shares = [
-            f"{found.class_names[at]} {found.shares[at]:.0%} (before {found.shares_before[at]:.0%})"
-            for at in self._classes()
-        ]
-        return {
-            "Batch": f"{found.rows:,} rows, against the rows that the model was adapted to.",
-            "Moved": f"{listed(moved, 6)}; what matters most to the model comes first."
-            if moved
-            else "no input, beyond what chance explains.",
-            "Predicted": listed(shares, 6),
-            "Accuracy": _accuracy(found),
-        }
+    def _result(self, earlier: list[Entry]) -> dict[str, Any]:
+        entries = joined(earlier, self._entries)
+        at = position_of(self._entries[-1], entries)
+        result = {"format": FORMAT} | self._entries[-1] | {"name": entries[at]["name"]}
+        result |= {"trouble_since": trouble_since(entries[: at + 1]), "periods": entries}
+        result["headline"] = "The model still holds" if self.holds else "The model should be adapted again"
+        return result | {"summary": _lines(result)}
 
 
-def _accuracy(found: Verdict) -> str:
-    best = found.measured or found.estimate
-    before = f"When the model was adapted, it was put at {found.estimate_before.accuracy:.0%}."
-    if found.measured is None:
-        return (
-            f"probably about {best.accuracy:.0%} ({best.span()}). {before} No label of this batch backs "
-            "this, and a change in what the classes mean would not show."
+def _lines(result: Entry) -> list[str]:
+    return [
+        f"{result['headline']}.",
+        *(f"Reason: {each}" for each in result["reasons"]),
+        *(f"No alarm, since the labels show no harm: {each}" for each in result["withdrawn"]),
+        *as_lines(_said(result)),
+        *(f"Warning: {each}" for each in result["warnings"]),
+    ]
+
+
+def _said(result: Entry) -> dict[str, str]:
+    """By their headings."""
+    said = {
+        "Batch": f"{result['name']}, {result['rows']:,} rows, against those that the model was adapted to."
+    }
+    if len(periods := result["periods"]) > 1:
+        alarms = [each["name"] for each in periods if not each["holds"]]
+        said["History"] = f"{len(periods)} batches, with an alarm on {listed(alarms, SHOWN_NAMES) or 'none'}."
+        if result["trouble_since"]:
+            said["History"] += f" The present trouble began with {result['trouble_since']}."
+    said["Moved"] = "no input, beyond what chance explains."
+    if moved := [each["name"] for each in result["columns"] if each["move"] > each["chance"]]:
+        harmless = " There is no sign that this has harmed the model." if result["holds"] else ""
+        said["Moved"] = f"{listed(moved, SHOWN_NAMES)}; what matters most to the model comes first.{harmless}"
+    shares = sorted(
+        zip(result["shares"], result["shares_before"], result["class_names"], strict=True), reverse=True
+    )
+    if shares:
+        said["Predicted"] = listed(
+            [f"{name} {now:.0%} (before {then:.0%})" for now, then, name in shares], SHOWN_CLASSES
         )
+    said |= _measures(result)
+    said["Next"] = _next_step(result)
+    return said
+
+
+def _measures(result: Entry) -> dict[str, str]:
+    before, estimated, seen = (from_json(result[key]) for key in ("before", "estimated", "on_labels"))
+    said = {}
+    for name in (each for each in MEASURES if each in estimated or each in seen):
+        if name in seen:
+            text = f"{with_range(name, seen[name])} on {result['labels']:,} labelled rows."
+        else:
+            text = f"probably about {with_range(name, estimated[name])}."
+        if name in before:
+            text += f" When the model was adapted, it was put at {shown(name, before[name].value)}."
+        title = MEASURES[name].title
+        said[title[0].upper() + title[1:]] = text
+    return said
+
+
+def _next_step(result: Entry) -> str:
+    if not result["holds"]:
+        return "rule out a fault in the inputs. Then label some of these rows, and adapt the model to them."
+    if not result["labels"]:
+        return "label about 50 random rows now and then, since only labels show a change of meaning."
     return (
-        f"{best.accuracy:.1%} on {found.labels:,} labelled rows. If they are a random sample that the model "
-        f"has not learnt, the 90% interval is {best.span(decimals=1)}. {before}"
-    )
-
-
-def require_room(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file; name a folder for the results")
-    require_replaceable(
-        folder / RESULT, lambda path: {"holds", "format"} <= json.loads(path.read_bytes()).keys(), "a check"
-    )
-    require_replaceable(
-        folder / PAGE, lambda path: MARK in path.read_text(encoding="utf-8"), "a check's page"
+        "nothing. These figures hold if the labelled rows are a random sample that the model has not learnt."
     )

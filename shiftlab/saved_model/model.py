@@ -127,7 +127,7 @@ class SavedModel:
         return np.concatenate([np.zeros((0, self.label.count), np.float32), *scores])
 
     def pieces(
-        self, origin: Origin, heed: Callable[[Review], None], current: Any = None, **options: Any
+        self, origin: Origin, heed: Callable[[Review], None] | None, current: Any = None, **options: Any
     ) -> Iterator[tuple[Raw, Inputs]]:
         """With their prepared rows. `heed` gets what is amiss, at the end. `options` are `Reading`'s."""
         step, reading = self.step, Reading.of(options, self.reading)
@@ -145,10 +145,15 @@ class SavedModel:
                 rows = self._prepared(piece) if whole is None else whole[start : start + size]
                 own, done = [each[done : done + len(piece)] for each in logits], done + len(piece)
                 yield piece, with_scores(rows, own) if own else rows
-            profile.add_cells(raw)
-            notes += raw.all_notes()
+            if heed is not None:
+                profile.add_cells(raw)
+                notes += raw.all_notes()
+        if heed is not None:
+            heed(self.review(profile, notes))
+
+    def review(self, profile: Profile, notes: Sequence[str]) -> Review:
         ruinous, others = profile.against_model(self.summaries, self.leanings)
-        heed(Review(ruinous, [*dict.fromkeys(notes), *others]))
+        return Review(ruinous, [*dict.fromkeys(notes), *others])
 
     def require_scores(self, count: int) -> None:
         """`count` models' scores were given."""

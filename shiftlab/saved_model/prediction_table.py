@@ -1,5 +1,6 @@
 """The columns of predictions.csv."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +14,7 @@ from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Inputs
 from shiftlab.data.target import Target, softmax
 from shiftlab.saved_model import SavedModel
+from shiftlab.saved_model.reasons import Explainer
 
 CSV_OPTIONS: dict[str, Any] = {"index": False, "float_format": "%.6g", "lineterminator": "\n"}
 
@@ -38,14 +40,19 @@ def prediction_table(
     return table
 
 
-def prediction_tables(model: SavedModel, pieces: Iterable[tuple[Raw, Inputs]]) -> Iterator[pd.DataFrame]:
-    name = model.id_column
+def prediction_tables(
+    model: SavedModel, pieces: Iterable[tuple[Raw, Inputs]], reasons: int | None = None
+) -> Iterator[pd.DataFrame]:
+    name, explainer = model.id_column, None if reasons is None else Explainer(model)
     for raw, rows in pieces:
         ids, scores = None, model.row_scores(rows)
         if raw.table is not None and name is not None and (column := raw.table.column(name)) is not None:
             ids = raw.table.text(column).rename(name)
         names, unfamiliar = model.step.row_names(raw), model.unfamiliarity(rows, scores)
-        yield prediction_table(scores, model.outputs, model.label, names, ids, unfamiliar)
+        table = prediction_table(scores, model.outputs, model.label, names, ids, unfamiliar)
+        if explainer is not None and reasons is not None:
+            table = pd.concat([table, explainer.reasons(rows, reasons)], axis=1)
+        yield table
 
 
 def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:
@@ -67,7 +74,7 @@ def read_csv(path: Path, class_count: int) -> pd.DataFrame:
 
 
 def are_prediction_columns(header: Sequence[Any]) -> bool:
-    names = list(map(str, header))
+    names = [name for name in map(str, header) if not re.fullmatch(r"(reason|effect)_\d+", name)]
     start = 1 + names.index("prediction") if "prediction" in names[1:3] else 0
     scores = names[start : -1 if names[-1] == UNFAMILIAR else None]
     return (

@@ -38,7 +38,8 @@ clean_share: 0.1
 label_smoothing: 0.1
 pretrain_iterations: 600
 steps: 50
-iterations: 50
+same_iterations: 50 # for every method, whatever its own tuning
+iterations: ${recipe.same_iterations}
 labeler_rows: 64
 target_head_rows: 64
 averaging: 0.97

@@ -8,6 +8,8 @@ import numpy as np
 
 from shiftlab.adapting.page.differences import column_shifts, map_points, telling_words
 from shiftlab.adapting.page.exhibits import Bin, Example, Exhibits, Gallery
+from shiftlab.adapting.page.flagging import flagging, sites
+from shiftlab.adapting.page.influences import influences
 from shiftlab.adapting.readable_rows import cells, thumbnails
 from shiftlab.assessment.predictions import Checked, RowByRow
 from shiftlab.data.labels import encode_labels
@@ -15,6 +17,7 @@ from shiftlab.data.rows import spread
 from shiftlab.data.steps.text import texts
 from shiftlab.data.table import rounded
 from shiftlab.datamodules.own.scenario import OwnScenario
+from shiftlab.saved_model import SavedModel
 
 SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CELLS, LONGEST_CELL = 9, 8, 12, 300
 GALLERY_CLASSES, GALLERY_IMAGES = 8, 3
@@ -23,16 +26,29 @@ CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
 
 
 def exhibits(
-    scenario: OwnScenario, by_row: RowByRow, has_probabilities: bool, command: str | None, private: bool
+    scenario: OwnScenario,
+    by_row: RowByRow,
+    model: SavedModel | None,
+    has_probabilities: bool,
+    command: str | None,
+    private: bool,
 ) -> Exhibits:
     """`private` leaves out whatever shows a single row, a value or a path."""
-    sample = by_row.sample
+    sample = by_row.background.sample
     columns = (
         []
         if sample.source is None
         else column_shifts(scenario.profiles[0].columns, scenario.profiles[1].columns, private)
     )
     found = Exhibits(_task(scenario, private), private, columns[:SHOWN_COLUMNS], len(columns))
+    leanings, curves = influences(model, by_row, private)
+    found = replace(
+        found,
+        leanings=leanings,
+        curves=curves,
+        flagging=flagging(by_row),
+        sites=sites(scenario, by_row, private),
+    )
     if (checked := by_row.checked) is not None:
         confusion = by_row.label.scorecard(checked.found.classes, checked.labels).confusion
         bins = _calibration(checked, by_row.label.decision.positive) if has_probabilities else []
@@ -74,7 +90,8 @@ def _calibration(checked: Checked, positive: int | None) -> list[Bin]:
     order = np.argsort(confidence, kind="stable")
     edges = np.searchsorted(confidence[order].cumsum(), np.arange(1, count) / count * confidence.sum())
     bins = filter(len, np.split(order, edges))
-    return [Bin(float(confidence[each].mean()), float(right[each].mean()), len(each)) for each in bins]
+    parts = ((checked.rows.take(each), each) for each in bins)
+    return [Bin(rows.mean(confidence[each]), rows.mean(right[each]), len(each)) for rows, each in parts]
 
 
 def _texts(scenario: OwnScenario) -> list[list[str]]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from shiftlab.assessment.record import Figures
+
 
 @dataclass(frozen=True)
 class ColumnShift:
@@ -62,6 +64,60 @@ class Bin:
 
 
 @dataclass(frozen=True)
+class Leaning:
+    """Each is 1 for the input on which that model leans most."""
+
+    name: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The mean prediction, if every row had each of an input's values in turn."""
+
+    name: str
+    ticks: list[str]
+    places: list[float] | None
+    """For a number: where each value lies between the lowest and the highest."""
+    lines: dict[str, list[float]]
+    """By the class."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Flagging the riskiest rows."""
+
+    threshold: float
+    flagged: int
+    expected: float
+    """The events among them, by the model's own probabilities."""
+    precision: float
+    recall: float
+    measured: Figures
+
+
+@dataclass(frozen=True)
+class Flagging:
+    expected_curve: list[tuple[float, float]]
+    measured_curve: list[tuple[float, float]]
+    """Recall and precision, as the threshold falls."""
+    own: Cut
+    thresholds: list[Cut]
+    top: list[Cut]
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    rows: int
+    flagged: int
+    labels: int
+    expected: Figures
+    measured: Figures
+
+
+@dataclass(frozen=True)
 class Exhibits:
     task: str
     private: bool
@@ -78,3 +134,7 @@ class Exhibits:
     unfamiliar: list[Example] = field(default_factory=list)
     confusion: list[list[int]] | None = None
     calibration: list[Bin] = field(default_factory=list)
+    leanings: list[Leaning] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
+    flagging: Flagging | None = None
+    sites: list[Site] = field(default_factory=list)

@@ -1,15 +1,21 @@
-"""The report of one `adapt` run: a self-contained page with no script."""
+"""The report of one `adapt` run: a self-contained page with no script. Other pages share its style."""
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
 from shiftlab.adapting.page.exhibits import Exhibits
-from shiftlab.adapting.summary import Summary
-from shiftlab.assessment.statements import headline
+from shiftlab.adapting.page.tiles import tiles
+from shiftlab.assessment.record import RANDOM_LABELS, Assessment, Figure, Figures
+from shiftlab.assessment.statements import headline, shown, with_range
 from shiftlab.data.cache import digest, file_checksum
+from shiftlab.data.measures import MEASURES
+from shiftlab.data.table import rounded
+
+if TYPE_CHECKING:
+    from shiftlab.adapting.summary import Summary
 
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a", "#8c8c00")
 """Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -21,7 +27,7 @@ def template_checksum() -> str:
     return digest([file_checksum(path) for path in sorted(Path(__file__).parent.glob("*.html"))])
 
 
-def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) -> str:
+def adapt_page(summary: "Summary", details: dict[str, Any], exhibits: Exhibits) -> str:
     found, confusion = summary.assessment, exhibits.confusion
     names, before = found.class_names, found.source_shares or found.unadapted_shares
     commonest = sorted(range(len(names)), key=lambda at: -found.predicted_shares[at] - before[at])
@@ -38,6 +44,7 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
         Path(__file__).with_name("adapt.html"),
         headline=headline(found),
         found=found,
+        tiles=tiles(*_main_figures(found), {}),
         summary=summary,
         details=details,
         shown=exhibits,
@@ -49,6 +56,13 @@ def adapt_page(summary: Summary, details: dict[str, Any], exhibits: Exhibits) ->
         has_matrix=len(names) <= LARGEST_MATRIX,
         mistakes=sorted(mistakes, reverse=True)[:SHOWN_MISTAKES],
     )
+
+
+def _main_figures(found: Assessment) -> tuple[Figures, Figures]:
+    """Those that are estimated, and those that are measured."""
+    if found.event is not None or found.basis == RANDOM_LABELS:
+        return found.expected, found.measured
+    return found.expected | {"accuracy": Figure(*found.estimate)}, {}
 
 
 def render(template: Path, **values: Any) -> str:
@@ -65,7 +79,12 @@ def _environment(folder: Path) -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["percent"] = percent
+    environment.filters |= {
+        "percent": percent,
+        "rounded": rounded,
+        "sentence": lambda text: text[:1].upper() + text[1:],
+    }
+    environment.globals |= {"measures": MEASURES, "number": shown, "with_range": with_range}
     return environment
 
 

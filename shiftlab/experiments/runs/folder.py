@@ -30,6 +30,7 @@ class RunFolder:
         self.report = path / "report.html"
         self.schema = path / "schema.csv"
         self.to_label = path / "to_label.csv"
+        self.label_page = path / "to_label.html"
         self.typed_labels = path / "typed_labels.csv"
         self.error = path / "error.txt"
         self.result = path / "result.json"

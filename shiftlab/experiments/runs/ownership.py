@@ -13,7 +13,7 @@ from shiftlab.files import read_json, remove_partial_files, unused_name, write_a
 MODEL_FILES = ("model/weights.safetensors", "model/model.json")
 EDITABLE = (
     *("config.yaml", "curves.csv", "predictions.csv", "test_predictions.csv", "report.html", "error.txt"),
-    *("figures/tsne_before.png", "figures/tsne_after.png", "schema.csv"),
+    *("figures/tsne_before.png", "figures/tsne_after.png", "schema.csv", "to_label.html"),
 )
 """People work in these, or may well have files of the same names."""
 # result.json is the first to go and the last to come, and cell.json the other way round.

@@ -47,6 +47,7 @@ class CommitteeLearner:
             NetworkPredictor(as_network(fit.model)),
             details,
             is_calibrated=True,
+            is_rescaled=fit.rescaled is None or fit.rescaled > 0.5,
             source_accuracy=fit.source_accuracy,
             held_out=fit.held_out,
             unadapted=fit.unadapted,

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftlab.assessment.record import Backtest, Trial
-from shiftlab.data.rows import UNLABELED, Rows, spread
+from shiftlab.assessment.figures import gain, measured
+from shiftlab.assessment.record import Backtest, Range, Trial
+from shiftlab.data.rows import UNLABELED, spread
 from shiftlab.datamodules.own.domains import testable
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData, Truth
@@ -20,7 +21,7 @@ MOST_DOMAINS, MOST_SOURCE_ROWS, MOST_TARGET_ROWS = 8, 20_000, 5000
 
 
 def run_backtest(spec: RunSpec, scenario: Scenario, split: Split, task: Task) -> Backtest | None:
-    """None unless the source has domains. What the user knows of the real target does not hold for them."""
+    """None unless the source has domains. The user's rule holds for them, but not the target's shares."""
     source = split.training.source
     if source is None or source.domains is None:
         return None
@@ -29,7 +30,8 @@ def run_backtest(spec: RunSpec, scenario: Scenario, split: Split, task: Task) ->
     names = testable(source.domains, source.labels)
     chosen = np.unique(np.linspace(0, len(names) - 1, min(len(names), MOST_DOMAINS)).round().astype(int))
     logging.getLogger(__name__).info(f"Backtesting {len(chosen)} domains, each like a run of its own.")
-    trials, task = [], replace(task, journal=None, goal=Goal())
+    rule = replace(task.goal.spec, classes=None, shares=None)
+    trials, task = [], replace(task, journal=None, goal=Goal.of(rule, task.label))
     with ProgressBar("Backtesting", len(chosen)) as progress:
         for name in (names[at] for at in chosen):
             trials.append(_trial(name, spec, scenario, split.training, task))
@@ -48,7 +50,7 @@ def _trial(name: str, spec: RunSpec, scenario: Scenario, data: TrainingData, tas
         )
     )
     # The held-out labels are in no part of the split.
-    target, none = Rows(held.inputs, np.full(len(held), UNLABELED)), np.zeros(0, int)
+    target, none = replace(held, labels=np.full(len(held), UNLABELED)), np.zeros(0, int)
     split = Split(
         TrainingData(source, target, described=data.described),
         Truth(target.labels, none, target.take(none), None),
@@ -59,19 +61,29 @@ def _trial(name: str, spec: RunSpec, scenario: Scenario, data: TrainingData, tas
         transductive=False,
         subsets=[],
     )
+    from shiftlab.committee.stages import applied  # it brings scikit-learn, which most runs do without
+
     trained = train(spec, scenario, split, task)
     scores, cautious = trained.predictor.scores(held.inputs), trained.fitted.unadapted
     assert trained.judge is not None
-    estimate = trained.judge.assessment(trained.label, scores, None).estimate
+    hidden = trained.judge.assessment(trained.label, scores, None)
+    label, known = trained.label, replace(held, inputs=scores)
+    unadapted = applied(trained.judge.background.unadapted, held.inputs)
+    auc_gain = gain(label, known, unadapted, "auc")
 
-    def accuracy(predicted: np.ndarray) -> float:
-        return float(np.mean(predicted == held.labels))
+    def accuracy(scores: np.ndarray) -> float:
+        return held.mean(scores.argmax(1) == held.labels)
 
+    # The estimate is of the accuracy under the rule, and the domains are compared without it.
+    cost = hidden.by_row.found.cost_of_rule if hidden.by_row else 0
     return Trial(
         name,
         len(held),
-        accuracy(scores.argmax(1)),
-        estimate,
-        accuracy(trained.judge.background.unadapted_classes(held.inputs)),
-        None if cautious is None else accuracy(cautious(held.inputs).argmax(1)),
+        accuracy(scores),
+        Range(*(min(1, each + cost) for each in hidden.estimate)),
+        accuracy(unadapted),
+        None if cautious is None else accuracy(cautious(held.inputs)),
+        measured(label, known, known).figures,
+        hidden.expected,
+        auc_gain and auc_gain.value,
     )

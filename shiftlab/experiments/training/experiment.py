@@ -31,7 +31,7 @@ from shiftlab.experiments.training.scoring import score_predictor, score_teacher
 from shiftlab.experiments.training.student_checks import student_warnings
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.files import write_atomically, write_json
-from shiftlab.saved_model import save_model
+from shiftlab.saved_model import SavedModel, save_model
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Finished:
     result: dict[str, Any]
     split: Split
     assessment: Assessment | None
+    model: SavedModel | None
 
 
 def run_cell(
@@ -118,9 +119,8 @@ def _train(
     if (model := trained.model(scenario)) is not None:
         model = replace(model, teachers=list(split.scored_by), reading=model.reading | _column_order(spec))
         if assessment is not None and spec.own is not None:
-            model = replace(
-                model, baseline=baseline_of(model, data.target, split.training.source, assessment)
-            )
+            baseline = baseline_of(model, data.target, split.training.source, assessment, fitted.is_rescaled)
+            model = replace(model, baseline=baseline)
         save_model(model, folder.model)
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
     is_distilled = bool(teachers) and "target_labels" in spec.method.uses and not spec.method.keeps_teachers
@@ -159,8 +159,8 @@ def _train(
     if fitted.selection is not None:
         result["selection"] = f"{fitted.selection}, as an oracle" if result["oracle"] else fitted.selection
     if assessment is None:
-        return Finished(folder, result, split, None)
+        return Finished(folder, result, split, None, model)
     assessment = replace(assessment, findings=findings)
     if spec.private and assessment.backtest is not None:
         assessment = replace(assessment, backtest=assessment.backtest.numbered())
-    return Finished(folder, result | assessment.to_result(), split, assessment)
+    return Finished(folder, result | assessment.to_result(), split, assessment, model)

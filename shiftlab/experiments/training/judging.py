@@ -8,11 +8,12 @@ from torch import nn
 
 from shiftlab.assessment.assessing import Candidate, UnseenRows, assess, blended
 from shiftlab.assessment.background import Background
+from shiftlab.assessment.events import event_offset
 from shiftlab.assessment.familiarity import Familiarity
 from shiftlab.assessment.record import Assessment, Backtest
 from shiftlab.committee.problem import HeldOut
 from shiftlab.committee.stages import tempered_to
-from shiftlab.data.rows import UNLABELED, Rows
+from shiftlab.data.rows import UNLABELED
 from shiftlab.data.steps.matrix import Matrix
 from shiftlab.data.target import Target
 from shiftlab.datamodules.own.scenario import OwnScenario
@@ -77,8 +78,13 @@ class Judge:
         if self.fitted.is_calibrated and not len(self.split.truth.validation):
             return predictor
         scores = predictor.scores(data.target.inputs)
-        candidate = self._candidate(scores, self.background.label)
-        found = assess(candidate, self.background, self._validation(scores), self.backtest)
+        candidate, unseen = self._candidate(scores, self.background.label), self._validation(scores)
+        if self.fitted.is_calibrated and goal.positive is not None and unseen is not None:
+            offset = (
+                None if goal.shares is not None else event_offset(unseen.scores, unseen.rows, goal.positive)
+            )
+            return moved(predictor, offset)
+        found = assess(candidate, self.background, unseen, self.backtest)
         assert found.by_row is not None
         accuracy = blended(found.without_labels, found.by_row.checked, found.by_row.found.shares).accuracy
         temper = tempered_to(accuracy, scores[self.background.sample.rows])
@@ -105,5 +111,7 @@ class Judge:
         truth = self.split.truth
         if not len(truth.validation):
             return None
-        rows = Rows(self.background.target.inputs, truth.target_labels).take(truth.validation)
+        rows = replace(self.background.target, labels=truth.target_labels).take(truth.validation)
+        drawn = [self.split.stands_for.get(position, 1) for position in truth.validation.tolist()]
+        rows = replace(rows, weights=rows.importance * drawn)
         return UnseenRows(rows, scores[truth.validation], truth.validation)

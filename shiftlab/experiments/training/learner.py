@@ -68,6 +68,8 @@ class Fitted:
     """The LightningModule, if there is one."""
     is_calibrated: bool = False
     """Its probabilities are already the learner's best belief about the target's rows."""
+    is_rescaled: bool = True
+    """Unless it is, it takes rows like the source's as it would take the source's."""
     source_accuracy: float | None = None
     held_out: "HeldOut | None" = None
     """Both come from parts of it that had not learnt those rows."""

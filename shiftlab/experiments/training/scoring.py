@@ -86,7 +86,7 @@ def score_predictor(
             scores,
             split.ids if split.test_in_target_file else None,
         )
-        overall, macro, confusion = label.scorecard(label.decide(scores), test.labels)
+        overall, macro, confusion = label.scorecard(label.decide(scores), test.labels, test.weights)
         metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
     some = split.target_positions[spread(len(split.target_positions), STORED_ROWS)]
     stored: dict[str, Any] = {

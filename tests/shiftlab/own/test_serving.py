@@ -48,8 +48,9 @@ def test_gaps_codes_and_extreme_values_are_treated_alike():
         {"plain": usual, "gaps": [np.nan, *usual[1:]], "far": [4000, *usual[1:]], "same": 3.0}
     )
     step = fitted(known, number=list(known))
-    assert step.numeric[2]["squeezed"]
-    step.numeric[3]["valid"] = [0, 100]
+    columns = {each["name"]: each for each in step.numeric}
+    assert columns["far"]["squeezed"]
+    columns["same"]["valid"] = [0, 100]
     odd = [
         np.nan,
         5.5,

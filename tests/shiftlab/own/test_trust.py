@@ -13,16 +13,21 @@ from scipy.stats import binom
 import shiftlab as package
 from shiftlab.assessment.assessing import Candidate, assess
 from shiftlab.assessment.background import Background
-from shiftlab.assessment.intervals import exact_interval
+from shiftlab.assessment.figures import figure_of
 from shiftlab.assessment.rows_to_label import most_instructive
 from shiftlab.assessment.sample import Sample
 from shiftlab.assessment.statements import headline, statements
+from shiftlab.data.measures import Term
 from shiftlab.data.rows import Block, Rows
 from shiftlab.data.steps.matrix import Matrix
 from shiftlab.data.target import Target
 from tests.support import read, same_weights, weights
 
 QUICK = "method.learner.trees=5"
+
+
+def exact_interval(right):
+    return figure_of("accuracy", Term(np.asarray(right, float), np.ones(len(right))), Rows(None, right)).range
 
 
 def blobs(seed, rows=400, share=0.5, shift=0.0, gap=4.0):
@@ -169,7 +174,7 @@ def test_the_loop_of_labelling(run, files, tmp_path):
     assert (out / "to_label_filled_1.csv").read_bytes() == saved
     result, checks = read(out / "result.json"), table["row"][5:30].astype(int) - 1
     right = pd.read_csv(out / "predictions.csv")["prediction"].to_numpy()[checks] == truth[checks]
-    assert result["estimate"] == exact_interval(right)._asdict()
+    assert result["estimate"] == pytest.approx(exact_interval(right)._asdict())
     assert result["assessment"]["gain"]["low"] < result["assessment"]["gain"]["high"]
     second = sheet(out)
     assert (second["row"].nunique(), (second["label"] != "").sum()) == (95, 45)
