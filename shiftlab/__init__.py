@@ -23,6 +23,7 @@ _HOMES = {
     "Method": "systems.base",
     "DomainsDataModule": "datamodules.domains",
     "CommitteeClassifier": "committee.classifier",
+    "CommitteeRegressor": "committee.regressor",
     "TableEncoder": "data.encoder",
     "Schema": "data.schema",
     "assess": "assessment.of_estimators",

@@ -31,6 +31,8 @@ def adapt(
     out: str | Path | None = None,
     *,
     label: str | None = None,
+    task: str = "auto",
+    level: float | None = None,
     seed: int = 0,
     objective: str = "accuracy",
     classes: Iterable[Any] | None = None,
@@ -68,15 +70,17 @@ def adapt(
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Outcome:
-    """Trains a classifier on the source, or corrects one that you have, so that it works on the target.
+    """Trains a model on the source, or corrects one that you have, so that it works on the target.
 
     Args:
         source: The labelled data: a pandas or polars frame, or the path of a table, a folder of images or a
-            feature file. Or a model to adapt: a fitted classifier with `predict_proba`, a run's folder or its
-            `Outcome`, or a list of such. With `current`, it may be left out.
+            feature file. Or a model to adapt: a fitted classifier with `predict_proba` or a regressor, a
+            run's folder or its `Outcome`, or a list of such. With `current`, it may be left out.
         target: The data on which the model must work, in the same form.
         out: The folder for the results. Without it they go to a temporary one; see `Outcome.save`.
-        label: The column of classes, unless it is named label, class, target or y.
+        label: The column to predict, unless it is named label, class, target or y.
+        task: `classification` or `regression`. By default, labels that are plainly a quantity are one.
+        level: For a quantity: the share of the rows whose range should hold the true value. It is 0.9.
         seed: Of the random numbers.
         objective: `accuracy`, or `balanced` for each class to count equally, however rare it is.
         classes: The classes that can occur in the target, if not all can.
@@ -188,9 +192,9 @@ def check(
     else:
         saved = model if isinstance(model, SavedModel) else load_model(model, trust_code)
     # A model of one column of texts also takes a list of those.
-    are_several = isinstance(batch, list | tuple) and any(map(_is_a_batch, batch))
+    batches = batch if isinstance(batch, list | tuple) and any(map(_is_a_batch, batch)) else [batch]
     with spelling(as_keyword):
-        origins = [as_inputs(each, saved.step, "batch") for each in (batch if are_several else [batch])]
+        origins = [as_inputs(each, saved.step, "batch") for each in batches]
         return run_check(saved, origins, None if out is None else absolute(out), options)
 
 

@@ -18,6 +18,8 @@ scenario:
   absent_classes: null
 
   label: null
+  task: null
+  level: null
   id: null
   domain: null
   group: null

@@ -1,7 +1,7 @@
 """What was read of a user's data, in sentences, before any training."""
 
 from shiftlab.data.errors import setting
-from shiftlab.data.labels import QUANTITY_AS_CLASSES, may_be_quantity
+from shiftlab.data.labels import MANY_CLASSES, QUANTITY_AS_CLASSES, may_be_quantity
 from shiftlab.data.schema import GROUP, PLAIN_KINDS, WEIGHT
 from shiftlab.data.steps.images import Pixels
 from shiftlab.data.steps.mixed import Mixed
@@ -13,8 +13,9 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
     """By their headings."""
     names, count, checks = scenario.class_names, len(scenario.source_labels), scenario.checks
     source = f"{count:,} source rows" if count else "no source"
+    label = f"{len(names)} classes ({listed(names)})" if names else "and the label is a quantity"
     found = {
-        "Data": f"{source}, {len(scenario.target_raw):,} target rows, {len(names)} classes ({listed(names)})",
+        "Data": f"{source}, {len(scenario.target_raw):,} target rows, {label}",
         "Inputs": scenario.outline.describe(),
     }
     if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
@@ -45,8 +46,18 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
 def cautions(scenario: OwnScenario) -> list[str]:
     """They name columns and classes, and quote no cell."""
     found, step = [], scenario.outline
-    if may_be_quantity(scenario.class_names) and not scenario.data.reading.exact_labels:
-        found.append(QUANTITY_AS_CLASSES)
+    if (
+        may_be_quantity(scenario.class_names)
+        and scenario.data.reading.task == "auto"
+        and not scenario.data.reading.exact_labels
+    ):
+        found.append(f"{QUANTITY_AS_CLASSES} To predict a number, set {setting('task')} to regression.")
+    is_guessed = scenario.data.is_quantity and scenario.data.reading.task == "auto"
+    if is_guessed and (count := len(set(scenario.source_labels))) <= MANY_CLASSES:
+        found.append(
+            f"The labels are taken for a quantity, though they have only {count} values. "
+            f"If each is a class, set {setting('task')} to classification."
+        )
     if rare := [name for name, count in scenario.source_counts.items() if count == 1]:
         found.append(f"These classes have one source row, so they will hardly be learnt: {listed(rare)}")
     if isinstance(step, Mixed) and isinstance(step.parts[-1], Pixels):

@@ -22,6 +22,7 @@ from shiftlab.data.opened import OwnData
 from shiftlab.data.overlap import also_in_source, with_digests
 from shiftlab.data.profile import Profile
 from shiftlab.data.profile.cells import Summary
+from shiftlab.data.quantity import LEVEL, Quantity
 from shiftlab.data.raw import Frame, Origin, Raw
 from shiftlab.data.row_roles import groups_of, relative, weights_of
 from shiftlab.data.rows import UNLABELED, Block, Rows
@@ -32,6 +33,7 @@ from shiftlab.data.steps.images import ImageStep, Photos, chosen_backbone
 from shiftlab.data.steps.matrix import Matrix
 from shiftlab.data.steps.pretrained import advising_on_models
 from shiftlab.data.steps.text import Sentences, TfIdf, chosen_text_model
+from shiftlab.data.target import Target
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.own.domains import source_domains
 from shiftlab.datamodules.own.label_uses import divide_labels, grant_labels, with_labeled_file
@@ -81,7 +83,9 @@ class OwnDomain(Domain):
         found = {role: scenario.data.checksum(origin) for role, origin in self.origins.items()}
         if self is scenario.target and scenario.files.labels is not None:
             # The labels count, and not the file, which gains fresh rows with each run.
-            found["sheet"] = digest([each.tolist() for each in scenario.typed_labels.identity])
+            found["sheet"] = digest(
+                [each.tolist() for each in scenario.typed_labels.identity(scenario.label)]
+            )
         if self is scenario.target and scenario.files.schema is not None:
             found["schema"] = digest(scenario.data.reading.schema)
         if self is scenario.target and scenario.files.describe is not None:
@@ -115,6 +119,8 @@ class OwnScenario(Scenario):
     @cached_property
     def class_names(self) -> list[str]:  # type: ignore[override]
         """Beside a source, to_label.csv may add to them."""
+        if self.data.is_quantity:
+            return []
         known = self._known_classes
         added = new_classes(list(self._typed.values()), known) if self.sources else []
         return find_classes([*known, *added], "The labels")
@@ -122,6 +128,8 @@ class OwnScenario(Scenario):
     @cached_property
     def _known_classes(self) -> list[str]:
         """The sources'; without sources, the teachers'; or else the labelled rows'."""
+        if self.data.is_quantity:
+            return []
         if self.sources:
             origin = " and ".join(map(str, self.data.sources))
             if not self.data.reading.exact_labels and self.data.lead.images is None:
@@ -148,6 +156,25 @@ class OwnScenario(Scenario):
         return [typed.get(class_key(name), name) for name in self.class_names]
 
     @cached_property
+    def label(self) -> Target:
+        if not self.data.is_quantity:
+            if self.settings.level is not None:
+                raise InputError(
+                    f"{setting('level')} is for the ranges of a quantity, but these labels are classes"
+                )
+            return super().label
+        targets = self.data.targets if self._reads_target_labels else self.data.targets[1:]
+        values = [self.data.values(each) for each in [*self.data.sources, *targets]]
+        values.append(np.array([float(each.label) for each in self._typed.values()]))
+        if self.sources and not np.ptp(np.concatenate(values[: len(self.sources)])):
+            raise InputError(
+                f"Every label of {self.data.sources[0]} is the same number, so there is nothing to learn"
+            )
+        return Quantity.of(
+            np.concatenate(values), self.settings.level or LEVEL, self.data.unit(self.data.paths[0])
+        )
+
+    @cached_property
     def source_labels(self) -> np.ndarray:
         parts = [self.data.labels(each, complete=True) for each in self.data.sources]
         return np.concatenate([np.zeros(0, object), *parts])
@@ -159,7 +186,7 @@ class OwnScenario(Scenario):
     @cached_property
     def source_counts(self) -> Counter[str]:
         counts = Counter[str]()
-        for name, count in Counter(self.source_labels).items():
+        for name, count in Counter(self.source_labels if self.class_names else ()).items():
             counts[class_key(name)] += count
         return counts
 
@@ -174,8 +201,10 @@ class OwnScenario(Scenario):
                 features, text_model=chosen_text_model(features.text_model, self._training, texts)
             )
         if data.has_images:
+            # Only a classifier is trained from scratch on small images.
+            asked = "pretrained" if data.is_quantity and features.backbone == "auto" else features.backbone
             backbone, side = chosen_backbone(
-                features.backbone, features.image_size, features.finetune, self._training, data.image_column
+                asked, features.image_size, features.finetune, self._training, data.image_column
             )
             features = replace(features, backbone=backbone, image_size=side)
         return features
@@ -210,7 +239,7 @@ class OwnScenario(Scenario):
 
     @cached_property
     def typed_labels(self) -> Sheet:
-        return Sheet.of(self._typed, self.class_names)
+        return Sheet.of(self._typed, self.label)
 
     @cached_property
     def logged(self) -> dict[int, Entry]:
@@ -227,7 +256,9 @@ class OwnScenario(Scenario):
     @cached_property
     def _sheet_reader(self) -> SheetReader:
         names = self.outline.row_names(self.target_raw)
-        return SheetReader(self.data.label_name, self._known_classes, names, self.version)
+        return SheetReader(
+            self.data.label_name, self._known_classes, names, self.version, self.data.reading.decimal
+        )
 
     @property
     def new_classes(self) -> list[int]:
@@ -245,7 +276,9 @@ class OwnScenario(Scenario):
 
     @cached_property
     def phrases(self) -> list[str] | None:
-        if any(part.is_pretrained or isinstance(part, Photos) for part in self.outline.parts):
+        if self.class_names and any(
+            part.is_pretrained or isinstance(part, Photos) for part in self.outline.parts
+        ):
             return class_phrases(self.class_names, self.files.describe)
         if self.files.describe is not None:
             raise InputError(
@@ -288,6 +321,8 @@ class OwnScenario(Scenario):
             ("text", "categorical", "ignore", "decimal", "dates", "sheet"): self.data.lead.table is not None,
             ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
             ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
+            ("task",): self.data.reading.task != "auto",
+            ("level",): self.settings.level is not None,
             ("group",): self.data.reading.group is not None,
             ("weight",): self.data.reading.weight is not None,
             ("text_tokens",): any(isinstance(part, Sentences) for part in parts),
@@ -337,7 +372,10 @@ class OwnScenario(Scenario):
     def rows(self, origin: Origin, store: Store, with_labels: bool, complete: bool = True) -> Rows:
         raw = self.data.open(origin)
         labels = np.full(len(raw), UNLABELED)
-        if with_labels:
+        if with_labels and self.data.is_quantity:
+            self.data.labels(origin, complete)
+            labels = self.label.encode(self.data.values(origin))
+        elif with_labels:
             labels = encode_labels(self.data.labels(origin, complete), self.class_names, raw.place)
         with advising_on_models(self.outline):
             return Rows(self.step.apply_cached(raw, store.cache), labels, self.step.row_names(raw))
@@ -351,7 +389,7 @@ class OwnScenario(Scenario):
             self.profiles[1].against_source(self.profiles[0])  # it refuses units that differ
         if self.needs.seen:
             self.profiles[-1].require_known_units(self.needs.seen)
-        count, classes = len(self.target_raw), len(self.class_names)
+        count, classes = len(self.target_raw), self.label.count
         require_memory(8 * count * classes, f"Scoring {count:,} rows for {classes:,} classes", PREDICT_LATER)
         if with_source and not self.sources:
             raise InputError("This method trains on source rows; set scenario.source=PATH")

@@ -87,6 +87,8 @@ class OwnSettings:
     features: Features
     draw: Draw
     use_target_labels: bool = False
+    level: float | None = None
+    """Of a quantity's ranges."""
     source_validation_rows: int = 0
     name: str = "custom"
     kind: str = "features"

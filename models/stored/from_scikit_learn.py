@@ -1,4 +1,4 @@
-"""A fitted scikit-learn classifier as layers of plain arrays, which outlive the library's version."""
+"""A fitted scikit-learn model as layers of plain arrays, which outlive the library's version."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +28,13 @@ class _Tree:
 
 
 def as_layers(estimator: Any) -> list[nn.Module] | None:
-    """Layers that give a score for each of `estimator.classes_`, or one for two; None for other models."""
+    """Layers that give a score for each of `estimator.classes_`, or one for two; None for other models.
+
+    A regressor's give its prediction.
+    """
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
     if hasattr(estimator, "coefs_"):
         pairs = zip(estimator.coefs_, estimator.intercepts_, strict=True)
         activation = ACTIVATIONS[estimator.activation]
@@ -38,9 +44,14 @@ def as_layers(estimator: Any) -> list[nn.Module] | None:
         return [linear(np.atleast_2d(weight), estimator.intercept_)]
     if hasattr(estimator, "_predictors"):
         return [_boosted_trees(estimator)]
-    if _is_forest(estimator):
+    if isinstance(estimator, ExtraTreesRegressor):
+        trees = [
+            _forest_tree(each.tree_, each.tree_.value[:, 0] / estimator.n_estimators) for each in estimator
+        ]
+        return [_joined(trees, np.zeros(1))]
+    if isinstance(estimator, RandomForestClassifier | ExtraTreesClassifier | DecisionTreeClassifier):
         members = getattr(estimator, "estimators_", [estimator])
-        trees = [_forest_tree(each.tree_, len(members)) for each in members]
+        trees = [_forest_tree(each.tree_, _shares(each.tree_) / len(members)) for each in members]
         return [_joined(trees, np.zeros(len(estimator.classes_))), LogProbabilities()]
     return None
 
@@ -53,15 +64,11 @@ def linear(weight: np.ndarray, bias: Any) -> nn.Linear:
     return layer.requires_grad_(False)
 
 
-def _is_forest(estimator: Any) -> bool:
-    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-    from sklearn.tree import DecisionTreeClassifier
-
-    return isinstance(estimator, RandomForestClassifier | ExtraTreesClassifier | DecisionTreeClassifier)
+def _shares(tree: Any) -> np.ndarray:
+    return tree.value[:, 0] / tree.value[:, 0].sum(1, keepdims=True).clip(1e-300)
 
 
-def _forest_tree(tree: Any, tree_count: int) -> _Tree:
-    shares = tree.value[:, 0] / tree.value[:, 0].sum(1, keepdims=True).clip(1e-300)
+def _forest_tree(tree: Any, values: np.ndarray) -> _Tree:
     children = np.stack([tree.children_left, tree.children_right], 1)
     gap_goes_right = tree.missing_go_to_left == 0
     is_leaf = tree.children_left < 0
@@ -71,7 +78,7 @@ def _forest_tree(tree: Any, tree_count: int) -> _Tree:
         tree.threshold,
         children,
         gap_goes_right,
-        shares / tree_count,
+        values,
         tree.max_depth,
         {},
     )

@@ -148,6 +148,10 @@ def _all_classes(graph: "Graph", layer: Layer, scores: str) -> str:
     return graph("Gather", graph("Concat", scores, unseen, axis=1), order, axis=1)
 
 
+def _exponential(graph: "Graph", layer: Layer, rows: str) -> str:
+    return graph("Exp", graph("Min", rows, np.float32(layer.arguments["most"])))
+
+
 def _unit_length(graph: "Graph", layer: Layer, rows: str) -> str:
     return graph("Div", rows, graph("Max", graph("ReduceL2", rows, [1]), np.float32(1e-12)))
 
@@ -191,6 +195,7 @@ NODES: dict[str, Nodes] = {
     "AllClasses": _all_classes,
     "Center": _plain("Sub", "mean"),
     "Doubt": _doubt,
+    "Exponential": _exponential,
     "Gated": _gated,
     "LogCounts": lambda graph, layer, counts: graph("Log", graph("Add", counts, np.float32(1))),
     "LogProbabilities": _logarithm,

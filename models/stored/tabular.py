@@ -117,3 +117,14 @@ class AllClasses(nn.Module):
         if scores.shape[1] < len(self.seen):
             scores = torch.cat([-scores / 2, scores / 2], 1)
         return torch.cat([scores, scores.amin(1, keepdim=True) - 30], 1)[:, self.order]
+
+
+class Exponential(nn.Module):
+    """Of numbers that are first capped at `most`."""
+
+    def __init__(self, most: float) -> None:
+        super().__init__()
+        self.most = most
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return rows.clamp_max(self.most).exp()

@@ -36,7 +36,7 @@ def chosen_rows(scenario: OwnScenario, by_row: RowByRow, known: np.ndarray, seed
     # The checks come first, since the rows that are left over would be no fair sample.
     count = min(CHECK_ROWS, -(-len(free) * CHECK_ROWS // (CHECK_ROWS + TEACH_ROWS)))
     checks, weights = free[:count], np.ones(count)
-    chances = rare_chances(by_row.scored.inputs, by_row.label, by_row.found.shares)
+    chances = rare_chances(by_row.scored.inputs, by_row.label)
     if chances is not None and len(free) > CHECK_ROWS + TEACH_ROWS:
         drawn, weights = drawn_by_risk(chances[free], count, random)
         checks = free[drawn]

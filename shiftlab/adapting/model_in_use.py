@@ -7,8 +7,8 @@ import numpy as np
 from shiftlab.assessment.figures import ALL_ROWS, figure_of, gain
 from shiftlab.assessment.intervals import paired_gain
 from shiftlab.assessment.predictions import Checked, RowByRow
-from shiftlab.assessment.statements import EVENT_MEASURES, listing, on_accuracy, on_auc, with_range
-from shiftlab.data.formats.scores import SMALLEST_PROBABILITY, ScoreTable, scored_classes
+from shiftlab.assessment.statements import EVENT_MEASURES, listing, on_accuracy, on_auc, on_error, with_range
+from shiftlab.data.formats.scores import SMALLEST_PROBABILITY, ScoreTable, read_scores, scored_classes
 from shiftlab.data.labels import class_key
 from shiftlab.data.measures import MEASURES, of_events
 from shiftlab.data.raw import Origin
@@ -24,6 +24,7 @@ class Current(NamedTuple):
     """What the model in use says of each row of the target."""
 
     classes: np.ndarray
+    """Or a quantity's predictions."""
     scores: np.ndarray
 
 
@@ -31,9 +32,12 @@ def read_current(path: Origin, scenario: OwnScenario, positive: str | None) -> C
     raw = scenario.target_raw
     target = Rows(None, np.full(len(raw), UNLABELED), scenario.outline.row_names(raw))
     data = scenario.scored_data(positive)
+    if not scenario.label.has_classes:
+        scores = read_scores(path, [], target, data)
+        return Current(scores[:, 0], scores)
     scored = scored_classes(path, data, scenario.source_counts.keys) if scenario.new_classes else []
-    named = set(map(class_key, scored))
-    lacked = [at for at in scenario.new_classes if class_key(scenario.class_names[at]) not in named]
+    keys = set(map(class_key, scored))
+    lacked = [at for at in scenario.new_classes if class_key(scenario.class_names[at]) not in keys]
     known = np.delete(np.arange(len(scenario.class_names)), lacked)
     table = ScoreTable(path, [scenario.class_names[at] for at in known], data)
     order, named = table.order(target), table.predictions()
@@ -44,11 +48,16 @@ def read_current(path: Origin, scenario: OwnScenario, positive: str | None) -> C
 
 def against_current(current: Current, by_row: RowByRow, class_names: list[str]) -> dict[str, Any]:
     """The verdict, and the tables behind it if there are labelled rows to go by."""
-    differing = float(np.mean(current.classes != by_row.found.classes[: len(current.classes)]))
-    checked = by_row.checked
+    checked, differing = by_row.checked, None
+    if by_row.label.has_classes:
+        differing = float(np.mean(current.classes != by_row.found.classes[: len(current.classes)]))
     if checked is None or checked.positions is None or checked.positions.max() >= len(current.classes):
         verdict = "Which is better takes labels of randomly drawn target rows, as in to_label.csv."
         return {"differing": differing, "verdict": verdict, "tables": []}
+    if not by_row.label.has_classes:
+        change = gain(by_row.label, checked.rows, current.scores[checked.positions], "error")
+        assert change is not None
+        return {"differing": None, "verdict": on_error(change), "tables": []}
     if by_row.label.positive is not None:
         return {"differing": differing} | _by_events(current, checked, by_row.label)
     predictions = {"current": current.classes[checked.positions], ADAPTED: checked.found.classes}

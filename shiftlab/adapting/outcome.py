@@ -98,15 +98,15 @@ class Outcome:
         """predictions.csv: a row for each row of the target, in its order, under a target frame's index."""
         names = pd.Index(self.result["class_names"])
         table = read_csv(self._run.predictions, len(names))
-        table["prediction"] = self.classes[names.get_indexer(table["prediction"])]
+        if len(names):
+            table["prediction"] = self.classes[names.get_indexer(table["prediction"])]
         index = pd.read_parquet(self._run.index).index if self._run.index.is_file() else table.index
-        return (
-            table.set_axis(index) if len(index) == len(table) else table
-        )  # a file of labelled rows adds some
+        # A file of labelled rows adds rows that the target's index does not have.
+        return table.set_axis(index) if len(index) == len(table) else table
 
     @property
     def estimate(self) -> dict[str, float]:
-        """The likely `accuracy` on the target, with its `low` and `high` end."""
+        """The likely `accuracy` on the target, or a quantity's `error`, with its `low` and `high` end."""
         return self.result["estimate"]
 
     @property
@@ -130,6 +130,10 @@ class Outcome:
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes), for the same inputs as `predict`."""
         return self.model.predict_proba(inputs, anyway, self.scorers(current))
+
+    def predict_interval(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
+        """For a quantity, (rows, 2): the low and the high end of each row's range."""
+        return self.model.predict_interval(inputs, anyway, self.scorers(current))
 
     def reasons(self, inputs: Any, count: int = 3, anyway: bool = False, current: Any = None) -> pd.DataFrame:
         """For each row: the columns that count most, as `reason_1` and so on, each beside its `effect_1`."""

@@ -74,6 +74,13 @@ def describe_method(name: str, details: dict[str, Any], finetunes: bool) -> str:
         return "atda_plus, a small network that teaches itself on the target's images or rows."
     if name == METHOD_FOR_MODELS:
         return _student(members)
+    if name == DEFAULT_METHOD and "agreement" not in details and "atda_plus" not in members:  # a quantity
+        has_students = any(each.endswith("student") for each in members)
+        return (
+            _student(members)
+            if has_students
+            else f"a vote of {len(members)} models, each by its merit on the source."
+        )
     if name == DEFAULT_METHOD and "views" not in details and "atda_plus" not in members:
         line = "a linear model of the embeddings, which taught itself on the target's surest rows."
         if names := details.get("names"):

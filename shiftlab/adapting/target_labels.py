@@ -19,7 +19,7 @@ def use_of_labels(scenario: OwnScenario, use: str) -> tuple[Config, str]:
         return {}, "not looked at, as asked."
     labels = data.labels(origin, complete=False) if data.has_labels(origin) else np.array([""])
     count, known = int((labels != "").sum()), set(map(class_key, scenario.class_names))
-    strange = {name for name in set(labels) if name and class_key(name) not in known}
+    strange = {name for name in set(labels) if known and name and class_key(name) not in known}
     if not count and use != "auto":
         raise InputError(f"{origin} has no labels to {use} with")
     if not count:

@@ -14,8 +14,9 @@ from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.classifiers import COLUMN_ORDER, Scores, as_list, is_classifier, scores_of
 from shiftlab.data.formats.opening import raw_chunks
 from shiftlab.data.formats.score_rows import ScoredData
-from shiftlab.data.formats.scores import ScoreTable, scored_classes
+from shiftlab.data.formats.scores import ScoreTable, holds_a_quantity, scored_classes
 from shiftlab.data.labels import class_key
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.raw import Origin, as_origin
 from shiftlab.data.reading import Reading, as_names
 from shiftlab.data.table import folded, listed
@@ -72,6 +73,15 @@ def with_teachers(options: Mapping[str, Any]) -> dict[str, Any]:
     cautions = [] if COLUMN_ORDER in habits else _on_order(outside)
     if not own:
         options = _without_unread(outside[0], options)
+        if _predicts_a_quantity(outside[0], options):
+            return {
+                **options,
+                "task": "regression",
+                "source": None,
+                "current": None,
+                "teachers": outside,
+                "cautions": cautions,
+            }
         try:
             options = _with_rule(_own_rule(outside[0], options), options)
         except UnknownRuleError:
@@ -138,6 +148,14 @@ def _without_unread(scores: Origin, options: Mapping[str, Any]) -> Mapping[str, 
     return {**options, "ignore": [*as_names(options["ignore"]), *sorted(set(scores.unread) - named)]}
 
 
+def _predicts_a_quantity(scores: Origin, options: Mapping[str, Any]) -> bool:
+    if isinstance(scores, Scores):
+        return not scores.classes
+    if options["task"] not in (None, "auto"):
+        return options["task"] == "regression"
+    return holds_a_quantity(scores, ScoredData(options["id"], options["label"]))
+
+
 def _own_rule(scores: Origin, options: Mapping[str, Any]) -> dict[str, Any]:
     positive = None if options["positive"] is None else str(options["positive"])
     data = ScoredData(options["id"], options["label"], positive)
@@ -186,6 +204,8 @@ def _going_on(model: SavedModel, options: Mapping[str, Any]) -> dict[str, Any]:
         label = label or stored["scenario"].get("label")
         rule = {name: stored["goal"][name] for name in ("objective", "positive", *RULES)}
     kept = {"label": options["label"] or label, "id": options["id"] or _id(model, options)}
+    if isinstance(model.label, Quantity):
+        kept |= {"task": "regression", "level": options["level"] or model.label.level}
     return {**_with_rule(rule, options), **kept}
 
 

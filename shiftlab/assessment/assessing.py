@@ -12,6 +12,7 @@ from shiftlab.assessment.events import event_of
 from shiftlab.assessment.figures import ALL_ROWS, doubted, gain, measured, most_rows
 from shiftlab.assessment.intervals import paired_gain, updated
 from shiftlab.assessment.predictions import Checked, Predictions, RowByRow
+from shiftlab.assessment.quantities import assess_quantity
 from shiftlab.assessment.record import (
     NO_LABELS,
     RANDOM_LABELS,
@@ -26,6 +27,7 @@ from shiftlab.assessment.record import (
 )
 from shiftlab.committee.problem import HeldOut
 from shiftlab.committee.stages import applied
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.rows import Rows, independent_rows
 from shiftlab.data.target import Target, row_weights, softmax
 
@@ -72,11 +74,11 @@ def assess(
     """`strangers` are the positions of some rows that look like no known class, and their share."""
     label, source = model.label, background.source
     scored = replace(background.target, inputs=model.scores)
-    found, everyone = (
-        Predictions.of(model.scores, label.decision, scored.weights),
-        scored.sample(most_rows(label)),
-    )
+    everyone = scored.sample(most_rows(label))
     checked = _checked(model, background, unseen, everyone)
+    if isinstance(label, Quantity):
+        return assess_quantity(label, scored, checked, background, backtest)
+    found = Predictions.of(model.scores, label.decision, scored.weights)
     # A model in use has a rule like the new one's, and the unadapted line has none.
     unadapted = background.unadapted_classes(background.target.inputs, label if source is None else None)
     shift = None if source is None else background.kind_of_shift(_likely_shares(model, found))
@@ -128,9 +130,9 @@ def assess(
         backtest=backtest,
         expected=expected,
         measured={} if checked is None else checked.measured.figures,
-        labels_cover=checked and checked.measured.covers,
+        labels_cover=None if checked is None else checked.measured.covers,
         auc_gain=auc_gain,
-        by_row=RowByRow(scored, found, unadapted, checked, positions, background, label),
+        by_row=RowByRow(scored, unadapted, checked, positions, background, label),
     )
 
 
@@ -203,7 +205,7 @@ def _checked(
     rows, label = replace(labelled.rows, inputs=labelled.scores), model.label
     return Checked(
         rows,
-        Predictions.of(labelled.scores, label.decision),
+        label,
         applied(background.unadapted, labelled.rows.inputs),
         measured(label, rows.sample(5 * most_rows(label)), everyone),
         labelled.positions,

@@ -7,8 +7,10 @@ import numpy as np
 
 from shiftlab.assessment.sample import Sample, flat
 from shiftlab.committee.members import CrossValidated, fitted_line
+from shiftlab.committee.regressors import ridge
 from shiftlab.committee.stages import Stage, applied
 from shiftlab.data.profile import Profile
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.rows import Block, Inputs, Rows, kind_of_rows
 from shiftlab.data.steps import Step
 from shiftlab.data.target import TINY, Target
@@ -61,11 +63,15 @@ class Background:
         points = self.sample.source
         return CrossValidated.of(points, self.label, cost=1 / max(float(points.inputs.var(0).mean()), TINY))
 
-    def kind_of_shift(self, shares: np.ndarray) -> str:
+    def kind_of_shift(self, shares: np.ndarray | None) -> str:
         """`none`; `shares`, if the source with these class shares looks like the target; or `inputs`."""
         if not self._has_moved_from(self._source):
             return "none"
-        return "inputs" if self._has_moved_from(_with_shares(self._source, shares)) else "shares"
+        return (
+            "inputs"
+            if shares is None or self._has_moved_from(_with_shares(self._source, shares))
+            else "shares"
+        )
 
     @cached_property
     def _source(self) -> Rows:
@@ -82,8 +88,11 @@ class Background:
 
 
 def unadapted_line(source: Rows, kind: str, label: Target) -> Stage:
-    """A logistic regression that has seen nothing of the target."""
+    """A logistic or a ridge regression that has seen nothing of the target."""
     source = source.sample(UNADAPTED_ROWS)
+    if isinstance(label, Quantity):
+        own = ridge(flat(source.inputs, kind), label.numbers(source.labels), source.weights)
+        return lambda rows: own(flat(rows, kind)).repeat(label.count, 1)
     line = fitted_line(Rows(flat(source.inputs, kind), source.labels, weights=source.weights), label.count)
     return lambda rows: line(flat(rows, kind))
 

@@ -18,8 +18,9 @@ def informed(guess: Range, backtest: Backtest | None, measure: str | None = None
     Without a `measure`, it is the accuracy of the likeliest classes.
     """
     trials = [] if backtest is None else backtest.trials
+    seen: list[tuple[float, ...]]
     if measure is None:
-        seen = [(each.accuracy, each.rows, *each.estimate) for each in trials]
+        seen = [(own.accuracy, each.rows, *own.estimate) for each in trials if (own := each.accuracies)]
     else:
         pairs = ((each.measured.get(measure), each.expected.get(measure)) for each in trials)
         seen = [(truth.value, truth.rows, *own.range) for truth, own in pairs if truth and own]

@@ -107,7 +107,8 @@ def jackknifed(
 
 def bounded(name: str, figure: Figure) -> Figure:
     least, most = (-np.inf if name == "bias" else 0), (np.inf if MEASURES[name].form == "amount" else 1)
-    return Figure(*np.clip(figure[:3], least, most).tolist(), figure.rows)
+    value, low, high = np.clip(figure[:3], least, most).tolist()
+    return Figure(value, low, high, figure.rows)
 
 
 def _means(label: Target, rows: Rows) -> dict[str, float]:

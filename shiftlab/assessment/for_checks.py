@@ -30,15 +30,13 @@ def baseline_of(
     score = scorer_of(model, own.sample)
     checked = found.by_row.checked
     beliefs = believed(found.expected, found.measured if checked is not None and checked.is_sample else {})
-    if "accuracy" in beliefs:
+    if "accuracy" in beliefs and found.estimate is not None:
         beliefs["accuracy"] = Figure(*found.estimate)
     return {
         **{name: profile.shapes() for name, profile in profiles.items()},
         "leanings": list(own.leanings(lambda rows: model.label.watched(score(rows)), *others).values()),
         "rows": len(target),
         "shares": found.predicted_shares,
-        "confidence": float(found.by_row.found.confidence.mean()),
-        "estimate": found.estimate._asdict(),
         "expected": as_json(expected(model.label, found.by_row.scored.sample(most_rows(model.label)))),
         "believed": as_json(beliefs),
         "usual_scores": dense(own.sample[:FITTED_ROWS])
@@ -57,7 +55,8 @@ def scorer_of(model: SavedModel, sample: Inputs, score: Scorer | None = None) ->
 
     known = dense(sample[:FITTED_ROWS])
     end = known.shape[1] - model.score_columns
-    line = Ridge(len(known) / 20).fit(known[:, :end], known[:, end:].clip(-10)).coef_.T
+    least = -10 if model.label.has_classes else -np.inf  # a smaller logit says nothing more
+    line = Ridge(len(known) / 20).fit(known[:, :end], known[:, end:].clip(least)).coef_.T
 
     def predict(moved: np.ndarray) -> np.ndarray:
         rows = known[np.arange(len(moved)) % len(known)]

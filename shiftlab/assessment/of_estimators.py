@@ -33,6 +33,7 @@ def assess(
         X, y, sample_domain, sample_weight: What it was fitted on.
 
     Example:
+        >>> import numpy as np
         >>> X = np.random.default_rng(0).normal(size=(200, 2)) + np.tile([[0], [5]], (100, 1))
         >>> y = np.where(np.arange(200) < 100, np.tile(["low", "high"], 100), None)
         >>> found = assess(CommitteeClassifier().fit(X, y), X, y)

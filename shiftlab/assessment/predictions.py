@@ -1,6 +1,7 @@
 """What a model says of some rows, without holding every class's probability."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -56,7 +57,7 @@ class Checked:
 
     rows: Rows
     """With the model's scores as their inputs."""
-    found: Predictions
+    label: Target
     unadapted: np.ndarray
     """The scores of the model that is not adapted."""
     measured: Measured
@@ -71,6 +72,10 @@ class Checked:
     def labels(self) -> np.ndarray:
         return self.rows.labels
 
+    @cached_property
+    def found(self) -> Predictions:
+        return Predictions.of(self.rows.inputs, self.label.decision)
+
 
 @dataclass(frozen=True)
 class RowByRow:
@@ -78,10 +83,14 @@ class RowByRow:
 
     scored: Rows
     """The target, with the model's scores as its inputs."""
-    found: Predictions
     unadapted: np.ndarray
+    """What the model that is not adapted predicts."""
     checked: Checked | None
     strangers: np.ndarray
     """The positions of some rows that together look like no known class."""
     background: "Background"
     label: Target
+
+    @cached_property
+    def found(self) -> Predictions:
+        return Predictions.of(self.scored.inputs, self.label.decision, self.scored.weights)

@@ -87,11 +87,60 @@ class Event:
     measured: EventsSeen | None
 
 
+class Amounts(NamedTuple):
+    """Of a quantity."""
+
+    level: float | None
+    unit: str
+    mean: float
+    source_mean: float | None
+    changed_by: float
+    """How far the predictions lie from those of the model that is not adapted, on average."""
+    error_change: Figure | None
+    """On the labelled rows, against that model."""
+
+    def to_result(self) -> dict[str, Any]:
+        return self._asdict() | {"error_change": self.error_change and self.error_change._asdict()}
+
+    @classmethod
+    def from_result(cls, entry: dict[str, Any]) -> "Amounts":
+        change = entry["error_change"]
+        return cls(**entry)._replace(error_change=None if change is None else Figure(**change))
+
+
 class Trial(NamedTuple):
-    """One of the source's domains as the target of the others. The figures are accuracies on it."""
+    """One of the source's domains as the target of the others."""
 
     domain: str
     rows: int
+    measured: Figures
+    expected: Figures
+    """Every measure under the model's rule: by the domain's labels, and as it was estimated without them."""
+    accuracies: "Accuracies | None" = None
+    """A quantity has none."""
+    auc_gain: float | None = None
+
+    def to_result(self) -> dict[str, Any]:
+        figures = {"measured": as_json(self.measured), "expected": as_json(self.expected)}
+        found = {"domain": self.domain, "rows": self.rows, **figures, "auc_gain": self.auc_gain}
+        if (own := self.accuracies) is None:
+            return found
+        return found | own._asdict() | {"estimate": own.estimate._asdict(), "gain": own.gain}
+
+    @classmethod
+    def from_result(cls, entry: dict[str, Any]) -> "Trial":
+        own = None
+        if "accuracy" in entry:
+            own = Accuracies(*(entry[name] for name in Accuracies._fields))._replace(
+                estimate=Range(**entry["estimate"])
+            )
+        measured, expected = from_json(entry.get("measured")), from_json(entry.get("expected"))
+        return cls(entry["domain"], entry["rows"], measured, expected, own, entry.get("auc_gain"))
+
+
+class Accuracies(NamedTuple):
+    """On a held-out domain, of the likeliest classes."""
+
     accuracy: float
     estimate: Range
     """Made without its labels."""
@@ -99,24 +148,10 @@ class Trial(NamedTuple):
     """Of the logistic regression."""
     members_unadapted: float | None
     """Of the method's own models, if they can do without adapting."""
-    measured: Figures
-    expected: Figures
-    """Every measure under the model's rule: by the domain's labels, and as it was estimated without them."""
-    auc_gain: float | None
 
     @property
     def gain(self) -> float:
         return self.accuracy - self.unadapted
-
-    def to_result(self) -> dict[str, Any]:
-        figures = {"measured": as_json(self.measured), "expected": as_json(self.expected)}
-        return self._asdict() | figures | {"estimate": self.estimate._asdict(), "gain": self.gain}
-
-    @classmethod
-    def from_result(cls, entry: dict[str, Any]) -> "Trial":
-        figures = {name: from_json(entry.get(name)) for name in ("measured", "expected")}
-        values = entry | figures | {"estimate": Range(**entry["estimate"])}
-        return cls(*map(values.get, cls._fields))
 
 
 class Backtest(NamedTuple):
@@ -136,27 +171,30 @@ class Assessment:
 
     class_names: list[str]
     rows: int
-    estimate: Range
-    without_labels: Range
-    gain: Range | None
-    changes: list[Change]
-    source_shares: list[float] | None
-    """None where a model was adapted. That model then stands for "not adapted"."""
-    predicted_shares: list[float]
-    balanced_accuracy: float | None
+    estimate: Range | None
+    without_labels: Range | None
+    """Of the accuracy, or of a quantity's typical error. None if a model of a quantity has no ranges."""
     basis: str
     labels: int
     beyond_knowing: bool
-    source_accuracy: float | None
     harm: bool
     shift: str | None
-    changed: int
-    unadapted_shares: list[float]
-    probabilities: bool
-    commonest: Commonest | None
-    rule: str | None
+    amounts: Amounts | None = None
+    """For a quantity, in place of the fields below that are about classes."""
+    gain: Range | None = None
+    changes: Sequence[Change] = ()
+    source_shares: list[float] | None = None
+    """None where a model was adapted. That model then stands for "not adapted"."""
+    predicted_shares: list[float] = field(default_factory=list)
+    unadapted_shares: list[float] = field(default_factory=list)
+    balanced_accuracy: float | None = None
+    source_accuracy: float | None = None
+    changed: int = 0
+    probabilities: bool = False
+    commonest: Commonest | None = None
+    rule: str | None = None
     """Why the predictions are not always the likeliest classes."""
-    event: Event | None
+    event: Event | None = None
     unfamiliar: float | None = None
     """The share of the rows that together look like no known class."""
     current: dict[str, Any] | None = None
@@ -175,18 +213,24 @@ class Assessment:
 
     @property
     def has_source(self) -> bool:
-        return self.source_shares is not None
+        return self.shift is not None
+
+    def _ends(self, found: Range | None) -> dict[str, float] | None:
+        return found and dict(
+            zip(("accuracy" if self.amounts is None else "error", "low", "high"), found, strict=True)
+        )
 
     def to_result(self) -> dict[str, Any]:
         test = self.backtest
         return {
             **({"backtest": [each.to_result() for each in test.trials]} if test else {}),
-            "estimate": self.estimate._asdict(),
+            "estimate": self._ends(self.estimate),
             "class_shares": {"predicted": self.predicted_shares, "source": self.source_shares},
             "warnings": [each.text for each in self.findings],
             "assessment": {name: getattr(self, name) for name in PLAIN}
             | {
-                "without_labels": self.without_labels._asdict(),
+                "without_labels": self._ends(self.without_labels),
+                "amounts": self.amounts and self.amounts.to_result(),
                 "gain": self.gain and self.gain._asdict(),
                 "commonest": self.commonest and self.commonest._asdict(),
                 "event": self.event and asdict(self.event),
@@ -207,8 +251,9 @@ class Assessment:
         return cls(
             class_names=result["class_names"],
             rows=result["rows"]["target"],
-            estimate=Range(**result["estimate"]),
-            without_labels=Range(**found["without_labels"]),
+            estimate=result["estimate"] and Range(*result["estimate"].values()),
+            without_labels=found["without_labels"] and Range(*found["without_labels"].values()),
+            amounts=found.get("amounts") and Amounts.from_result(found["amounts"]),
             gain=found["gain"] and Range(**found["gain"]),
             changes=[Change(each["from"], each["to"], each["rows"]) for each in found["changes"]],
             source_shares=shares["source"],

@@ -13,10 +13,10 @@ RARE, EVEN_PART = 0.1, 1 / 3
 """Where a class has less than that share, only this part of the chance to be drawn goes equally to all."""
 
 
-def rare_chances(scores: np.ndarray, label: Target, shares: np.ndarray) -> np.ndarray | None:
+def rare_chances(scores: np.ndarray, label: Target) -> np.ndarray | None:
     """Each row's probability of the positive class, or of a rare one of two. Random rows would miss those."""
     rare = label.decision.positive
-    if rare is None and label.count == 2 and 0 < shares.min() < RARE:
+    if rare is None and label.count == 2 and (shares := softmax(scores).mean(0)).min() < RARE:
         rare = int(shares.argmin())
     return None if rare is None else softmax(scores)[:, rare].astype(float) + TINY
 

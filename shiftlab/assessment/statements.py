@@ -7,6 +7,8 @@ from shiftlab.assessment.figures import EVENTS, FLAGGED_ROWS
 from shiftlab.assessment.record import (
     RANDOM_LABELS,
     TRAINING_LABELS,
+    Accuracies,
+    Amounts,
     Assessment,
     Backtest,
     Event,
@@ -36,6 +38,8 @@ PARTLY_LABELLED = {
 
 def statements(found: Assessment) -> dict[str, str]:
     """By their headings."""
+    if found.amounts is not None:
+        return _of_a_quantity(found, found.amounts) | _comparisons(found)
     said = {} if found.event is None else _event(found, found.event)
     if found.shift is not None:
         said["Shift"] = SHIFTS[found.shift]
@@ -60,12 +64,81 @@ def statements(found: Assessment) -> dict[str, str]:
         )
     elif not found.has_source and found.changed:
         said["Against the model in use"] = "which is better takes labels of target rows, as in to_label.csv."
-    if found.backtest is not None:
-        said["Backtest"] = _backtest(found.backtest, found.event is not None, found.basis != RANDOM_LABELS)
-    if current := found.current:
-        said["Against the model in use"] = (
-            f"they differ on {current['differing']:.0%} of the rows. {current['verdict']}"
+    return said | _comparisons(found)
+
+
+def _of_a_quantity(found: Assessment, amounts: Amounts) -> dict[str, str]:
+    unit, before = (
+        f" {amounts.unit}".rstrip(),
+        "an unadapted ridge regression" if found.has_source else "the model in use",
+    )
+    said = (
+        {}
+        if found.shift is None
+        else {"Shift": SHIFTS[found.shift].partition(", beyond")[0].rstrip(".") + "."}
+    )
+    beside = "" if amounts.source_mean is None else f", against {rounded(amounts.source_mean)} in the source"
+    said["Predicted"] = f"{rounded(amounts.mean)}{unit} on average{beside}."
+    said["Changed"] = (
+        f"the predictions lie {rounded(amounts.changed_by, 3)}{unit} from those of {before}, on average."
+    )
+    said["Error"], said["Ranges"] = _error(found, unit), _ranges(found, amounts.level)
+    if amounts.error_change is not None:
+        said["Against not adapting" if found.has_source else "Against the model in use"] = on_error(
+            amounts.error_change
         )
+    return said
+
+
+def _error(found: Assessment, unit: str) -> str:
+    if "error" in found.measured:
+        rows = (
+            "rows that the model never saw"
+            if found.basis == RANDOM_LABELS
+            else "labels, each left out in turn"
+        )
+        error, bias = (with_range(name, found.measured[name]) for name in ("error", "bias"))
+        return (
+            f"a prediction is off by {error}{unit} on average, going by {found.labels:,} {rows}. "
+            f"The bias is {bias}, where above 0 means too high. This holds if those rows are a random sample."
+        )
+    if "error" not in found.expected:
+        return "it cannot be known without labels."
+    error = with_range("error", found.expected["error"])
+    return (
+        f"a prediction is probably off by about {error}{unit} on average. "
+        "No label backs this, and it fails if the whole quantity has risen or fallen."
+    )
+
+
+def _ranges(found: Assessment, level: float | None) -> str:
+    if level is None:
+        return "there are none, since the model in use gives none. Ten labels are enough to set them."
+    meant = f"the columns low and high are meant to hold {100 * level:g}% of the true values"
+    if "coverage" in found.measured:
+        return (
+            f"{meant}. They hold {with_range('coverage', found.measured['coverage'])} of the labelled rows'."
+        )
+    return (
+        f"{meant}. Without labels they promise nothing, and may hold "
+        f"{with_range('coverage', found.expected['coverage'])}. Ten labels make them hold."
+    )
+
+
+def on_error(change: Figure) -> str:
+    verdict = "a real gain" if change.high < 0 else "a real loss" if change.low > 0 else "no clear difference"
+    return f"the typical error differs by {with_range('error', change)} on those rows, which is {verdict}."
+
+
+def _comparisons(found: Assessment) -> dict[str, str]:
+    said = {}
+    if found.backtest is not None:
+        said["Backtest"] = _backtest(found.backtest, found)
+    if current := found.current:
+        differing = (
+            "" if current["differing"] is None else f"they differ on {current['differing']:.0%} of the rows. "
+        )
+        said["Against the model in use"] = differing + current["verdict"]
     return said
 
 
@@ -85,11 +158,14 @@ def headline(found: Assessment) -> str:
         return "Adapting may have done harm: check this model before you use it"
     if (event := found.event) is not None:
         return f"{event.flagged:,} of {found.rows:,} rows are flagged as '{event.name}'"
-    if found.beyond_knowing and not found.has_source:
+    if found.estimate is None or (found.beyond_knowing and not found.has_source):
         return "Label some rows to learn how good this model is, and to improve it"
     if found.beyond_knowing:
         return "Label some rows first: the data differs too much to tell how good this model is"
     surely = "" if found.basis == RANDOM_LABELS else "probably "
+    if found.amounts is not None:
+        error = f"{shown('error', found.estimate.accuracy)} {found.amounts.unit}".rstrip()
+        return f"A prediction is {surely}off by about {error} on average"
     beside = (
         found.commonest and f", against {found.commonest.accuracy:.0%} for always naming its commonest class"
     )
@@ -185,6 +261,7 @@ def _changed(found: Assessment) -> str:
 
 def _accuracy(found: Assessment) -> str:
     estimate = found.estimate
+    assert estimate is not None
     span, rows = estimate.span(), f"{found.labels:,}"
     if found.basis == RANDOM_LABELS:
         balanced = found.balanced_accuracy
@@ -231,15 +308,21 @@ def on_auc(gain: Figure | None) -> str:
     return f"the AUC differs by {change:+.2f} on those rows ({low:+.2f} to {high:+.2f}), which is {verdict}."
 
 
-def _backtest(backtest: Backtest, by_events: bool, moves_estimate: bool) -> str:
+def _backtest(backtest: Backtest, assessed: Assessment) -> str:
     trials = backtest.trials
     which = "each of the" if len(trials) == backtest.domains else f"a sample of {len(trials)} of the"
-    found = _events_in(trials) if by_events else _accuracy_in(trials)
+    if assessed.amounts is not None:
+        found = _means_in(trials, ("error", "bias", "coverage"))
+    elif assessed.event is not None:
+        found = _means_in(trials, EVENT_MEASURES)
+    else:
+        found = _accuracy_in([each.accuracies for each in trials if each.accuracies])
+    moves_estimate = assessed.basis != RANDOM_LABELS and assessed.amounts is None
     allowance = " This run's estimate allows for that." if moves_estimate else ""
     return f"with {which} {backtest.domains:,} domains held out in turn, {found}{allowance}"
 
 
-def _accuracy_in(trials: list[Trial]) -> str:
+def _accuracy_in(trials: list[Accuracies]) -> str:
     gain = 100 * fmean(each.gain for each in trials)
     error = 100 * fmean(abs(each.accuracy - each.estimate.accuracy) for each in trials)
     held = sum(each.estimate.low <= each.accuracy <= each.estimate.high for each in trials)
@@ -250,14 +333,14 @@ def _accuracy_in(trials: list[Trial]) -> str:
     )
 
 
-def _events_in(trials: list[Trial]) -> str:
+def _means_in(trials: list[Trial], names: Sequence[str]) -> str:
     means = {}
-    for name in EVENT_MEASURES:
+    for name in names:
         if values := [each.measured[name].value for each in trials if name in each.measured]:
             means[name] = Figure(fmean(values), min(values), max(values))
     if not means:
         return "none had an event or a flag to go by."
-    said = f"the means were {listing(means, EVENT_MEASURES)}. In brackets are the lowest and the highest."
+    said = f"the means were {listing(means, names)}. In brackets are the lowest and the highest."
     if gains := [each.auc_gain for each in trials if each.auc_gain is not None]:
         said += f" Adapting changed the AUC by {fmean(gains):+.2f}."
     return said

@@ -69,7 +69,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add(
-        "--label", metavar="COLUMN", help="the classes, unless that column is named label, class, target or y"
+        "--label",
+        metavar="COLUMN",
+        help="what to predict, unless that column is named label, class, target or y",
+    )
+    add(
+        "--task",
+        choices=("auto", "classification", "regression"),
+        help="whether the label is a class or a number",
+    )
+    add(
+        "--level",
+        type=float,
+        metavar="P",
+        help="for a number: the share of the rows that their ranges hold (0.9)",
     )
     add("--seed", type=int, default=0, metavar="N")
     add("--force", action="store_true", help="replace the run that is in DIR")

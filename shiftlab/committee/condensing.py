@@ -10,8 +10,10 @@ import numpy as np
 from shiftlab.committee.embeddings import fit_embeddings
 from shiftlab.committee.members import fitted_line, out_of_fold
 from shiftlab.committee.problem import FOLDS, Problem
+from shiftlab.committee.regressors import ridge
 from shiftlab.committee.stages import Beside, Chain, Linear, Stage, Take, applied
-from shiftlab.data.rows import UNLABELED, Block, columns_of, deal_folds, dense
+from shiftlab.data.quantity import Quantity
+from shiftlab.data.rows import UNLABELED, Block, Rows, columns_of, deal_folds, dense
 from shiftlab.data.target import TINY
 
 MOST_SOURCE_ROWS = 100_000
@@ -51,6 +53,8 @@ def condensed(problem: Problem) -> tuple[Stage, Problem]:
 
 def _scorer(problem: Problem) -> tuple[Stage, np.ndarray]:
     """A stage that gives a row's scores, and the source's scores. Two classes need only one."""
+    if isinstance(problem.label, Quantity):
+        return _predictor(problem.source, problem.label)
     source, count, kind = problem.source, problem.label.count, problem.blocks[0].kind
     cost, center = SPARSE_COST, np.zeros(source.inputs.shape[1], np.float32)
     if kind in ("embedding", "pixels"):
@@ -82,6 +86,18 @@ def _scorer(problem: Problem) -> tuple[Stage, np.ndarray]:
     contrast = contrast / _spread(applied(committee, hidden.inputs) @ contrast.T)
     both = Beside([plain, Chain([committee, Linear(contrast, shift)])])
     return Chain([both, Linear(np.tile(np.eye(len(shift)), 2) / 2, np.zeros(len(shift)))]), scores
+
+
+def _predictor(source: Rows, label: Quantity) -> tuple[Stage, np.ndarray]:
+    """For a quantity, the one score is a line's prediction, standardised."""
+    values = label.numbers(source.labels)
+    values, folds = (values - values.mean()) / (values.std() or 1), deal_folds(values, FOLDS, source.groups)
+    lines = [
+        ridge(source.inputs[rows], values[rows], source.importance[rows])
+        for rows in (np.flatnonzero(folds != fold) for fold in np.unique(folds))
+    ]
+    mean = Linear(np.mean([line.weight for line in lines], 0), np.mean([line.bias for line in lines], 0))
+    return mean, out_of_fold(lines, source, folds)
 
 
 def _spread(scores: np.ndarray) -> float:

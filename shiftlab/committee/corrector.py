@@ -4,8 +4,8 @@ Small students learn corrections to these teachers. The teachers and the student
 labels that it had not learnt bear it out.
 """
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -62,23 +62,56 @@ def corrected(fit: Fit, retrained: Teacher, problem: Problem) -> Fit:
     return replace(fit, model=found.model, says=found.says, held_out=found.held_out)
 
 
+@dataclass(frozen=True)
+class Teaching:
+    """What the students get. The `front` gives each teacher's scores, and then the row's own numbers."""
+
+    front: Stage
+    places: np.ndarray
+    """(teachers, scores): where those stand."""
+    known: Rows
+    positions: np.ndarray
+    """Of the known rows in the target."""
+    rows: np.ndarray
+    everyones: np.ndarray
+    """The front's output: for the known rows, by teachers that had not learnt them; and for a sample."""
+    blocks: tuple[Block, ...]
+
+    @classmethod
+    def of(cls, teachers: dict[str, Teacher], target: Rows, blocks: tuple[Block, ...], label: Target) -> Self:
+        front = Beside([*(each.model for each in teachers.values()), *_own_numbers(blocks, target)])
+        places = np.arange(len(teachers) * label.count).reshape(len(teachers), -1)
+        most = MOST_CELLS // (sum(block.width for block in blocks) + places.size)
+        chosen = np.sort(spread(len(target.known), most))
+        known = target.take(target.known[chosen])
+        rows, everyones = (
+            applied(front, each.inputs) for each in (known, target.sample(min(most, MEASURED_ROWS)))
+        )
+        for teacher, own in zip(teachers.values(), places, strict=True):
+            if teacher.held_out is not None:
+                rows[:, own] = teacher.held_out[chosen]
+        return cls(front, places, known, target.known[chosen], rows, everyones, blocks)
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """Where the row's own stand."""
+        return np.arange(self.places.size, self.rows.shape[1])
+
+    @property
+    def units(self) -> np.ndarray:
+        """In these, the target's rows have a mean square length of 1."""
+        numbers, blocks = self.everyones[:, self.numbers], self.blocks
+        has_scale = np.repeat([each.kind == "numbers" for each in blocks], [each.width for each in blocks])
+        spreads = np.where(has_scale[: numbers.shape[1]], numbers.std(0).clip(SMALLEST_SPREAD), 1)
+        return spreads * max(np.sqrt((numbers / spreads).var(0).sum()), SMALLEST_SPREAD)
+
+
 def correct(
     teachers: dict[str, Teacher], target: Rows, blocks: tuple[Block, ...], label: Target
 ) -> Correction:
-    # The front gives each teacher's scores, and then the numbers of the row itself.
-    front = Beside([*(each.model for each in teachers.values()), *_own_numbers(blocks, target)])
-    places = np.arange(len(teachers) * label.count).reshape(len(teachers), -1)
-    most = MOST_CELLS // (sum(block.width for block in blocks) + places.size)
-    chosen = np.sort(spread(len(target.known), most))
-    known = target.take(target.known[chosen])
-    rows, everyones = (
-        applied(front, each.inputs) for each in (known, target.sample(min(most, MEASURED_ROWS)))
-    )
-    for teacher, own in zip(teachers.values(), places, strict=True):
-        if teacher.held_out is not None:
-            rows[:, own] = teacher.held_out[chosen]
-
-    guessed, numbers = softmax(everyones[:, places[0]]), np.arange(places.size, rows.shape[1])
+    teaching = Teaching.of(teachers, target, blocks, label)
+    known, rows, everyones, places = teaching.known, teaching.rows, teaching.everyones, teaching.places
+    guessed, numbers = softmax(everyones[:, places[0]]), teaching.numbers
     sampled = is_sample(known.labels, softmax(rows[:, places[0]]), guessed)
     as_given = sampled or _bear_out(known.labels, softmax(rows[:, places[0]]))
     floored = [Chain([Take(own), Floor(float(np.log(DOUBT / label.count)))]) for own in places]
@@ -88,7 +121,7 @@ def correct(
         known.labels,
         known.importance / known.importance.mean(),
         everyones[:, numbers].mean(0),
-        _units(everyones[:, numbers], blocks),
+        teaching.units,
         as_given,
         known.groups,
     )
@@ -105,9 +138,9 @@ def correct(
     # A row's own label has no part in the weights under which it is scored.
     unseen = np.einsum("nv,vnk->nk", softmax(merits.sum(0) - merits), held)
     return Correction(
-        Chain([front, Mean(voters, says, label.count)]),
+        Chain([teaching.front, Mean(voters, says, label.count)]),
         dict(zip([*teachers, *STUDENTS], says.tolist(), strict=True)),
-        HeldOut(target.known[chosen], np.log(unseen + SMALLEST_PROBABILITY), sampled),
+        HeldOut(teaching.positions, np.log(unseen + SMALLEST_PROBABILITY), sampled),
     )
 
 
@@ -173,9 +206,3 @@ def _own_numbers(blocks: tuple[Block, ...], target: Rows) -> list[Stage]:
     scaling: dict[str, list[Stage]] = {"counts": [Dampen(), Normalize()], "embedding": [Normalize()]}
     whole = Take(np.arange(sum(block.width for block in blocks)))
     return [Chain([whole, *scaling.get(kind_of_rows(blocks), [])])]
-
-
-def _units(numbers: np.ndarray, blocks: tuple[Block, ...]) -> np.ndarray:
-    has_scale = np.repeat([each.kind == "numbers" for each in blocks], [each.width for each in blocks])
-    spreads = np.where(has_scale[: numbers.shape[1]], numbers.std(0).clip(SMALLEST_SPREAD), 1)
-    return spreads * max(np.sqrt((numbers / spreads).var(0).sum()), SMALLEST_SPREAD)

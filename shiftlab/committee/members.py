@@ -5,8 +5,9 @@ models that never saw it, which shows how sure a member may be, and how much say
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +38,13 @@ MOST_TREE_ROWS, MOST_LEAF_NUMBERS = 20_000, 10_000_000
 MOST_BOOSTED_CELLS = 1500
 """Classes times columns. Beyond them, boosting takes longer than all the others, and adds nothing."""
 LINE_ITERATIONS = 300
+BOOSTING = {
+    "max_leaf_nodes": 8,
+    "l2_regularization": 1,
+    "max_features": 0.5,
+    "max_bins": 63,
+    "early_stopping": False,
+}
 
 
 def usual_members(source: Rows, class_count: int, trees: int) -> Members:
@@ -47,21 +55,23 @@ def usual_members(source: Rows, class_count: int, trees: int) -> Members:
     forest = ExtraTreesClassifier(max(1, trees // FOLDS), min_samples_leaf=leaf, max_depth=24)
     if used < rows:
         forest.set_params(bootstrap=True, max_samples=used / rows)
-    network = MLPClassifier(
-        (64,), alpha=11 / rows**0.5, learning_rate_init=0.007, max_iter=np.clip(60_000 // rows, 2, 100), tol=0
-    )
-    boosted = HistGradientBoostingClassifier(
-        max_iter=min(60, 1 + 240 // class_count),
-        max_leaf_nodes=8,
-        l2_regularization=1,
-        max_features=0.5,
-        max_bins=63,
-        early_stopping=False,
-    )
+    network = MLPClassifier(**network_settings(rows))
+    boosted = HistGradientBoostingClassifier(max_iter=min(60, 1 + 240 // class_count), **BOOSTING)
     members = [("logistic regression", logistic()), ("extra trees", forest), ("neural network", network)]
     if class_count * width <= MOST_BOOSTED_CELLS:
         members.append(("boosted trees", boosted))
     return members
+
+
+def network_settings(rows: int) -> dict[str, Any]:
+    passes = int(np.clip(60_000 // rows, 2, 100))
+    return {
+        "hidden_layer_sizes": (64,),
+        "alpha": 11 / rows**0.5,
+        "learning_rate_init": 0.007,
+        "max_iter": passes,
+        "tol": 0,
+    }
 
 
 def logistic(cost: float = 1.0) -> Any:
@@ -93,19 +103,8 @@ class Panel:
         return panel._judged_on(source.take(judged), folds[judged]) if len(judged) else panel
 
     def trained_on(self, rows: Rows, folds: np.ndarray) -> Self:
-        """Side by side, in threads: scikit-learn's trees release the interpreter's lock."""
-        pools = ThreadpoolController()
-
-        def copy(estimator: Any, fold: int) -> Stage:
-            estimator = seeded(clone(estimator), FOLDS * self.seed + fold)
-            with pools.limit(limits=1, user_api="openmp"):  # its limit holds for one thread alone
-                return fitted(estimator, rows.take(np.flatnonzero(folds != fold)), self.label.count)
-
-        jobs = [delayed(copy)(estimator, fold) for _, estimator in self.members for fold in range(FOLDS)]
-        with pools.limit(limits=1, user_api="blas"), warnings.catch_warnings():
-            _ignore_short_training()
-            models = iter(Parallel(self.n_jobs, require="sharedmem")(jobs))
-        return replace(self, copies={name: [next(models) for _ in range(FOLDS)] for name, _ in self.members})
+        fit = partial(fitted, class_count=self.label.count)
+        return replace(self, copies=trained_copies(self.members, rows, folds, fit, self.seed, self.n_jobs))
 
     def model(self, fold: int | None = None) -> Mean:
         """With a `fold`, only the copies that did not see it vote."""
@@ -174,14 +173,43 @@ class CrossValidated:
 def fitted(estimator: Any, rows: Rows, class_count: int) -> Stage:
     if len(seen := np.unique(rows.labels)) == 1:
         return _always(seen, rows.inputs.shape[1], class_count)
-    options = {}
-    if rows.weights is not None and has_fit_parameter(estimator, "sample_weight"):
-        options["sample_weight"] = rows.weights
-    elif rows.weights is not None:
-        rows = rows.take(redrawn(rows.weights))
+    rows, options = weighing(estimator, rows)
     # Some libraries take only classes that are numbered without a gap.
     seen, labels = np.unique(rows.labels, return_inverse=True)
     return Member(estimator.fit(for_scikit_learn(rows.inputs), labels, **options), seen, class_count)
+
+
+def weighing(estimator: Any, rows: Rows) -> tuple[Rows, dict[str, np.ndarray]]:
+    """The rows, and the options of `fit`. One that takes no weights gets rows that are drawn by them."""
+    if rows.weights is None:
+        return rows, {}
+    if has_fit_parameter(estimator, "sample_weight"):
+        return rows, {"sample_weight": rows.weights}
+    return rows.take(redrawn(rows.weights)), {}
+
+
+def trained_copies(
+    members: Members,
+    rows: Rows,
+    folds: np.ndarray,
+    fit: Callable[[Any, Rows], Stage],
+    seed: int,
+    n_jobs: int | None,
+) -> dict[str, list[Stage]]:
+    """Each member's, by the fold that they did not see. scikit-learn's trees let threads run side by side."""
+    pools = ThreadpoolController()
+
+    def copy(estimator: Any, fold: int) -> Stage:
+        with pools.limit(limits=1, user_api="openmp"):  # its limit holds for one thread alone
+            return fit(
+                seeded(clone(estimator), FOLDS * seed + fold), rows.take(np.flatnonzero(folds != fold))
+            )
+
+    jobs = [delayed(copy)(estimator, fold) for _, estimator in members for fold in range(FOLDS)]
+    with pools.limit(limits=1, user_api="blas"), warnings.catch_warnings():
+        _ignore_short_training()
+        models = iter(Parallel(n_jobs, require="sharedmem")(jobs))
+    return {name: [next(models) for _ in range(FOLDS)] for name, _ in members}
 
 
 def fitted_line(rows: Rows, class_count: int, cost: float = 1.0) -> Linear:

@@ -62,9 +62,9 @@ class Fit:
     """A table's members, with nothing adapted."""
     says: dict[str, float]
     """Each voter's share of the vote."""
-    agreement: float
+    agreement: float | None = None
     """The share of the target's rows on which all members name the same class."""
-    source_accuracy: float
+    source_accuracy: float | None = None
     """From models that had not seen the rows."""
     estimators: dict[str, list[Any]] = field(default_factory=dict)
     rescaled: float | None = None

@@ -134,6 +134,34 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
+class Regression:
+    """A fitted scikit-learn regressor, as one column."""
+
+    estimator: Any
+
+    def __call__(self, rows: Inputs) -> np.ndarray:
+        return np.asarray(self.estimator.predict(for_scikit_learn(rows.astype(float))), float).reshape(-1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class AtLeast:
+    least: float
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return np.maximum(rows, self.least)
+
+
+@dataclass(frozen=True, eq=False)
+class Exponential:
+    """Of numbers that are first capped at `most`, since it would soon run away."""
+
+    most: float
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(rows, self.most))
+
+
+@dataclass(frozen=True, eq=False)
 class Mean:
     """A vote: the logarithm of the weighted mean of the models' probabilities."""
 

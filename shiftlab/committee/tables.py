@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from shiftlab.committee.corrector import Teacher, corrected, teaching_weights
 from shiftlab.committee.members import JUDGED_ROWS, Members, Panel, out_of_fold, source_folds
 from shiftlab.committee.problem import FOLDS, MEASURED_ROWS, Fit, Problem, agreement
 from shiftlab.committee.rescaling import FEWEST_ROWS, Scales, mended_distance, on_one_scale
@@ -100,7 +99,7 @@ def fit_table(problem: Problem, members: Members, n_jobs: int | None) -> Fit:
     )
     if not len(problem.target.known):
         return fit
-    return corrected(fit, _retrained(panel, problem, fit.model, view), problem)
+    return _with_labels(fit, panel, problem, view)
 
 
 def _sharpness(panel: Panel) -> float:
@@ -118,10 +117,12 @@ def _leaning(found: np.ndarray, problem: Problem, panel: Panel) -> Shift:
     return Shift(power * np.log((now + RARE) / (before + RARE)))
 
 
-def _retrained(panel: Panel, problem: Problem, model: Stage, view: View | None) -> Teacher:
-    """The members, trained on the source and the labelled rows. They learn those both ways, as they vote."""
+def _with_labels(fit: Fit, panel: Panel, problem: Problem, view: View | None) -> Fit:
+    """The members are trained again with the labelled rows. They learn those both ways, as they vote."""
+    from shiftlab.committee.corrector import Teacher, corrected, teaching_weights
+
     source, known = problem.source, problem.target.take(problem.target.known)
-    folds, heft = deal_folds(known.labels, FOLDS, known.groups), teaching_weights(problem, model)
+    folds, heft = deal_folds(known.labels, FOLDS, known.groups), teaching_weights(problem, fit.model)
     ways = [(known.inputs, 1.0)]
     if view is not None:
         ways = [(known.inputs, 1 - view.weight), (view.rescale(known.inputs), view.weight)]
@@ -134,4 +135,4 @@ def _retrained(panel: Panel, problem: Problem, model: Stage, view: View | None) 
     models: list[Stage] = [panel.model(fold) for fold in (*range(FOLDS), None)]
     if view is not None:
         models = [view.voting(panel.model(fold)) for fold in (*range(FOLDS), None)]
-    return Teacher(models[-1], out_of_fold(models, known, folds))
+    return corrected(fit, Teacher(models[-1], out_of_fold(models, known, folds)), problem)

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from shiftlab.data.cells.numbers import numeric_share
+from shiftlab.data.cells.numbers import numbers, numeric_share
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.labels import class_key, spelling_key
 from shiftlab.data.raw import Raw
 from shiftlab.data.reading import Reading
-from shiftlab.data.table import NO_VALUE, Table, folded, is_list, listed
+from shiftlab.data.table import NO_VALUE, Table, folded, is_list, listed, typed_table
 
 PLAIN_WORDS = ("none", "unknown", "missing")
 """These are classes, unless they also stand among numbers."""
@@ -55,6 +56,20 @@ def cleaned(raw: Raw, column: int | None, reading: Reading, classes: Sequence[st
             f"If they are different classes, set {setting('exact_labels')}."
         )
     return Labels(np.array([usual.get(name, "") for name in counts], object)[codes], notes)
+
+
+def quantities(raw: Raw, column: int | None, reading: Reading) -> np.ndarray:
+    """Labels that are numbers, read as a column of numbers is. NaN where there is none."""
+    if raw.table is None or column is None:
+        assert raw.labels is not None
+        cells = pa.chunked_array([pa.array(raw.labels, pa.string())])
+        raw, column = Raw(raw.path, typed_table(raw.path, ["y"], [cells], np.arange(1, len(raw) + 1))), 0
+    table = raw.require_table()
+    if reading.no_label:
+        is_mark = pc.is_in(pc.utf8_lower(table.cells(column)), pa.array(list(map(folded, reading.no_label))))
+        table = table.scratch()
+        table.columns[column] = pc.if_else(is_mark, "", table.cells(column))
+    return numbers(table, column)
 
 
 def need_exact_labels(classes: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.rows import UNLABELED
-from shiftlab.data.table import folded, listed, natural_key, trimmed
+from shiftlab.data.table import NO_VALUE, folded, listed, natural_key, trimmed
 
 MOST_CLASSES = 5000
 FEWEST_QUANTITIES, MANY_CLASSES = 8, 30
@@ -18,6 +18,7 @@ QUANTITY = (
     r"|-?[.,]\d+"
 )
 STARS = r"[0-5]([.,][05])?"
+DATE = r"\d+([-/.])\d+\1\d{4}|\d{4}([-/.])\d+\2\d+.*"
 RANGE = r".*\d ?- ?\d.*"
 QUANTITY_AS_CLASSES = (
     "The labels may be a quantity. Each value is taken for a class, so the model knows nothing of their "
@@ -80,11 +81,6 @@ def require_classes(labels: np.ndarray, origin: str) -> None:
         return
     answer = f"check {setting('label')}; if each really is a class, set {setting('exact_labels')}"
     numeric, examples = _are_numbers(counts), listed(list(counts.index), 3)
-    if numeric and _is_quantity(counts):
-        raise InputError(
-            f"The labels of {origin} are {len(counts):,} different numbers ({examples}), not classes. "
-            f"Are they a quantity? Then group them into a few ranges, or {answer}"
-        )
     if tags := list_of_tags(list(counts.index)):
         raise InputError(
             f"The labels of {origin} look like lists of tags, such as '{tags}', but a model gives each row "
@@ -95,6 +91,14 @@ def require_classes(labels: np.ndarray, origin: str) -> None:
             f"The labels of {origin} are {len(counts):,} different values ({examples}), not classes. "
             f"Group them into a few ranges, or {answer}"
         )
+
+
+def is_plainly_quantity(cells: pd.Series) -> bool:
+    """Ratings from 1 to 5 could be either, and so are not."""
+    counts = cells[~cells.str.lower().isin(NO_VALUE.to_pylist())].value_counts(sort=False)
+    is_dated = any(re.fullmatch(DATE, name) for name in counts.index[:100])
+    counts = counts[: MOST_CLASSES + 1]
+    return not is_dated and _are_numbers(counts) and (len(counts) > MOST_CLASSES or _is_quantity(counts))
 
 
 def may_be_quantity(names: list[str]) -> bool:

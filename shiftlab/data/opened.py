@@ -1,6 +1,7 @@
 """A user's files, opened once, with their schema and their labels."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,20 +11,24 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.data.cache import digest
+from shiftlab.data.cells.numbers import unit_of
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.image_lists import pictures_of, surveyed
 from shiftlab.data.formats.opening import content_checksum, read_raw
-from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_giveaways
+from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_copies, without_giveaways
 from shiftlab.data.images.survey import picture_checksum
-from shiftlab.data.label_cleaning import Labels, cleaned
-from shiftlab.data.labels import class_key
+from shiftlab.data.label_cleaning import Labels, cleaned, quantities
+from shiftlab.data.labels import class_key, is_plainly_quantity
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
 from shiftlab.data.row_roles import with_row_roles
+from shiftlab.data.rows import spread
 from shiftlab.data.schema import Schema
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.matrix import Matrix
 from shiftlab.data.table import listed
+
+JUDGED_LABELS = 50_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class OwnData:
         return dict(zip(self._read, raws, strict=True))
 
     @cached_property
-    def _read(self) -> dict[Origin, Raw]:
+    def _whole(self) -> dict[Origin, Raw]:
         told = self.reading
         names = [
             *([told.label] if told.label else LABEL_NAMES),
@@ -75,16 +80,34 @@ class OwnData:
         names += [] if lead.table is None else filter(None, lead.table.header)
         raws = {self.paths[0]: lead}
         raws |= {path: read_raw(path, names, told) for path in self.paths if path not in raws}
-        label = _label_name(lead, self.reading.label)
+        return raws
+
+    @cached_property
+    def _read(self) -> dict[Origin, Raw]:
+        raws = self._whole
         return raws | {
-            path: self._labelled_rows(raws[path], label) for path in self.sources if path not in self.targets
+            path: self._labelled_rows(raws[path]) for path in self.sources if path not in self.targets
         }
 
-    def _labelled_rows(self, raw: Raw, label: str | None) -> Raw:
+    @cached_property
+    def is_quantity(self) -> bool:
+        """Unless the user has said, the source's labels show it."""
+        if self.reading.task != "auto" or self.reading.exact_labels or not self.sources:
+            return self.reading.task == "regression"
+        lead = self._whole[self.paths[0]]
+        if lead.table is not None and (column := label_column(lead.table, self.reading.label)) is not None:
+            return is_plainly_quantity(lead.table.take(spread(len(lead), JUDGED_LABELS)).text(column))
+        return (
+            lead.matrix is not None
+            and lead.labels is not None
+            and is_plainly_quantity(pd.Series(lead.labels))
+        )
+
+    def _labelled_rows(self, raw: Raw) -> Raw:
         """A source's table, without the rows that have nothing to teach."""
-        if raw.table is None or (column := label_column(raw.table, label)) is None:
+        if raw.table is None or (column := label_column(raw.table, self.label_name)) is None:
             return raw
-        labels = cleaned(raw, column, self.reading, None)
+        labels = self._cleaned(raw, column, None)
         blank = np.flatnonzero(labels.names == "")
         if len(blank) in (0, len(raw)):
             return raw
@@ -106,6 +129,8 @@ class OwnData:
         if not self.sources or source is None or target is None:
             return self._guessed
         schema = without_giveaways(self._guessed, source, self._lead_labels, target, self.reading)
+        if self.is_quantity:
+            schema = without_copies(schema, source, self.values(self.paths[0]), self.reading)
         return with_row_roles(schema, source, target, self.reading)
 
     def without_giveaways(self, step: Matrix) -> Matrix:
@@ -119,6 +144,9 @@ class OwnData:
 
     @property
     def _lead_labels(self) -> np.ndarray:
+        if self.is_quantity:  # its upper half and its lower half stand for two classes
+            values = self.values(self.paths[0])
+            return (values > np.median(values)).astype(int)
         codes, names = pd.factorize(self.labels(self.paths[0], complete=True))
         return pd.factorize(np.array(list(map(class_key, names)), object))[0][codes]
 
@@ -136,7 +164,7 @@ class OwnData:
         )
 
     def labels(self, path: Origin, complete: bool) -> np.ndarray:
-        """Text. Call this only where the user has said that the file's labels may be used."""
+        """As text. Call this only where the user has said that the file's labels may be used."""
         raw = self.open(path)
         if path not in self._labels:
             self._labels[path] = self._cleaned_labels(path)
@@ -162,8 +190,30 @@ class OwnData:
         if raw.doubt and path in self.sources and not self.reading.exact_labels:
             raise InputError(raw.doubt)
         earlier = self.sources[: self.sources.index(path)] if path in self.sources else self.sources
+        earlier = () if self.is_quantity else earlier
         classes = [name for each in earlier for name in pd.unique(self.labels(each, complete=True))]
-        return cleaned(raw, column, self.reading, classes or self.teacher_classes or None)
+        return self._cleaned(raw, column, classes or self.teacher_classes or None)
+
+    def _cleaned(self, raw: Raw, column: int | None, classes: Sequence[str] | None) -> Labels:
+        if not self.is_quantity:
+            return cleaned(raw, column, self.reading, classes)
+        values = quantities(raw, column, self.reading)
+        return Labels(np.where(np.isnan(values), np.array("", object), values.astype(object)), [])
+
+    def values(self, path: Origin) -> np.ndarray:
+        """The labels of a quantity, with NaN for a blank."""
+        labels = self.labels(path, complete=path in self.sources)
+        if (own := self.unit(path)) and (usual := self.unit(self.paths[0])) and own != usual:
+            raise InputError(
+                f"The labels of {path} are in {own}, and the source's in {usual}; convert one of them"
+            )
+        return np.where(labels == "", np.nan, labels).astype(float)
+
+    def unit(self, path: Origin) -> str:
+        """Of labels that have been read."""
+        table = self.open(path).table
+        column = None if table is None else label_column(table, self.label_name)
+        return "" if table is None or column is None else unit_of(table, column)
 
     def notes(self) -> list[str]:
         """What was left out or assumed in the files, and in those of their labels that have been read."""
@@ -189,7 +239,7 @@ class OwnData:
 
     @property
     def label_name(self) -> str | None:
-        return _label_name(self.lead, self.reading.label)
+        return _label_name(self._whole[self.paths[0]], self.reading.label)
 
 
 def _label_name(lead: Raw, label: str | None) -> str | None:

@@ -10,6 +10,7 @@ from shiftlab.data.schema import INPUT, LEFT_OUT, SINGLE_ROLES, Column, Schema
 
 MARKS = {"auto": None, "point": ".", "comma": ","}
 DATE_ORDERS = ("auto", "day-first", "month-first")
+TASKS = ("auto", "classification", "regression")
 REMEMBERED = ("decimal", "dates", "encoding")
 
 
@@ -18,6 +19,8 @@ class Reading:
     """docs/inputs.md describes each setting."""
 
     label: str | None = None
+    task: str = "auto"
+    """Whether the label is a class or a quantity."""
     id: str | None = None
     domain: str | None = None
     """It names each source row's site, device or period."""
@@ -46,6 +49,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         require_choice(setting("decimal"), self.decimal, MARKS)
+        require_choice(setting("task"), self.task, TASKS)
         require_choice(setting("dates"), self.dates, DATE_ORDERS)
         for name in ("exact_labels", "skip_unreadable"):
             require_choice(setting(name), getattr(self, name), (False, True))

@@ -83,6 +83,11 @@ class Target:
         return cls(list(map(str, values)), values)  # type: ignore[arg-type]
 
     @property
+    def has_classes(self) -> bool:
+        """A quantity has none."""
+        return bool(self.names)
+
+    @property
     def count(self) -> int:
         """Of the scores that a model gives each row."""
         return len(self.names)
@@ -119,6 +124,13 @@ class Target:
         values = self.values if isinstance(self.values, np.ndarray) else pd.Series(self.values).to_numpy()
         return values[self.decide(scores)]
 
+    def table(self, scores: np.ndarray, outputs: str) -> pd.DataFrame:
+        """The columns of predictions.csv. An SVM's outputs are not calibrated, so they are called scores."""
+        prefix, values = ("probability", softmax(scores)) if outputs == "logits" else ("score", scores)
+        table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in self.names])
+        table.insert(0, "prediction", np.array(self.names, dtype=object)[self.decide(scores)])
+        return table
+
     def shares(self, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         return class_shares(labels, self.count, weights)
 
@@ -149,6 +161,11 @@ class Target:
         """What reasons explain: the probability of the positive class, or else of the `named` ones."""
         event = self.decision.positive
         return softmax(scores)[np.arange(len(scores)), named if event is None else event]
+
+    def metrics(self, rows: Rows) -> dict[str, float]:
+        """For result.json, of labelled rows whose inputs are scores."""
+        overall, macro, _ = self.scorecard(self.decide(rows.inputs), rows.labels, rows.weights)
+        return {"accuracy": overall, "macro_accuracy": macro}
 
     def scorecard(
         self, predicted: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None

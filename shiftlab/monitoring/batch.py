@@ -14,10 +14,10 @@ from shiftlab.assessment.figures import most_rows
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats import features
 from shiftlab.data.guessing import label_column
-from shiftlab.data.label_cleaning import cleaned, need_exact_labels
+from shiftlab.data.label_cleaning import cleaned, need_exact_labels, quantities
 from shiftlab.data.labels import class_key
+from shiftlab.data.profile import Reservoir
 from shiftlab.data.profile.faults import Review
-from shiftlab.data.profile.reservoir import Reservoir
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
 from shiftlab.data.row_roles import groups_of, weights_of
@@ -43,12 +43,17 @@ class Batch:
         self.profile, self.notes, self.digest = model.profile(), list[str](), hashlib.sha256()
 
     def add(self, raw: Raw, inputs: Inputs, scored: Rows) -> None:
+        """A label is a class's position or a quantity's value, and NaN if there is none."""
         most = most_rows(self.model.label)
-        self.rows, self.labels = self.rows + len(raw), self.labels + len(scored.known)
-        self.counts += np.bincount(self.model.label.decide(scored.inputs), scored.weights, len(self.counts))
+        known = np.flatnonzero(~np.isnan(scored.labels))
+        self.rows, self.labels = self.rows + len(raw), self.labels + len(known)
+        if self.model.label.has_classes:
+            self.counts += np.bincount(
+                self.model.label.decide(scored.inputs), scored.weights, len(self.counts)
+            )
         self.digest.update(scored.inputs.round(3).tobytes())
-        self.scored.add(scored, most)
-        self.labelled.add(scored.take(scored.known), 5 * most)
+        self.scored.add(replace(scored, labels=np.full(len(scored), UNLABELED)), most)
+        self.labelled.add(scored.take(known), 5 * most)
         if self.is_period:
             self.profile.add_rows(inputs, scored.groups, PERIOD_ROWS)
             self.profile.add_cells(raw.take(np.sort(spread(len(raw), PERIOD_ROWS))))
@@ -78,10 +83,10 @@ class BatchReader:
         model, schema = self.model, self.model.schema or Schema()
         found, done, notes = dict[str, Batch](), 0, list[str]()
         for raw, inputs in model.pieces(self.origin, None, current, **self.options):
-            names = self._label_names(raw, done)
+            labels, strange = self._labels(raw, done)
             scored = Rows(
                 model.row_scores(inputs),
-                self._positions(names),
+                labels,
                 groups=groups_of(raw, self.reading.group or schema.group or model.id_column),
                 weights=weights_of(raw, schema.with_role(WEIGHT)),
             )
@@ -92,7 +97,7 @@ class BatchReader:
                     inputs if period is None else inputs[rows],
                     scored.take(rows),
                 )
-                batch.strange_labels.update(names[rows][scored.labels[rows] == model.label.count])
+                batch.strange_labels.update(filter(None, strange[rows]))
             if len(found) > MOST_PERIODS:
                 raise InputError(
                     f"The column '{period}' has more than {MOST_PERIODS} periods; name a coarser one"
@@ -117,9 +122,9 @@ class BatchReader:
         codes, names = periods_of(raw.require_table(), period, every, order or None)
         return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
 
-    def _label_names(self, raw: Raw, done: int) -> np.ndarray:
-        """Empty where there is none."""
-        column, label = None, self.reading.label
+    def _labels(self, raw: Raw, done: int) -> tuple[np.ndarray, np.ndarray]:
+        """With the names of those that are no class of the model. Their position is after the classes'."""
+        column, label, none = None, self.reading.label, np.full(len(raw), "", object)
         if self.stored_labels is not None:
             raw = replace(raw, labels=self.stored_labels[done : done + len(raw)])
         if raw.table is not None and label is not None and self.options.get("label") is not None:
@@ -128,13 +133,13 @@ class BatchReader:
             is_input = column in map(raw.table.column, self.model.step.needed_columns())
             column = None if is_input else column
         if column is None and raw.labels is None:
-            return np.full(len(raw), "", object)
+            return np.full(len(raw), np.nan), none
         if raw.labels is not None and len(raw.labels) != len(raw):
             raise InputError(f"{raw.path} has fewer labels than rows")
-        return cleaned(raw, column, self.reading, self.model.class_names).names
-
-    def _positions(self, names: np.ndarray) -> np.ndarray:
-        """A label that is no class of the model comes after those that are."""
-        known = {"": UNLABELED} | {class_key(name): at for at, name in enumerate(self.model.class_names)}
+        if not self.model.label.has_classes:
+            return quantities(raw, column, self.reading), none
+        names = cleaned(raw, column, self.reading, self.model.class_names).names
+        known = {"": np.nan} | {class_key(name): at for at, name in enumerate(self.model.class_names)}
         codes, distinct = pd.factorize(names)
-        return np.array([known.get(class_key(name), self.model.label.count) for name in distinct])[codes]
+        positions = np.array([known.get(class_key(name), len(known)) for name in distinct], float)[codes]
+        return positions, np.where(positions == len(known), names, none)

@@ -12,9 +12,12 @@ from shiftlab.data.measures import MEASURES
 from shiftlab.data.table import listed
 from shiftlab.monitoring.moved import LONE_MOVE, MovedColumn
 
-EXPECTED_FALLS = {"recall": 0.15, "auc": 0.025, "accuracy": 0.04}
-"""A model's own probabilities show only a part of a real fall, so these are less than the next."""
-HARMFUL_FALLS = {"recall": 0.18, "auc": 0.06, "accuracy": 0.06}
+EXPECTED_FALLS = {"recall": 0.15, "auc": 0.025, "accuracy": 0.04, "error": 0.25, "coverage": 0.1}
+"""A model's own probabilities show only a part of a real fall, so these are less than the next.
+
+An error counts by the part of itself by which it has grown.
+"""
+HARMFUL_FALLS = {"recall": 0.18, "auc": 0.06, "accuracy": 0.06, "error": 0.3, "coverage": 0.12}
 COST_OF_A_MOVE, COST_OF_A_FAULT = 0.05, 0.1
 """Of accuracy: what moved inputs usually cost beyond what the model expects, and what a faulty one does."""
 LEAST_DOUBT = 0.08
@@ -55,7 +58,7 @@ class Outlook:
             change, (value, low, high, _) = now.value - self.then[name].value, self.before[name]
             margin = abs(change) / 2 + max(0, (now.high - now.low) - (high - low)) / 2
             if self.broken and name in EXPECTED_FALLS:
-                change = min(change, 0)
+                change = max(change, 0) if name == "error" else min(change, 0)
             figure = bounded(name, Figure(value + change, low + change - margin, high + change + margin))
             found[name] = (
                 _lowered(name, figure, COST_OF_A_FAULT) if self.broken and name == "accuracy" else figure
@@ -64,20 +67,22 @@ class Outlook:
 
     def is_expected_to_fall(self, name: str) -> bool:
         then, now = self.then[name], self.now[name]
-        chance = np.hypot(then.value - then.low, now.high - now.value)
-        return bool(then.value - now.value > max(EXPECTED_FALLS[name], 1.5 * chance))
+        chance = np.hypot(then.high - then.low, now.high - now.low) / 2
+        is_real = abs(then.value - now.value) > 1.5 * chance
+        return bool(is_real and _fall(name, then.value, now.value) > EXPECTED_FALLS[name])
 
     def labels_show_harm(self, name: str) -> bool:
         if name not in self.seen.figures:
             return False
-        best = max(self.likely[name].value, self.seen.figures[name].value)
-        return self.before[name].value - best > HARMFUL_FALLS[name]
+        seen, before = self.seen.figures[name], self.before[name].value
+        if name == "error":  # no prior tempers a few large errors, so it must be beyond chance
+            return seen.low > before and _fall(name, before, seen.value) > HARMFUL_FALLS[name]
+        return before - max(self.likely[name].value, seen.value) > HARMFUL_FALLS[name]
 
     def labels_vouch_for(self, name: str) -> bool:
-        return (
-            name in self.seen.figures
-            and self.before[name].value - self.likely[name].value < EXPECTED_FALLS[name]
-        )
+        if name not in self.seen.figures:
+            return False
+        return _fall(name, self.before[name].value, self.likely[name].value) < EXPECTED_FALLS[name]
 
     @property
     def flags_have_failed(self) -> bool:
@@ -106,9 +111,16 @@ def harm(outlook: Outlook) -> tuple[list[str], list[str]]:
     return reasons, withdrawn
 
 
+def _fall(name: str, before: float, now: float) -> float:
+    return now / max(before, 1e-30) - 1 if name == "error" else before - now
+
+
 def _on_faults(broken: list[MovedColumn]) -> str:
     named = [f"'{each.name}' ({each.words})" if each.words else f"'{each.name}'" for each in broken]
-    return f"Inputs that the model leans on have moved: {listed(named, 3)}. That looks like a fault."
+    return (
+        f"Inputs that the model leans on have moved: {listed(named, 3)}. "
+        "The model may be misled without showing it."
+    )
 
 
 def _on_labels(name: str, outlook: Outlook) -> str:
@@ -118,7 +130,8 @@ def _on_labels(name: str, outlook: Outlook) -> str:
 
 def _on_expectation(name: str, outlook: Outlook) -> str:
     then, now = (shown(name, each[name].value) for each in (outlook.then, outlook.now))
-    return f"By the model's own probabilities, the {MEASURES[name].title} has gone from {then} to {now}."
+    grounds = "ranges" if name == "error" else "probabilities"
+    return f"By the model's own {grounds}, the {MEASURES[name].title} has gone from {then} to {now}."
 
 
 def _lowered(name: str, figure: Figure, loss: float) -> Figure:

@@ -117,7 +117,9 @@ def _measures(result: Entry) -> dict[str, str]:
 
 def _next_step(result: Entry) -> str:
     if not result["holds"]:
-        return "rule out a fault in the inputs. Then label some of these rows, and adapt the model to them."
+        return (
+            "rule out a fault in the inputs. Then adapt the model to these rows, with some of their labels."
+        )
     if not result["labels"]:
         return "label about 50 random rows now and then, since only labels show a change of meaning."
     return (

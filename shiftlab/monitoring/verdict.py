@@ -3,7 +3,7 @@
 benchmarks/timelines.py measures how often this is right.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from shiftlab.assessment import figures
 from shiftlab.assessment.record import Figure, Figures, as_json, from_json
 from shiftlab.assessment.statements import PARTLY_LABELLED
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.table import listed
 from shiftlab.monitoring.batch import Batch
 from shiftlab.monitoring.harm import Outlook, harm
@@ -57,6 +58,10 @@ class Verdict:
 def judged(batch: Batch, baseline: dict[str, Any], private: bool) -> Verdict:
     label, scored, known = batch.model.label, batch.scored.rows, batch.labelled.rows
     assert scored is not None
+    if known is not None and isinstance(label, Quantity):
+        label, known = label.over(known)
+    elif known is not None:
+        known = replace(known, labels=known.labels.astype(int))
     seen = figures.Measured({}) if known is None else figures.measured(label, known, scored)
     columns = moved_columns(batch.profile, baseline, private)
     now = figures.expected(label, scored)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -12,7 +13,7 @@ from shiftlab.data.rows import Inputs
 from shiftlab.models.layers import LogCounts, UnitLength
 from shiftlab.models.predictor import NetworkPredictor
 from shiftlab.models.stored.from_scikit_learn import as_layers, linear
-from shiftlab.models.stored.tabular import AllClasses
+from shiftlab.models.stored.tabular import AllClasses, Exponential
 from shiftlab.models.stored.voting import Members, Offset, Sharpen, SideBySide, Views, Vote, holding, picking
 
 
@@ -53,9 +54,17 @@ def as_network(stage: Stage) -> nn.Module:
         case stages.Floor(least):
             return nn.Sequential(nn.LogSoftmax(1), nn.Threshold(least, least))
         case stages.Member(estimator, seen, class_count):
-            if (layers := as_layers(estimator)) is None:
-                raise ValueError(f"{type(estimator).__name__} cannot be stored as plain arrays")
-            return nn.Sequential(*layers, AllClasses(seen.tolist(), class_count))
+            return nn.Sequential(*_layers(estimator), AllClasses(seen.tolist(), class_count))
+        case stages.Regression(estimator):
+            return (
+                as_network(estimator.stage_)
+                if hasattr(estimator, "stage_")
+                else nn.Sequential(*_layers(estimator))
+            )
+        case stages.AtLeast(least):
+            return nn.Threshold(least, least)
+        case stages.Exponential(most):
+            return Exponential(most)
         case stages.Mean(models, weights, class_count):
             return nn.Sequential(Members(map(as_network, models)), _vote(weights, class_count))
         case stages.Rescale(scale, shift, gaps):
@@ -66,6 +75,12 @@ def as_network(stage: Stage) -> nn.Module:
             vote = _vote(np.array([1 - weight, weight]), model.class_count)
             return nn.Sequential(views, Members([as_network(model)]), vote)
     raise TypeError(f"{type(stage).__name__} is no stage of a committee")
+
+
+def _layers(estimator: Any) -> list[nn.Module]:
+    if (layers := as_layers(estimator)) is None:
+        raise ValueError(f"{type(estimator).__name__} cannot be stored as plain arrays")
+    return layers
 
 
 def _vote(weights: np.ndarray, class_count: int) -> nn.Module:

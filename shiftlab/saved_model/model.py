@@ -1,4 +1,4 @@
-"""A trained classifier with its preprocessing."""
+"""A trained model with its preprocessing."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -58,7 +58,7 @@ class SavedModel:
     preprocessing: list[dict[str, Any]]
     """The steps that turn a raw input into such a row."""
     outputs: str
-    """`logits`, whose softmax is a probability, or `scores`, which only rank the classes."""
+    """`logits`; `scores`, which only rank the classes, or a quantity's `ranges`."""
     id_column: str | None = None
     """A column that predictions carry along, if the inputs have it."""
     reading: dict[str, Any] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class SavedModel:
     @property
     def classes(self) -> list[Any]:
         """The same, as numbers or truth values if a data frame's labels were such."""
-        return list(self.label.values)
+        return list(self.label.values) if self.label.has_classes else []
 
     @property
     def score_columns(self) -> int:
@@ -101,8 +101,20 @@ class SavedModel:
         return Profile(self.step, score_columns=self.score_columns)
 
     def predict(self, inputs: Any, anyway: bool = False, current: Any = None) -> list[Any]:
-        """The class of each row, under the model's rule."""
-        return [self.classes[index] for index in self.label.decide(self.scores(inputs, anyway, current))]
+        """The class of each row under the model's rule, or its number."""
+        scores = self.scores(inputs, anyway, current)
+        if not self.label.has_classes:
+            return self.label.predict(scores).tolist()
+        classes = self.classes
+        return [classes[index] for index in self.label.decide(scores)]
+
+    def predict_interval(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
+        """For a quantity, (rows, 2): the low and the high end of each row's range."""
+        if self.label.has_classes:
+            raise ValueError("Only a model of a quantity has ranges; use predict_proba")
+        return self.label.table(self.scores(inputs, anyway, current), self.outputs)[["low", "high"]].to_numpy(
+            float
+        )
 
     def predict_proba(self, inputs: Any, anyway: bool = False, current: Any = None) -> np.ndarray:
         """(rows, classes)."""

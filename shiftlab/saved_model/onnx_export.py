@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 
 from shiftlab.data.formats.scores import SMALLEST_PROBABILITY
+from shiftlab.data.quantity import COLUMNS, Quantity
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.columns import Columns
 from shiftlab.data.steps.images import BackboneFeatures
@@ -72,7 +73,7 @@ def staying_outside(model: SavedModel) -> list[str]:
     elif (step := _outside_step(model)) is not None:
         found += [f"preparing {step.describe()} into `inputs`, as the file's metadata says"]
     if model.teachers:
-        found += [f"running {listed(model.teachers)}, whose probabilities are an input"]
+        found += [f"running {listed(model.teachers)}, whose output is an input"]
     unfamiliar = "" if model.familiarity is None else ", and the column unfamiliar"
     return [*found, f"the checks of the inputs{unfamiliar}"]
 
@@ -142,14 +143,24 @@ def _inputs(graph: Graph, model: SavedModel, shape: list[int]) -> str:
     if width:
         parts.append(graph.input("inputs", FLOAT, "prepared as the metadata says", [width]))
     for number, name in enumerate(model.teachers, 1):
-        meaning = f"the probabilities of {name}, in the order of class_names"
-        given = graph.input(f"current_{number}" if number > 1 else "current", DOUBLE, meaning, [count])
-        parts.append(graph.floats(graph("Log", graph("Max", given, SMALLEST_PROBABILITY))))
+        own = f"current_{number}" if number > 1 else "current"
+        if model.label.has_classes:
+            given = graph.input(
+                own, DOUBLE, f"the probabilities of {name}, in the order of class_names", [count]
+            )
+            parts.append(graph.floats(graph("Log", graph("Max", given, SMALLEST_PROBABILITY))))
+        else:
+            given = graph.input(own, DOUBLE, f"the predictions of {name}")
+            parts += [graph.floats(graph.column(given))] * count
     return graph("Concat", *parts, axis=1)
 
 
 def _outputs(graph: Graph, model: SavedModel, scores: str) -> list[Any]:
     """The nodes from the network's scores to the file's outputs, which this describes."""
+    if isinstance(model.label, Quantity):
+        names = COLUMNS[:1] if model.label.level is None else COLUMNS
+        found = [graph("Gather", scores, at, axis=1, output=name) for at, name in enumerate(names)]
+        return [onnx.helper.make_tensor_value_info(name, FLOAT, ["rows"]) for name in found]
     output, count = "probabilities" if model.outputs == "logits" else "scores", model.label.count
     ranked = graph("Softmax" if model.outputs == "logits" else "Identity", scores, output=output)
     if not model.label.decision.is_plain:  # as in Decision.classes

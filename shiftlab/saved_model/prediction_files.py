@@ -91,7 +91,7 @@ def _write_workbook(tables: Iterator[Any], file: IO[bytes]) -> int:
 
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
-            return value
+            return None if pd.isna(value) else value
         try:
             text = WriteOnlyCell(sheet, value)
         except IllegalCharacterError as error:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from shiftlab.data.formats.scores import UNFAMILIAR
 from shiftlab.data.formats.spreadsheet_text import as_written, table_as_text
+from shiftlab.data.quantity import COLUMNS
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Inputs
-from shiftlab.data.target import Target, softmax
+from shiftlab.data.target import Target
 from shiftlab.saved_model import SavedModel
 from shiftlab.saved_model.reasons import Explainer
 
@@ -27,10 +28,7 @@ def prediction_table(
     ids: pd.Series | None,
     unfamiliar: np.ndarray | None,
 ) -> pd.DataFrame:
-    """An SVM's outputs are not calibrated, so they are called scores."""
-    prefix, values = ("probability", softmax(scores)) if outputs == "logits" else ("score", scores)
-    table = pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in label.names])
-    table.insert(0, "prediction", np.array(label.names, dtype=object)[label.decide(scores)])
+    table = label.table(scores, outputs)
     if unfamiliar is not None:
         table[UNFAMILIAR] = unfamiliar
     if ids is not None:
@@ -59,7 +57,8 @@ def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:
     """The number of rows."""
     count = 0
     for table in tables:
-        file.write(table_as_text(table).to_csv(header=not count, **CSV_OPTIONS).encode())
+        digits = {"float_format": "%.8g"} if "low" in table else {}  # an amount may run into millions
+        file.write(table_as_text(table).to_csv(header=not count, **CSV_OPTIONS | digits).encode())
         count += len(table)
     return count
 
@@ -67,8 +66,9 @@ def write_csv(tables: Iterable[pd.DataFrame], file: IO[bytes]) -> int:
 def read_csv(path: Path, class_count: int) -> pd.DataFrame:
     """With every name exactly as it was given to `write_csv`."""
     columns = pd.read_csv(path, nrows=0).columns
-    columns = columns[: -class_count - (columns[-1] == UNFAMILIAR)]
-    table = pd.read_csv(path, dtype=dict.fromkeys(columns[1:], str), na_filter=False)
+    columns = columns[: -(class_count or len(COLUMNS)) - (columns[-1] == UNFAMILIAR)]
+    gaps = {} if class_count else {"low": "", "high": ""}
+    table = pd.read_csv(path, dtype=dict.fromkeys(columns[1:], str), keep_default_na=False, na_values=gaps)
     texts = [name for name in columns if table[name].dtype.kind not in "iuf"]
     return table.assign(**{name: table[name].map(as_written) for name in texts}).rename(columns=as_written)
 
@@ -81,5 +81,7 @@ def are_prediction_columns(header: Sequence[Any]) -> bool:
         start > 0
         and names[0] == "row"
         and bool(scores)
-        and all(each.startswith(("probability_", "score_")) for each in scores)
+        and (
+            scores == list(COLUMNS[1:]) or all(each.startswith(("probability_", "score_")) for each in scores)
+        )
     )

@@ -20,9 +20,9 @@ OTHER_INPUTS, OTHER_MODELS = "the other inputs", "the model in use"
 
 class Explainer:
     def __init__(self, model: SavedModel) -> None:
-        if model.baseline is None or len(model.input_shape) > 1 or model.outputs != "logits":
+        if model.baseline is None or len(model.input_shape) > 1 or model.outputs == "scores":
             raise InputError(
-                f"{setting('reasons')} needs a model with probabilities that shiftlab adapt has made, "
+                f"{setting('reasons')} needs a model that shiftlab adapt has made, "
                 "from a table and for at least ten rows"
             )
         self.model, width, random = model, model.input_shape[0], np.random.default_rng(0)

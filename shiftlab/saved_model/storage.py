@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from shiftlab.data.cache import file_checksum
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.schema import Schema
 from shiftlab.data.target import Decision, Target
 from shiftlab.files import read_json, write_atomically, write_json
@@ -31,13 +32,14 @@ def save_model(model: SavedModel, folder: Path) -> None:
     if model.familiarity is not None:
         weights |= {FAMILIARITY + name: each for name, each in model.familiarity.weights.items()}
     write_atomically(folder / "weights.safetensors", safetensors.numpy.save(weights))
-    values = {name: getattr(model, name) for name in STORED}
+    label, values = model.label, {name: getattr(model, name) for name in STORED}
     description = {
         "format": MODEL_FORMAT,
         "class_names": model.class_names,
         "classes": model.classes,
         **values,
         "decision": asdict(model.label.decision),
+        "quantity": {"level": label.level, "unit": label.unit} if isinstance(label, Quantity) else None,
         "schema": model.schema and model.schema.to_json(),
         "network": model.layers.description,
         "familiarity": model.familiarity and model.familiarity.description,
@@ -75,6 +77,8 @@ def load_model(path: str | Path, trust_code: bool = False) -> SavedModel:
         label = Target(
             description["class_names"], description["classes"], Decision(**description["decision"])
         )
+        if description.get("quantity"):
+            label = Quantity.of([], **description["quantity"])
         schema = Schema.from_json(columns) if (columns := description.get("schema")) else None
         stored = {name: description[name] for name in STORED}
         return SavedModel(

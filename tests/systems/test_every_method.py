@@ -142,7 +142,7 @@ def test_the_saved_model_gives_the_runs_predictions_and_score(finished, method):
     run = RunSpec.parse(yaml.safe_load((folder / "config.yaml").read_bytes()))
     model, split = load_model(folder), build_scenario(run).split(run.store, run.seed, True)
     written, test = pd.read_csv(folder / "predictions.csv", dtype=str), split.truth.test
-    assert model.predict(split.training.target.inputs) == written["prediction"].tolist()
+    assert model.predict(split.target_file.inputs) == written["prediction"].tolist()
     right = model.scores(test.inputs).argmax(1) == test.labels
     assert right.mean() == result["metrics"]["target_test_accuracy"]
     assert model.predict(test.inputs[:1]) == model.predict(test.inputs)[:1]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from shiftlab.adapting.page.influences import influences
 from shiftlab.adapting.readable_rows import cells, thumbnails
 from shiftlab.assessment.predictions import Checked, RowByRow
 from shiftlab.data.labels import encode_labels
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.rows import spread
 from shiftlab.data.steps.text import texts
 from shiftlab.data.table import rounded
@@ -20,7 +22,7 @@ from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.saved_model import SavedModel
 
 SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CELLS, LONGEST_CELL = 9, 8, 12, 300
-GALLERY_CLASSES, GALLERY_IMAGES = 8, 3
+GALLERY_CLASSES, GALLERY_IMAGES, SHOWN_POINTS = 8, 3, 400
 SAMPLE_TEXTS, LONGEST_TEXT = 2000, 2000
 CALIBRATION_BINS, FEWEST_BIN_ROWS = 8, 10
 
@@ -49,6 +51,12 @@ def exhibits(
         flagging=flagging(by_row),
         sites=sites(scenario, by_row, private),
     )
+    if isinstance(by_row.label, Quantity):
+        return (
+            found
+            if private
+            else replace(found, command=command, **_of_a_quantity(scenario, by_row, by_row.label))
+        )
     if (checked := by_row.checked) is not None:
         confusion = by_row.label.scorecard(checked.found.classes, checked.labels).confusion
         bins = _calibration(checked, by_row.label.decision.positive) if has_probabilities else []
@@ -79,6 +87,16 @@ def exhibits(
             scenario, by_row, np.argsort(by_row.found.highest[own], kind="stable")[:SHOWN_ROWS], ranks
         ),
     )
+
+
+def _of_a_quantity(scenario: OwnScenario, by_row: RowByRow, label: Quantity) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if by_row.checked is not None:
+        rows = by_row.checked.rows.sample(SHOWN_POINTS)
+        found["against_truth"] = np.column_stack([label.numbers(rows.labels), rows.inputs]).tolist()
+    if scenario.sources and scenario.schema.of_kind("text"):
+        found["words"] = telling_words(*_texts(scenario))
+    return found
 
 
 def _calibration(checked: Checked, positive: int | None) -> list[Bin]:
@@ -163,7 +181,7 @@ def _shortened(cell: str) -> str:
 
 def _task(scenario: OwnScenario, private: bool) -> str:
     name = scenario.data.label_name
-    task = f"Predicting '{name}'" if name else "Predicting the class"
+    task = f"Predicting '{name}'" if name else "Predicting the label"
     source, target = scenario.data.paths[0], scenario.files.target
     if private or not (isinstance(source, Path) and isinstance(target, Path)):
         return task

@@ -138,3 +138,5 @@ class Exhibits:
     curves: list[Curve] = field(default_factory=list)
     flagging: Flagging | None = None
     sites: list[Site] = field(default_factory=list)
+    against_truth: list[list[float]] = field(default_factory=list)
+    """For a quantity: some labelled rows' true value, prediction, low end and high end."""

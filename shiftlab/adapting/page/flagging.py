@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.adapting.page.exhibits import Cut, Flagging, Site
-from shiftlab.assessment import figures
+from shiftlab.assessment import figures, quantities
 from shiftlab.assessment.predictions import RowByRow
 from shiftlab.data.measures import of_events
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.rows import Rows
 from shiftlab.datamodules.own.scenario import OwnScenario
 
@@ -18,10 +19,10 @@ CURVE_POINTS, FEWEST_EVENTS, MOST_SITES, FEWEST_SITE_ROWS = 60, 10, 20, 20
 
 
 def flagging(by_row: RowByRow) -> Flagging | None:
-    decision, chances, checked = by_row.label.decision, by_row.found.chances, by_row.checked
+    decision, checked = by_row.label.decision, by_row.checked
     if decision.positive is None:
         return None
-    weights = by_row.scored.importance
+    chances, weights = by_row.found.chances, by_row.scored.importance
     is_fair = checked is not None and checked.random and checked.measured.covers == figures.ALL_ROWS
 
     def cut(threshold: float) -> Cut:
@@ -91,7 +92,9 @@ def sites(scenario: OwnScenario, by_row: RowByRow, private: bool) -> list[Site]:
                     if label.positive is None
                     else int((label.decide(rows.inputs) == label.decision.positive).sum()),
                     len(known or ()),
-                    figures.doubted(label, some),
+                    quantities.doubted(label, some)
+                    if isinstance(label, Quantity)
+                    else figures.doubted(label, some),
                     figures.measured(label, known, some).figures if known and known.importance.any() else {},
                 )
             )

@@ -60,7 +60,7 @@ def adapt_page(summary: "Summary", details: dict[str, Any], exhibits: Exhibits) 
 
 def _main_figures(found: Assessment) -> tuple[Figures, Figures]:
     """Those that are estimated, and those that are measured."""
-    if found.event is not None or found.basis == RANDOM_LABELS:
+    if found.event or found.amounts or found.estimate is None or found.basis == RANDOM_LABELS:
         return found.expected, found.measured
     return found.expected | {"accuracy": Figure(*found.estimate)}, {}
 

@@ -20,7 +20,7 @@ def influences(
     model: SavedModel | None, by_row: RowByRow, private: bool
 ) -> tuple[list[Leaning], list[Curve]]:
     """Nothing for a model of one input, such as a text."""
-    if model is None or len(model.leanings) < 2 or model.outputs != "logits":
+    if model is None or len(model.leanings) < 2 or model.outputs == "scores":
         return [], []
     background, after = by_row.background, model.leanings
     profile = model.profile().add_rows(background.target.sample(500).inputs)
@@ -46,6 +46,8 @@ Lines = Callable[[np.ndarray], dict[str, np.ndarray]]
 def _lines(model: SavedModel, score: Callable[[np.ndarray], np.ndarray], by_row: RowByRow) -> Lines:
     """From rows to the probability of the positive class, or of each of the commonest ones."""
     label = model.label
+    if not label.has_classes:
+        return lambda rows: {"the prediction": label.predict(score(rows))}
     shown = np.sort(np.argsort(-by_row.found.shares)[:SHOWN_CLASSES])
     if label.decision.positive is not None:
         shown = np.array([label.decision.positive])
@@ -65,7 +67,10 @@ def _curve(span: Span, profile: Profile, lines: Lines, private: bool) -> Curve:
         ticks = (
             ["low", "high"]
             if private
-            else [rounded(span.unit[0] + span.unit[1] * each) for each in values[[0, -1], 0]]
+            else [
+                rounded(round((span.unit[0] + span.unit[1] * each) / span.unit[1], 5) * span.unit[1])
+                for each in values[[0, -1], 0]
+            ]
         )
     else:
         common = np.argsort(-sample.sum(0), kind="stable")[

@@ -1,4 +1,4 @@
-"""A user's fitted classifier as a table of its class scores for some rows."""
+"""A user's fitted model as a table of its class scores, or of its predictions, for some rows."""
 
 import io
 from collections.abc import Sequence
@@ -58,6 +58,12 @@ def is_classifier(given: Any) -> bool:
     return not is_data and (hasattr(given, "predict_proba") or hasattr(given, "predict"))
 
 
+def is_regressor(given: Any) -> bool:
+    """CatBoost's has an empty list of classes."""
+    has_classes = np.size(getattr(given, "classes_", ())) or hasattr(given, "decision_function")
+    return is_classifier(given) and not hasattr(given, "predict_proba") and not has_classes
+
+
 def as_list(given: Any) -> list[Any]:
     if given is None:
         return []
@@ -71,6 +77,8 @@ def scores_of(given: Any, inputs: Origin, reading: Reading) -> Origin:
     if not is_classifier(given):
         return as_origin(given, "scores", reading.id)
     name = type(given).__name__
+    if is_regressor(given):
+        return _predictions_of(given, inputs, reading)
     if not hasattr(given, "predict_proba"):
         raise InputError(f"This {name} gives no probabilities; wrap it in CalibratedClassifierCV")
     if (classes := getattr(given, "classes_", None)) is None or not len(classes):
@@ -99,6 +107,26 @@ def scores_of(given: Any, inputs: Origin, reading: Reading) -> Origin:
         order=taken.order,
         threshold=declared_threshold(given),
     )
+
+
+def _predictions_of(regressor: Any, inputs: Origin, reading: Reading) -> Scores:
+    name = type(regressor).__name__
+    try:
+        taken = _model_inputs(regressor, inputs, reading)
+        found = np.asarray(regressor.predict(taken.rows), float)
+    except InputError:
+        raise
+    except Exception as error:  # it is the user's code, and may raise anything
+        raise InputError(f"The {name} cannot predict {inputs}: {error}") from error
+    if found.size != taken.count:
+        raise InputError(
+            f"The {name} gives {found.shape} numbers for {taken.count:,} rows; it must give one a row"
+        )
+    table = pd.DataFrame(
+        {PREDICTION: found.ravel()}, inputs.data.index if isinstance(inputs, Frame) else None
+    )
+    frame = read_frame(table, Path(name))
+    return Scores(**vars(frame), classes=[], unread=taken.unread, order=taken.order, threshold=None)
 
 
 def _model_inputs(classifier: Any, inputs: Origin, reading: Reading) -> ModelInputs:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from statistics import mode
@@ -14,10 +14,12 @@ from shiftlab.data.cells.numbers import numbers
 from shiftlab.data.errors import InputError
 from shiftlab.data.formats.tables import read_table
 from shiftlab.data.labels import class_key, spelling_key
+from shiftlab.data.quantity import as_text
 from shiftlab.data.raw import Origin
 from shiftlab.data.reading import Reading
 from shiftlab.data.rows import UNLABELED
 from shiftlab.data.table import MISSING, Table, folded, listed
+from shiftlab.data.target import Target
 
 ROW, PURPOSE, VERSION, STANDS_FOR = "row", "purpose", "target_version", "stands_for"
 CHECK, TEACH = "check", "teach"
@@ -51,9 +53,12 @@ class Sheet:
     """Whether each was drawn at random. Those are never trained on."""
     weights: np.ndarray
 
-    @property
-    def identity(self) -> list[np.ndarray]:
-        own = [self.positions, self.labels, self.checks]
+    def identity(self, target: Target) -> list[np.ndarray]:
+        own = [
+            self.positions,
+            self.labels if target.has_classes else np.take(target.values, self.labels),
+            self.checks,
+        ]
         return own if (self.weights == 1).all() else [*own, self.weights]
 
     def validating(self, new: Sequence[int]) -> np.ndarray:
@@ -65,11 +70,16 @@ class Sheet:
         return self.checks & all(count >= FEWEST_TO_TEACH for count in counts)
 
     @classmethod
-    def of(cls, entries: Mapping[int, Entry], class_names: Sequence[str]) -> "Sheet":
+    def of(cls, entries: Mapping[int, Entry], target: Target) -> "Sheet":
         positions, labels = sorted(entries), []
         for entry in map(entries.__getitem__, positions):
-            if (label := _class(entry.label, class_names)) is None:
-                raise _not_a_class(entry, class_names, "")
+            label = (
+                _class(entry.label, target.names)
+                if target.has_classes
+                else target.encode([float(entry.label)])[0]
+            )
+            if label is None:
+                raise _not_a_class(entry, target.names, "")
             labels.append(label)
         checks = [entries[position].is_check for position in positions]
         weights = np.array([entries[position].weight for position in positions], float)
@@ -91,12 +101,16 @@ def target_version(checksum: str) -> str:
 
 @dataclass(frozen=True)
 class SheetReader:
-    """For one target, whose rows have the `row_names`. The source or the model has the `known` classes."""
+    """For one target, whose rows have the `row_names`. The source or the model has the `known` classes.
+
+    A quantity has none, and its numbers have the `decimal` mark.
+    """
 
     label_name: str | None
     known: Sequence[str]
     row_names: np.ndarray
     version: str
+    decimal: str = "auto"
 
     def entries(self, path: Origin) -> dict[int, Entry]:
         """By the rows' positions in the target. Without a `purpose`, a row teaches."""
@@ -123,18 +137,24 @@ class SheetReader:
         table = read_cells(path, self.label_name)
         if (column := table.column(label_heading(self.label_name))) is None:
             return {}
-        filled = self._filled(table, column)
+        filled = replace(self, decimal="point")._filled(table, column)
         own = filled[np.isin(_cells(table, VERSION)[filled], ["", self.version])]
-        return dict(self._entries(table.take(own), column))
+        return dict(replace(self, decimal="point")._entries(table.take(own), column))
 
     def _filled(self, table: Table, column: int) -> np.ndarray:
+        if not self.known:
+            return np.flatnonzero(~np.isnan(self._numbers(table, column)))
         return np.flatnonzero([_class(cell, self.known) != UNLABELED for cell in table.text(column)])
+
+    def _numbers(self, table: Table, column: int) -> np.ndarray:
+        return numbers(replace(table, reading=Reading(decimal=self.decimal)), column)
 
     def _entries(self, table: Table, column: int) -> Iterator[tuple[int, Entry]]:
         positions = {str(name): position for position, name in enumerate(self.row_names.tolist())}
         if self.row_names.dtype.kind not in "iu":  # a private file numbers the images
             positions = {str(position + 1): position for position in range(len(self.row_names))} | positions
-        cells = zip(table.text(table.require(ROW)), table.text(column), _cells(table, PURPOSE), strict=True)
+        labels = table.text(column) if self.known else map(as_text, self._numbers(table, column))
+        cells = zip(table.text(table.require(ROW)), labels, _cells(table, PURPOSE), strict=True)
         weights = _weights(table)
         for row, (name, label, purpose) in enumerate(cells):
             spellings = (name, name.removeprefix("'"), class_key(name.replace(",", "")))

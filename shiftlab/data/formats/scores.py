@@ -12,7 +12,8 @@ from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.score_rows import SAVED_INDEX, ScoredData, row_order
 from shiftlab.data.formats.spreadsheet_text import as_written
 from shiftlab.data.formats.tables import read_table, table_chunks
-from shiftlab.data.labels import class_key
+from shiftlab.data.labels import class_key, is_plainly_quantity
+from shiftlab.data.quantity import COLUMNS
 from shiftlab.data.raw import Origin
 from shiftlab.data.reading import Reading
 from shiftlab.data.rows import Rows
@@ -33,9 +34,41 @@ def read_scores(
     data: ScoredData | None = None,
     row_by_row: bool = False,
 ) -> np.ndarray:
-    """Logits (rows, classes). With `row_by_row`, what a 0 stands for does not depend on the other rows."""
+    """Logits (rows, classes). With `row_by_row`, what a 0 stands for does not depend on the other rows.
+
+    Without classes, they are a quantity's predictions, each with a range of no width.
+    """
+    if not class_names:
+        table = read_table(origin, [PREDICTION], Reading())
+        column = _predictions_column(table, data or ScoredData())
+        free = [at for at in range(len(table.header)) if at != column]
+        found = numbers(table, column, allow_missing=False)[
+            row_order(origin, table, free, target, data or ScoredData())
+        ]
+        return np.repeat(found[:, None], len(COLUMNS), 1).astype(np.float32)
     scores = ScoreTable(origin, class_names, data or ScoredData())
     return scores.logits(row_by_row)[scores.order(target)]
+
+
+def holds_a_quantity(origin: Origin, data: ScoredData) -> bool:
+    """Whether it is one column of predictions that can be no probabilities and no classes."""
+    with suppress(InputError):
+        table = read_table(origin, [PREDICTION], Reading())
+        if not any(name.lower().startswith(PREFIXES) for name in table.header):
+            values = numbers(table, column := _predictions_column(table, data))
+            are_chances = ((values >= 0) & (values <= 1)).all()
+            return not are_chances and is_plainly_quantity(table.text(column))
+    return False
+
+
+def _predictions_column(table: Table, data: ScoredData) -> int:
+    if (column := table.column(PREDICTION)) is not None:
+        return column
+    if len(table.header) == 1:
+        return 0
+    if len(found := _headings(table, data, ())) != 1:
+        raise InputError(f"{table.path} needs one column of predictions; head it '{PREDICTION}'")
+    return next(iter(found))
 
 
 def read_choices(origin: Origin, class_names: Sequence[str], target: Rows, data: ScoredData) -> np.ndarray:

@@ -5,6 +5,7 @@ The checks of new inputs, the kind of shift and `shiftlab check` all rest on it.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +15,8 @@ from shiftlab.data.profile import faults
 from shiftlab.data.profile.cells import Cells, Summary, gather
 from shiftlab.data.profile.faults import DOMAINS, INPUTS, Review, sentences
 from shiftlab.data.profile.moves import Move, leanings_on, move, shape_of
-from shiftlab.data.profile.reservoir import Reservoir
 from shiftlab.data.raw import Raw
-from shiftlab.data.rows import UNLABELED, Inputs, Rows, Span, spread, take, thumbnails_of
+from shiftlab.data.rows import UNLABELED, Inputs, Rows, Span, spread, stacked, take, thumbnails_of
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.columns import Columns
 
@@ -113,3 +113,35 @@ class Profile:
         steps = [part for part in self.step.parts if isinstance(part, Columns)]
         values = {each["name"]: each["values"] for step in steps for each in step.categorical}
         return faults.against_seen(seen, values, self.columns)
+
+
+class Reservoir:
+    """It keeps the rows with the lowest random keys, in the order of those keys."""
+
+    def __init__(self) -> None:
+        self.rows: Rows | None = None
+        self._keys, self._random = np.zeros(0), np.random.default_rng(0)
+
+    def add(self, rows: Rows, most: int) -> None:
+        keys = self._random.random(len(rows))
+        taken = np.argsort(keys)[:most]
+        if len(self._keys) == most:
+            taken = taken[keys[taken] < self._keys[-1]]
+        if not len(taken):
+            return
+        new = replace(rows, inputs=np.arange(len(rows))).take(taken)
+        new = replace(new, inputs=rows.inputs[taken])
+        keys = np.append(self._keys, keys[taken])
+        kept = np.argsort(keys)[:most]
+        self.rows, self._keys = (new if self.rows is None else _joined(self.rows, new)).take(kept), keys[kept]
+
+
+def _joined(first: Rows, second: Rows) -> Rows:
+    has_groups = first.groups is not None and second.groups is not None
+    has_weights = first.weights is not None or second.weights is not None
+    return Rows(
+        stacked([first.inputs, second.inputs]),
+        np.append(first.labels, second.labels),
+        groups=np.append(first.groups, second.groups) if has_groups else None,  # type: ignore[arg-type]
+        weights=np.append(first.importance, second.importance) if has_weights else None,
+    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from shiftlab.conf.instantiate import instantiate
 from shiftlab.conf.values import absolute
+from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.classifiers import Scores
 from shiftlab.data.formats.score_rows import ScoredData
 from shiftlab.data.formats.scores import scored_classes
@@ -13,7 +14,7 @@ from shiftlab.data.reading import Reading
 from shiftlab.datamodules.own.scenario import Needs, OwnScenario
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.store import DataFile
-from shiftlab.experiments.specs.run import RunSpec
+from shiftlab.experiments.specs.run import DEFAULT_METHOD, METHOD_FOR_MODELS, RunSpec
 
 Opened = dict[OwnData, OwnData]
 """The users' files that a command has read, so that it reads each only once."""
@@ -34,7 +35,18 @@ def own_scenario(spec: RunSpec, opened: Opened | None = None) -> OwnScenario:
         reading = replace(Reading.of(vars(reading), needs.habits), schema=reading.schema)
     classes = tuple(map(str, needs.teacher_classes))
     data = OwnData(sources, tuple(files.targets.values()), reading, spec.store.cache_dir, classes)
-    return OwnScenario(spec.own, data if opened is None else opened.setdefault(data, data), needs)
+    data = data if opened is None else opened.setdefault(data, data)
+    if method.name not in (DEFAULT_METHOD, METHOD_FOR_MODELS) or spec.own.features.finetune:
+        _require_classes(data, method.name)
+    return OwnScenario(spec.own, data, needs)
+
+
+def _require_classes(data: OwnData, method: str) -> None:
+    if data.is_quantity:
+        raise InputError(
+            f"The label is a quantity, which only the committee learns, without fine-tuning. For {method} to "
+            f"take each value for a class, set {setting('task')} to classification"
+        )
 
 
 def missing_files(spec: RunSpec) -> list[DataFile]:
@@ -45,7 +57,9 @@ def missing_files(spec: RunSpec) -> list[DataFile]:
 def _taught_by(teacher: str | Raw, spec: RunSpec, needs: Needs, opened: Opened) -> Needs:
     from shiftlab.saved_model import load_model  # planning other runs need not wait for torch
 
-    if teacher == "sources":
+    assert spec.own is not None
+    is_folder = not isinstance(teacher, Raw) and absolute(teacher).is_dir()
+    if teacher == "sources" or (spec.own.reading.task == "regression" and not is_folder):
         return needs
     if isinstance(teacher, Scores):
         return replace(needs, teacher_classes=teacher.classes)

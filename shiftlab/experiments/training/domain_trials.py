@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shiftlab.assessment.figures import gain, measured
-from shiftlab.assessment.record import Backtest, Range, Trial
+from shiftlab.assessment.record import Accuracies, Backtest, Range, Trial
 from shiftlab.data.rows import UNLABELED, spread
 from shiftlab.datamodules.own.domains import testable
 from shiftlab.datamodules.scenario import Scenario
@@ -68,22 +68,17 @@ def _trial(name: str, spec: RunSpec, scenario: Scenario, data: TrainingData, tas
     assert trained.judge is not None
     hidden = trained.judge.assessment(trained.label, scores, None)
     label, known = trained.label, replace(held, inputs=scores)
-    unadapted = applied(trained.judge.background.unadapted, held.inputs)
-    auc_gain = gain(label, known, unadapted, "auc")
+    trial = Trial(name, len(held), measured(label, known, known).figures, hidden.expected)
+    if not label.has_classes or hidden.estimate is None or hidden.by_row is None:
+        return trial
 
     def accuracy(scores: np.ndarray) -> float:
         return held.mean(scores.argmax(1) == held.labels)
 
+    unadapted = applied(trained.judge.background.unadapted, held.inputs)
     # The estimate is of the accuracy under the rule, and the domains are compared without it.
-    cost = hidden.by_row.found.cost_of_rule if hidden.by_row else 0
-    return Trial(
-        name,
-        len(held),
-        accuracy(scores),
-        Range(*(min(1, each + cost) for each in hidden.estimate)),
-        accuracy(unadapted),
-        None if cautious is None else accuracy(cautious(held.inputs)),
-        measured(label, known, known).figures,
-        hidden.expected,
-        auc_gain and auc_gain.value,
-    )
+    estimate = Range(*(min(1, each + hidden.by_row.found.cost_of_rule) for each in hidden.estimate))
+    members = None if cautious is None else accuracy(cautious(held.inputs))
+    auc_gain = gain(label, known, unadapted, "auc")
+    accuracies = Accuracies(accuracy(scores), estimate, accuracy(unadapted), members)
+    return trial._replace(accuracies=accuracies, auc_gain=auc_gain and auc_gain.value)

@@ -126,7 +126,7 @@ def _train(
     is_distilled = bool(teachers) and "target_labels" in spec.method.uses and not spec.method.keeps_teachers
     if is_distilled and data.teacher_scores is not None:
         remarks += student_warnings(predicted, data.teacher_scores, data.target.labels)
-    doubts = model_findings(predicted, task, assessment) if spec.assessed else []
+    doubts = model_findings(predicted, task, assessment) if spec.assessed and task.label.has_classes else []
     # The gravest fault of the data leads, since a harmed model is often its symptom.
     findings = [*faults[:1], *doubts, *faults[1:], *(Finding(each, quotes_data=False) for each in remarks)]
     if spec.private:
@@ -138,9 +138,11 @@ def _train(
     result = {
         **cell.describe(),
         "seconds": round(fitted.earlier_seconds + time.perf_counter() - started, 3),
-        "metrics": metrics | scored.metrics | score_teachers(teachers, split),
+        "metrics": metrics
+        | scored.metrics
+        | (score_teachers(teachers, split) if task.label.has_classes else {}),
         "warnings": [each.text for each in findings],
-        "class_shares": shares if spec.assessed else None,
+        "class_shares": shares if spec.assessed and task.label.has_classes else None,
         "details": fitted.details,
         "rows": {
             "source": len(data.source or ()),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from shiftlab.assessment.record import Backtest
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.target import Target
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split, TrainingData
@@ -82,6 +83,11 @@ def train(
 
         judge = Judge.of(spec, scenario, split, data, task, replace(fitted, predictor=predictor), backtest)
         final = judge.calibrated(predictor, task.goal, data) if spec.calibrate else predictor
-    return Trained(
-        data, fitted, predictor, final, task.label.deciding_by(task.goal.decision(final, data)), judge
-    )
+    label = task.label.deciding_by(task.goal.decision(final, data))
+    if isinstance(label, Quantity) and not (
+        len(data.target.known) or len(split.truth.validation) or data.source
+    ):
+        # With nothing to set them by, the ranges are those that the teachers have, if any.
+        levels = {getattr(each.label, "level", None) for each in teachers}
+        label = replace(label, level=levels.pop() if len(levels) == 1 else None)
+    return Trained(data, fitted, predictor, final, label, judge)

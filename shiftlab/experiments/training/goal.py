@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from torch import nn
 
-from shiftlab.data.errors import InputError
+from shiftlab.data.errors import InputError, setting
 from shiftlab.data.table import listed
 from shiftlab.data.target import TINY, Decision, Target, class_shares, share_factors, softmax
 from shiftlab.datamodules.splitting.split import TrainingData
@@ -32,6 +32,11 @@ class Goal:
 
     @classmethod
     def of(cls, spec: GoalSpec, label: Target) -> Self:
+        if not label.has_classes and spec != GoalSpec():
+            raise ValueError(
+                "The label is a quantity, so it has no classes to flag or weigh. "
+                f"If its values are classes, set {setting('task')} to classification"
+            )
         named = range(label.count) if spec.classes is None else list(map(label.position, spec.classes))
         allowed, shares = np.isin(np.arange(label.count), named), None
         if spec.shares is not None:

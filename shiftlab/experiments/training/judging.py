@@ -12,7 +12,9 @@ from shiftlab.assessment.events import event_offset
 from shiftlab.assessment.familiarity import Familiarity
 from shiftlab.assessment.record import Assessment, Backtest
 from shiftlab.committee.problem import HeldOut
+from shiftlab.committee.quantity_students import widened
 from shiftlab.committee.stages import tempered_to
+from shiftlab.data.quantity import Quantity
 from shiftlab.data.rows import UNLABELED
 from shiftlab.data.steps.matrix import Matrix
 from shiftlab.data.target import Target
@@ -72,20 +74,26 @@ class Judge:
         return assess(self._candidate(scores, label), self.background, unseen, self.backtest, strangers)
 
     def calibrated(self, predictor: Predictor, goal: Goal, data: TrainingData) -> Predictor:
-        """On average it is then as sure of the target's rows as it is likely to be right."""
-        if not isinstance(predictor, NetworkPredictor) or predictor.outputs != "logits":
+        """On average it is then as sure of the target's rows as it is likely to be right.
+
+        A quantity's ranges are made to hold the labels that check it.
+        """
+        if not isinstance(predictor, NetworkPredictor) or predictor.outputs == "scores":
             return predictor
         if self.fitted.is_calibrated and not len(self.split.truth.validation):
             return predictor
         scores = predictor.scores(data.target.inputs)
         candidate, unseen = self._candidate(scores, self.background.label), self._validation(scores)
+        if isinstance(label := self.background.label, Quantity) and unseen is not None:
+            ranges = widened(scores, replace(unseen.rows, inputs=unseen.scores), label)
+            return replace(predictor, network=nn.Sequential(predictor.network, as_network(ranges)))
         if self.fitted.is_calibrated and goal.positive is not None and unseen is not None:
             offset = (
                 None if goal.shares is not None else event_offset(unseen.scores, unseen.rows, goal.positive)
             )
             return moved(predictor, offset)
         found = assess(candidate, self.background, unseen, self.backtest)
-        assert found.by_row is not None
+        assert found.by_row is not None and found.without_labels is not None
         accuracy = blended(found.without_labels, found.by_row.checked, found.by_row.found.shares).accuracy
         temper = tempered_to(accuracy, scores[self.background.sample.rows])
         tempered = replace(predictor, network=nn.Sequential(predictor.network, as_network(temper)))

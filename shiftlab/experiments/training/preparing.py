@@ -50,7 +50,11 @@ def training_data(
         # Only the committee takes weights. Others see each row about as often as its weight says.
         data = replace(data, source=replace(data.source.take(redrawn(data.source.weights)), weights=None))
     may_do_without = spec.own is not None and "target_labels" in method.uses and not method.needs_labels
-    if may_do_without and are_one_sided(data, task.label.count, partial(_guessed, split, data, task)):
+    if (
+        may_do_without
+        and task.label.has_classes
+        and are_one_sided(data, task.label.count, partial(_guessed, split, data, task))
+    ):
         remarks.append(explanation(data.target.labels, scenario.class_names))
         split = without_labels(split)
         data = replace(data, target=split.training.target)

@@ -1,7 +1,7 @@
 """The final model's scores and predictions. It runs in float32, as the saved model does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,8 +86,12 @@ def score_predictor(
             scores,
             split.ids if split.test_in_target_file else None,
         )
-        overall, macro, confusion = label.scorecard(label.decide(scores), test.labels, test.weights)
-        metrics = {"target_test_accuracy": overall, "target_test_macro_accuracy": macro}
+        metrics = {
+            f"target_test_{name}": value
+            for name, value in label.metrics(replace(test, inputs=scores)).items()
+        }
+        if label.has_classes:
+            confusion = label.scorecard(label.decide(scores), test.labels).confusion
     some = split.target_positions[spread(len(split.target_positions), STORED_ROWS)]
     stored: dict[str, Any] = {
         "target": target_scores[some]
@@ -96,7 +100,8 @@ def score_predictor(
     }
     for name, rows in split.validation_sets().items():
         found = predictor.scores(rows.inputs)
-        metrics[f"{name}_accuracy"] = float(np.mean(label.decide(found) == rows.labels))
+        main, value = next(iter(label.metrics(replace(rows, inputs=found)).items()))
+        metrics[f"{name}_{main}"] = value
         if name == "source_validation":
             sample = spread(len(rows), STORED_ROWS)
             found = found if uncalibrated is predictor else uncalibrated.scores(rows.inputs)

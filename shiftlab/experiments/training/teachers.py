@@ -17,6 +17,7 @@ from shiftlab.data.images.decoding import conform
 from shiftlab.data.labels import class_key
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Rows, with_scores
+from shiftlab.data.target import Target
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.scenario import Scenario
@@ -42,6 +43,8 @@ class Teacher:
     """None unless it takes the scenario's rows as they are."""
     takes_scores: bool = False
     """Its network also needs those of the score files, at the end of each row."""
+    label: Target | None = None
+    """If it is one of shiftlab's models."""
 
     @property
     def title(self) -> str:
@@ -145,7 +148,7 @@ def _from_model(
             f"The teacher {name} has the classes {', '.join(model.class_names)}, "
             f"but the target has {', '.join(scenario.class_names)}"
         )
-    order = [known.index(class_key(each)) for each in scenario.class_names]
+    order = [known.index(class_key(each)) for each in scenario.class_names] or list(range(model.label.count))
     same_steps = model.preprocessing == scenario.target.preprocessing()
 
     if model.teachers:
@@ -155,7 +158,7 @@ def _from_model(
             )
         rows = with_scores(split.target_file.inputs, [each.target_scores.numpy() for each in files])
         found = torch.from_numpy(model.row_scores(rows))
-        return Teacher(name, found, found[split.test_positions], model.network, takes_scores=True)
+        return Teacher(name, found, found[split.test_positions], model.network, True, model.label)
 
     def scores(rows: Rows, role: str) -> Tensor:
         if isinstance(scenario, OwnScenario) and not same_steps:
@@ -174,4 +177,10 @@ def _from_model(
     except ValueError as error:
         raise ValueError(f"The teacher {name} cannot score the target. {error}") from error
     fits = same_steps and model.input_shape == list(split.target_file.inputs.shape[1:])
-    return Teacher(name, target, test, nn.Sequential(model.network, SelectClasses(order)) if fits else None)
+    return Teacher(
+        name,
+        target,
+        test,
+        nn.Sequential(model.network, SelectClasses(order)) if fits else None,
+        label=model.label,
+    )
