@@ -29,3 +29,13 @@ def command(*arguments: object, module: str = "shiftlab.commands.main") -> list[
 
 def run(*arguments: object, module: str = "shiftlab.commands.main") -> None:
     subprocess.run(command(*arguments, module=module), check=True, capture_output=True)
+
+
+def peak_megabytes(words: list[str]) -> float:
+    """Of a command. A go-between starts it, since a child's peak begins at its parent's size."""
+    script = (
+        "import sys, subprocess, resource; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+    )
+    script += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    peak = int(subprocess.check_output([sys.executable, "-c", script, *words]))
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6

@@ -58,6 +58,7 @@ def adapt(
     dates: str | None = None,
     encoding: str | None = None,
     skip_unreadable: bool = False,
+    sample: int | None = None,
     target_labels: str = "auto",
     backbone: str | None = None,
     image_size: int | None = None,
@@ -106,6 +107,7 @@ def adapt(
         dates: `day-first` or `month-first`, for a file in which `01/02/2024` is ambiguous.
         encoding: Of text files that are not UTF-8, such as `cp1252`.
         skip_unreadable: Whether to leave out the images that cannot be read.
+        sample: A longer table is learnt from by a sample of so many rows. It is 200,000, and 0 means all.
         target_labels: `train`, `score` or `ignore`. By default some labels train, and a full set only scores.
         backbone: For images: `google/siglip-<size>`, `facebook/dinov2-<size>` or `timm/<model>`, or several
             that are joined with `+`. `none` trains from scratch.

@@ -2,20 +2,25 @@
 
 import logging
 import time
-from typing import Self
+from collections.abc import Iterable, Iterator, Sized
+from typing import Self, TypeVar
 
 from tqdm import tqdm
 
 SECONDS_TO_FIRST_LINE, SECONDS_BETWEEN_LINES = 2, 10
 LAYOUT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+Piece = TypeVar("Piece", bound=Sized)
 
 
 class ProgressBar:
-    def __init__(self, title: str, total: float, done: float = 0) -> None:
+    """Without a `total`, it counts rows."""
+
+    def __init__(self, title: str, total: float | None, done: float = 0) -> None:
         self.title, self.total, self.first = title, total, done
-        self.bar = tqdm(None, title, total, False, initial=done, disable=None, bar_format=LAYOUT)
+        layout = "{desc}: {n:,} rows {elapsed}" if total is None else LAYOUT
+        self.bar = tqdm(None, title, total, False, initial=done, disable=None, bar_format=layout)
         self.started = time.monotonic()
-        self.due = self.started + SECONDS_TO_FIRST_LINE
+        self.due = self.started + (SECONDS_BETWEEN_LINES if total is None else SECONDS_TO_FIRST_LINE)
 
     def __enter__(self) -> Self:
         return self
@@ -27,9 +32,26 @@ class ProgressBar:
         now = time.monotonic()
         if not self.bar.disable:
             self.bar.update(done - self.bar.n)
-        elif now >= self.due and self.first < done < self.total:
-            left = (now - self.started) * (self.total - done) / (done - self.first)
-            if left + now - self.started >= SECONDS_BETWEEN_LINES:
-                self.due = now + SECONDS_BETWEEN_LINES
-                line = f"{self.title}: {done / self.total:.0%}, about {tqdm.format_interval(left)} left"
-                logging.getLogger("shiftlab.progress").info(line)
+        elif now >= self.due and (state := self._state(done, now - self.started)):
+            self.due = now + SECONDS_BETWEEN_LINES
+            logging.getLogger("shiftlab.progress").info(f"{self.title}: {state}")
+
+    def _state(self, done: float, seconds: float) -> str | None:
+        """None for work that is too short to speak of."""
+        if self.total is None:
+            return f"{done:,} rows so far"
+        if not self.first < done < self.total:
+            return None
+        left = seconds * (self.total - done) / (done - self.first)
+        if left + seconds < SECONDS_BETWEEN_LINES:
+            return None
+        return f"{done / self.total:.0%}, about {tqdm.format_interval(left)} left"
+
+
+def counted(pieces: Iterable[Piece], title: str, rows: int | None) -> Iterator[Piece]:
+    """The same pieces, with their progress towards so many `rows`."""
+    with ProgressBar(title, rows) as progress:
+        done = 0
+        for piece in pieces:
+            yield piece
+            progress.reach(done := done + len(piece))

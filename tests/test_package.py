@@ -45,7 +45,13 @@ ALLOWED = {
         *ASSESSMENT,
     ),
     "shiftlab/adapting": ("adapting", "experiments", *RUNS, *ASSESSMENT),
-    "shiftlab/monitoring": ("monitoring", "adapting.page.html", "experiments.runs.folder", *ASSESSMENT),
+    "shiftlab/monitoring": (
+        "monitoring",
+        "adapting.page.html",
+        "adapting.page.tiles",
+        "experiments.runs.folder",
+        *ASSESSMENT,
+    ),
 }
 KNOWS_HYDRA = ("shiftlab/experiments",)
 
@@ -115,6 +121,8 @@ def test_only_the_commands_print_or_exit():
         "datamodules.domains",
         "experiments.estimators",
         "committee.classifier",
+        "committee.regressor",
+        "data.quantity",
         "assessment.of_estimators",
         "data.encoder",
         "data.schema",

@@ -36,6 +36,7 @@ scenario:
   encoding: null
   sheet: null
   skip_unreadable: null
+  sample: null
 
   backbone: null
   image_size: null

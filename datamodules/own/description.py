@@ -1,5 +1,7 @@
 """What was read of a user's data, in sentences, before any training."""
 
+from collections.abc import Iterator
+
 from shiftlab.data.errors import setting
 from shiftlab.data.labels import MANY_CLASSES, QUANTITY_AS_CLASSES, may_be_quantity
 from shiftlab.data.schema import GROUP, PLAIN_KINDS, WEIGHT
@@ -18,6 +20,11 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
         "Data": f"{source}, {len(scenario.target_raw):,} target rows, {label}",
         "Inputs": scenario.outline.describe(),
     }
+    if samples := list(_samples(scenario)):
+        found["Sample"] = (
+            f"the model learns from {' and '.join(samples)}, drawn at random, and every row is predicted. "
+            f"{setting('sample')} sets the number."
+        )
     if ignored := [f"{name} ({reason})" for name, reason in scenario.left_out.items() if name]:
         found["Columns left out"] = listed(ignored)
     if scenario.schema:
@@ -41,6 +48,13 @@ def what_was_read(scenario: OwnScenario) -> dict[str, str]:
         ]
         found["New classes"] = listed(counts)
     return found
+
+
+def _samples(scenario: OwnScenario) -> Iterator[str]:
+    for path in dict.fromkeys(scenario.data.paths):
+        if (table := scenario.data.open(path).table) is not None and table.sampled_from:
+            spared = "" if table.stands_for is None else " (with more of rare classes)"
+            yield f"{len(table):,} of the {table.sampled_from:,} rows of {table.path.name}{spared}"
 
 
 def cautions(scenario: OwnScenario) -> list[str]:

@@ -15,6 +15,7 @@ from shiftlab.data.rows import Rows
 from shiftlab.datamodules.domain import Domain
 from shiftlab.datamodules.readers.archives import tar_members
 from shiftlab.datamodules.store import DataFile, Store
+from shiftlab.models.pretrained.backbones import BFLOAT16
 
 IMAGES = DataFile(
     "office31/domain_adaptation_images.tar.gz",
@@ -79,7 +80,7 @@ class Office31(Domain):
 
     def train(self, store: Store) -> Rows:
         key = [store.checksum(self.files[0]), *self.settings.values(), FRAMING]
-        if getattr(self.backbone, "is_narrow", False):
+        if getattr(self.backbone, "precision", None) == BFLOAT16:
             key.append("bfloat16")
         return Rows(**store.cached(f"office31_{self.name}", key, lambda: self._decode(store)))
 

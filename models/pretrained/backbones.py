@@ -1,7 +1,9 @@
 """Features of photographs from a pretrained network."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -16,6 +18,7 @@ from shiftlab.progress import ProgressBar
 
 BATCH_ROWS = 8
 SIGLIP = "google/siglip"
+FLOAT32, BFLOAT16, EIGHT_BITS = "float32", "bfloat16", "8 bits"
 # timm has the same weights.
 HUGGING_FACE_NAMES = {
     f"facebook/dinov2-{size}": f"timm/vit_{size}_patch14_dinov2.lvd142m"
@@ -80,7 +83,7 @@ class Backbone:
 
     Several are joined by `+`, and see each image as the first one frames it. Weights load at the first call.
     A backbone with a `size` in pixels also runs in bfloat16 where that is faster; one without is the model at
-    its own size, in float32.
+    its own size, in float32. With `eight_bit`, SigLIP multiplies in 8 bits on a CPU that lacks bfloat16.
     """
 
     def __init__(
@@ -90,6 +93,7 @@ class Backbone:
         central_square: bool = False,
         revisions: Sequence[str | None] = (),
         interpolation: str | None = None,
+        eight_bit: bool = False,
     ) -> None:
         if "naflex" in str(name) and SIGLIP in str(name):
             raise ValueError(f"{name} takes photos of any shape; choose a SigLIP with a size in its name")
@@ -102,22 +106,25 @@ class Backbone:
                     "facebook/dinov2-small, google/siglip-base-patch16-224"
                 )
         self.name, self.size, self.central_square = name, size, central_square
-        self.revisions, self.interpolation = tuple(revisions), interpolation
+        self.revisions, self.interpolation, self.eight_bit = tuple(revisions), interpolation, eight_bit
 
     @property
-    def is_narrow(self) -> bool:
+    def precision(self) -> str:
         from shiftlab.models.precision import reads_in_bfloat16
+        from shiftlab.models.reading_device import reading_device
 
-        return self.size is not None and reads_in_bfloat16()
+        if self.size is not None and reads_in_bfloat16():
+            return BFLOAT16
+        return EIGHT_BITS if self.eight_bit and reading_device() == "cpu" else FLOAT32
 
-    def loaded(self, narrow: bool) -> tuple[Any, Framing]:
+    def loaded(self, precision: str = FLOAT32) -> tuple[Any, Framing]:
         """A module from framed uint8 images (N, H, W, 3) to features."""
         from torch import nn
 
         from shiftlab.models.layers import Pixels, UnitLength
         from shiftlab.models.stored.voting import Sharpen, SideBySide, holding
 
-        networks, (framing, *_) = zip(*self._members(narrow), strict=True)
+        networks, (framing, *_) = zip(*self._members(precision), strict=True)
         scaling = UnitLength(), holding(Sharpen(), factor=[JOINED_LENGTH])
         joined = SideBySide(nn.Sequential(each, *scaling) for each in networks)
         network = nn.Sequential(Pixels(), joined if len(networks) > 1 else networks[0]).eval()
@@ -130,7 +137,7 @@ class Backbone:
 
         from shiftlab.models.reading_device import reading_device
 
-        members, device = self._members(self.is_narrow), reading_device()
+        members, device = self._members(self.precision), reading_device()
         image = torch.zeros(1, 3, *members[0][1].shape[:2], device=device)
         with self._reading(device):
             widths = [network.to(device)(image).shape[1] for network, _ in members]
@@ -144,11 +151,17 @@ class Backbone:
 
         from shiftlab.models.reading_device import reading_device
 
-        (network, framing), device = self.loaded(self.is_narrow), reading_device()
+        (network, framing), device = self.loaded(self.precision), reading_device()
         network.to(device)
         remaining, done = iter(images), 0
-        with ProgressBar(f"Reading {count:,} images", count) as progress:
-            while batch := [framing(image) for image in islice(remaining, BATCH_ROWS)]:
+
+        def decoded() -> list[np.ndarray]:
+            return [framing(image) for image in islice(remaining, BATCH_ROWS)]
+
+        with ProgressBar(f"Reading {count:,} images", count) as progress, ThreadPoolExecutor(1) as decoder:
+            coming = decoder.submit(copy_context().run, decoded)
+            while batch := coming.result():
+                coming = decoder.submit(copy_context().run, decoded)
                 # Batches of one size round alike, so that an image's features do not depend on its company.
                 filling = 0 if self.size is None else BATCH_ROWS - len(batch)
                 pixels = np.stack(batch + batch[:1] * filling)
@@ -157,7 +170,7 @@ class Backbone:
                 progress.reach(done := done + len(batch))
                 yield features.float().cpu().numpy()
 
-    def _members(self, narrow: bool) -> list[tuple[Any, Framing]]:
+    def _members(self, precision: str) -> list[tuple[Any, Framing]]:
         names = model_names(self.name)
         # What is at hand needs no pinning, and is then loaded only once.
         revisions = (
@@ -165,19 +178,23 @@ class Backbone:
             for name, revision in zip_longest(names, self.revisions)
         )
         return [
-            load_backbone(name, self.size, each, narrow) for name, each in zip(names, revisions, strict=True)
+            load_backbone(name, self.size, each, precision)
+            for name, each in zip(names, revisions, strict=True)
         ]
 
     @contextmanager
     def _reading(self, device: str) -> Iterator[None]:
         import torch
 
-        with torch.no_grad(), torch.autocast(torch.device(device).type, torch.bfloat16, self.is_narrow):
+        with (
+            torch.no_grad(),
+            torch.autocast(torch.device(device).type, torch.bfloat16, self.precision == BFLOAT16),
+        ):
             yield
 
 
 @lru_cache(maxsize=2)
-def load_backbone(name: str, size: int | None, revision: str | None, narrow: bool) -> tuple[Any, Framing]:
+def load_backbone(name: str, size: int | None, revision: str | None, precision: str) -> tuple[Any, Framing]:
     """One model, from images (N, 3, H, W) between 0 and 1 to features."""
     import torch
 
@@ -205,7 +222,13 @@ def load_backbone(name: str, size: int | None, revision: str | None, narrow: boo
             config = timm_config(network)
             framing = _timm_framing(config, size)
             network = torch.nn.Sequential(StandardChannels(config["mean"], config["std"]), network)
-    return (narrowed(network) if narrow else network).eval(), framing
+    if precision == BFLOAT16:
+        network = narrowed(network)
+    elif precision == EIGHT_BITS and name.startswith(SIGLIP):
+        from shiftlab.models.pretrained.eight_bit import in_eight_bits
+
+        network = in_eight_bits(network)
+    return network.eval(), framing
 
 
 def _timm_framing(config: dict[str, Any], size: int | None) -> Framing:

@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from shiftlab.models.layers import Pixels, StandardChannels
-from shiftlab.models.pretrained.backbones import Backbone, Framing, timm_config, timm_model
+from shiftlab.models.pretrained.backbones import FLOAT32, Backbone, Framing, timm_config, timm_model
 
 
 class EarlyBlocks(Backbone):
@@ -15,8 +15,8 @@ class EarlyBlocks(Backbone):
         super().__init__(name, size)
         self.last_blocks = last_blocks
 
-    def loaded(self, narrow: bool) -> tuple[Any, Framing]:
-        _, framing = super().loaded(narrow=False)
+    def loaded(self, precision: str = FLOAT32) -> tuple[Any, Framing]:
+        _, framing = super().loaded()
         resnet = timm_model(self.name, None)
         config = timm_config(resnet)
         early, _ = _split(resnet, self.last_blocks)

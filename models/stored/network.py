@@ -1,6 +1,5 @@
 """A network as it is stored: a description, and plain arrays. A committee runs without torch."""
 
-import os
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -69,21 +68,11 @@ class StoredNetwork:
 
     @cached_property
     def _session(self) -> Any:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-        from onnx.helper import make_tensor_value_info
-
         from shiftlab.models.stored.onnx_graph import FLOAT, Graph
 
         graph = Graph("/")
         found = graph("Identity", self.layer(graph, graph.input("inputs", FLOAT, "rows", ["width"])))
-        model = graph.model([make_tensor_value_info(found, FLOAT, None)]).SerializeToString()
-        del graph  # a forest takes as much memory there as in the session
-        options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = pyarrow.cpu_count()  # the cores at hand, or OMP_NUM_THREADS
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return graph.session(found, pyarrow.cpu_count())  # the cores at hand, or OMP_NUM_THREADS
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker builds its own session."""

@@ -1,5 +1,6 @@
 """Writing ONNX nodes as expressions."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 DOUBLE, FLOAT, INTEGER, TEXT = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64, TensorProto.STRING
+BYTE = TensorProto.UINT8
 OUTPUTS = ("prediction", "probabilities", "scores", "low", "high")
 OPSETS = {"": 20, "ai.onnx.ml": 4}
 """The first with patterns for texts, and with a table of numbers."""
@@ -77,3 +79,16 @@ class Graph:
         graph = helper.make_graph(self.nodes, "shiftlab", [*self.inputs.values()], outputs, self.constants)
         opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
         return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+
+    def session(self, output: str, threads: int, keeps_memory: bool = True) -> Any:
+        """onnxruntime's, for one output of float32. The graph is emptied, to free a forest's memory."""
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        model = self.model([helper.make_tensor_value_info(output, FLOAT, None)]).SerializeToString()
+        self.nodes, self.constants = [], []
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads, options.enable_cpu_mem_arena = threads, keeps_memory
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -87,7 +87,8 @@ class ReportFiles:
         target = self.scenario.files.target
         if not isinstance(target, Frame):
             return None
-        rows = self.scenario.target_raw.require_table().row_numbers
+        read = self.scenario.target_raw.require_table()
+        rows = (target.require_table() if read.sampled_from else read).row_numbers
         table = pd.DataFrame(index=target.data.index[rows - 1]).assign(**{"row of the frame": rows})
         try:
             return table.to_parquet()

@@ -56,6 +56,8 @@ class Request:
         }
         named = {**options, **origins}
         own = OwnSettings.of(named)
+        if named["current"] is not None:
+            own = replace(own, reading=own.reading.of_every_row())
         plain = {
             name: named[name]
             for name in ("seed", "target_labels", "teachers", "current", "cautions", "private")
@@ -109,7 +111,7 @@ class Request:
             option = f"--{name.replace('_', '-')}"
             if name in ("no_label", "sheet", "current"):
                 words += [f"{option}={each}" for each in value]
-            elif value:
+            elif value or (name == "sample" and value is not None):
                 words.append(option if value is True else f"{option}={_spelt(value)}")
         return shlex.join(words)
 

@@ -38,11 +38,9 @@ def use_of_labels(scenario: OwnScenario, use: str) -> tuple[Config, str]:
             f"{scenario.target_raw.place(row)}: the {knower} has no class '{labels[row]}'. "
             f"Leave the label blank where it is not known, or add {option} ignore. {advice}"
         )
-    amount = (
-        f"all {count:,} rows have one"
-        if count == len(labels)
-        else f"{count:,} of {len(labels):,} rows have one"
-    )
+    table = scenario.target_raw.table
+    rows = f"{len(labels):,} {'sampled rows' if table is not None and table.sampled_from else 'rows'}"
+    amount = f"all {rows} have one" if count == len(labels) else f"{count:,} of {rows} have one"
     if use == "train" or (use == "auto" and count < len(labels)):
         return {
             "use_target_labels": True

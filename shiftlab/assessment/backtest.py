@@ -5,7 +5,8 @@ benchmarks/backtest.py measures it against the real results.
 
 import numpy as np
 
-from shiftlab.assessment.record import Backtest, Range
+from shiftlab.assessment.intervals import Range
+from shiftlab.assessment.record import Backtest
 
 PRIOR_DOMAINS, HALF_A_DOMAIN = 4, 100
 """The estimate without a backtest counts as so many domains, and a domain of so many rows counts half."""

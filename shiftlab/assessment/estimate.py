@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shiftlab.assessment.record import Range
+from shiftlab.assessment.intervals import Range
 
 USUAL_DOUBT = 0.12
 """Of a target that looks like the source, in the standard deviations of one row's being right."""

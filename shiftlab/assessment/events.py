@@ -4,8 +4,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from sklearn.metrics import average_precision_score
 
+from shiftlab.assessment.intervals import Figures
 from shiftlab.assessment.predictions import Checked, Predictions
-from shiftlab.assessment.record import Event, EventsSeen, Figures
+from shiftlab.assessment.record import Event, EventsSeen
 from shiftlab.data.rows import Rows
 from shiftlab.data.target import TINY, Target, softmax
 

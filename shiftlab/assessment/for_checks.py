@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from shiftlab.assessment.figures import believed, expected, most_rows
-from shiftlab.assessment.record import Assessment, Figure, as_json
+from shiftlab.assessment.intervals import as_json
+from shiftlab.assessment.record import Assessment, Figure
 from shiftlab.data.rows import Inputs, Rows, dense
 from shiftlab.saved_model import SavedModel
 

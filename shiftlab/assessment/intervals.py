@@ -1,12 +1,48 @@
-"""Intervals from labelled rows that were drawn at random."""
+"""Figures with their ranges, and intervals from labelled rows that were drawn at random."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from shiftlab.assessment.record import Range
 from shiftlab.data.rows import independent_rows
 
 LEVEL = 0.9
+
+
+class Range(NamedTuple):
+    accuracy: float
+    low: float
+    high: float
+
+    def span(self, decimals: int = 0) -> str:
+        """Give it the decimals of the accuracy beside it, which could otherwise seem to lie outside."""
+        return f"{self.low:.{decimals}%} to {self.high:.{decimals}%}"
+
+
+class Figure(NamedTuple):
+    """A measure's value, with a range that should hold the truth nine times in ten."""
+
+    value: float
+    low: float
+    high: float
+    rows: float = 0
+    """The labelled rows behind it, counted as far as they are independent."""
+
+    @property
+    def range(self) -> Range:
+        return Range(*self[:3])
+
+
+Figures = dict[str, Figure]
+
+
+def as_json(figures: Figures) -> dict[str, dict[str, float]]:
+    return {name: figure._asdict() for name, figure in figures.items()}
+
+
+def from_json(entries: dict[str, dict[str, float]] | None) -> Figures:
+    return {name: Figure(**entry) for name, entry in (entries or {}).items()}
 
 
 def paired_interval(

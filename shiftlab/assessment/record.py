@@ -4,47 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from shiftlab.assessment.intervals import Figures, Range, as_json, from_json
 from shiftlab.data.errors import Finding
 
 if TYPE_CHECKING:
     from shiftlab.assessment.predictions import RowByRow
 
 NO_LABELS, TRAINING_LABELS, RANDOM_LABELS = "no labels", "training labels", "random labels"
-
-
-class Range(NamedTuple):
-    accuracy: float
-    low: float
-    high: float
-
-    def span(self, decimals: int = 0) -> str:
-        """Give it the decimals of the accuracy beside it, which could otherwise seem to lie outside."""
-        return f"{self.low:.{decimals}%} to {self.high:.{decimals}%}"
-
-
-class Figure(NamedTuple):
-    """A measure's value, with a range that should hold the truth nine times in ten."""
-
-    value: float
-    low: float
-    high: float
-    rows: float = 0
-    """The labelled rows behind it, counted as far as they are independent."""
-
-    @property
-    def range(self) -> Range:
-        return Range(*self[:3])
-
-
-Figures = dict[str, Figure]
-
-
-def as_json(figures: Figures) -> dict[str, dict[str, float]]:
-    return {name: figure._asdict() for name, figure in figures.items()}
-
-
-def from_json(entries: dict[str, dict[str, float]] | None) -> Figures:
-    return {name: Figure(**entry) for name, entry in (entries or {}).items()}
 
 
 class Change(NamedTuple):

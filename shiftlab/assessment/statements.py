@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from shiftlab.assessment.figures import EVENTS, FLAGGED_ROWS
+from shiftlab.assessment.intervals import Figures, Range
 from shiftlab.assessment.record import (
     RANDOM_LABELS,
     TRAINING_LABELS,
@@ -13,8 +14,6 @@ from shiftlab.assessment.record import (
     Backtest,
     Event,
     Figure,
-    Figures,
-    Range,
     Trial,
 )
 from shiftlab.data.measures import MEASURES

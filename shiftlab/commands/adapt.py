@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="%(prog)s SOURCE TARGET --out DIR [options] [key=value ...]\n"
         "       %(prog)s RUN_DIR TARGET --out DIR [options]\n"
         "       %(prog)s TARGET --current SCORES --out DIR [options]",
-        description="Trains a classifier on the source that is meant to work on the target, or adapts "
+        description="Trains a model on the source that is meant to work on the target, or adapts "
         "a model that you have: an earlier run's, or any other by its scores.",
         epilog="Join several names with commas, and put one that holds a comma in double quotes.",
     )
@@ -83,6 +83,12 @@ def _parser() -> argparse.ArgumentParser:
         type=float,
         metavar="P",
         help="for a number: the share of the rows that their ranges hold (0.9)",
+    )
+    add(
+        "--sample",
+        type=int,
+        metavar="ROWS",
+        help="learn from so many rows of a longer table (200,000; 0: all)",
     )
     add("--seed", type=int, default=0, metavar="N")
     add("--force", action="store_true", help="replace the run that is in DIR")

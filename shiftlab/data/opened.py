@@ -14,7 +14,9 @@ from shiftlab.data.cache import digest
 from shiftlab.data.cells.numbers import unit_of
 from shiftlab.data.errors import InputError, setting
 from shiftlab.data.formats.image_lists import pictures_of, surveyed
+from shiftlab.data.formats.label_sheet import named_rows
 from shiftlab.data.formats.opening import content_checksum, read_raw
+from shiftlab.data.formats.sampling import Sampling
 from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_copies, without_giveaways
 from shiftlab.data.images.survey import picture_checksum
 from shiftlab.data.label_cleaning import Labels, cleaned, quantities
@@ -26,7 +28,7 @@ from shiftlab.data.rows import spread
 from shiftlab.data.schema import Schema
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.matrix import Matrix
-from shiftlab.data.table import listed
+from shiftlab.data.table import Table, is_missing, listed
 
 JUDGED_LABELS = 50_000
 
@@ -41,6 +43,8 @@ class OwnData:
     reading: Reading
     cache_dir: Path | None = None
     teacher_classes: tuple[str, ...] = ()
+    sheets: tuple[Origin, ...] = ()
+    """Files of labels for the target. A sample of it keeps their rows."""
     steps: dict[Any, Step] = field(default_factory=dict, compare=False)
     """Those that have been fitted, for the other methods of a command."""
 
@@ -76,11 +80,27 @@ class OwnData:
             *dict(told.schema),
             *filter(None, [told.domain, told.group, told.weight]),
         ]
-        lead = read_raw(self.paths[0], names, told)
+        lead = read_raw(self.paths[0], names, told, self._sampling(self.paths[0], told.label))
         names += [] if lead.table is None else filter(None, lead.table.header)
         raws = {self.paths[0]: lead}
-        raws |= {path: read_raw(path, names, told) for path in self.paths if path not in raws}
+        label = _label_name(lead, told.label)
+        for path in self.paths:
+            if path not in raws:
+                raws[path] = read_raw(path, names, told, self._sampling(path, label))
         return raws
+
+    def _sampling(self, path: Origin, label: str | None) -> Sampling:
+        """A target's labels may be for testing, so all that counts there is whether a row has one."""
+
+        def classes_of(table: Table) -> np.ndarray:
+            if (column := label_column(table, label)) is None:
+                return np.zeros(len(table), int)
+            cells = table.cells(column)
+            return np.asarray(is_missing(cells) if path in self.targets else cells)
+
+        sheets = self.sheets if path == self.targets[0] else ()
+        wanted = [row for each in sheets for row in named_rows(each, label)]
+        return Sampling(self.reading.sample, classes_of, wanted, is_weighted=path not in self.targets)
 
     @cached_property
     def _read(self) -> dict[Origin, Raw]:

@@ -85,13 +85,13 @@ class Frame(Raw):
     """A table that also knows what a file does not have: an index, and types for its labels."""
 
     data: pd.DataFrame
-    stored: pa.Table
 
     @cached_property
     def checksum(self) -> str:
         from pyarrow.parquet import write_table
 
-        write_table(self.stored, content := io.BytesIO())
+        plain = pd.DataFrame({key: _storable(each.reset_index(drop=True)) for key, each in self.data.items()})
+        write_table(pa.Table.from_pandas(plain, preserve_index=False), content := io.BytesIO())
         return hashlib.sha256(content.getbuffer()).hexdigest()
 
     def as_given(self, column: str, names: Sequence[str]) -> list[Any]:
@@ -132,20 +132,26 @@ def read_frame(data: Any, name: Path, id_column: str | None = None) -> Frame:
     data = as_pandas(data)
     if id_column is not None and id_column in data.index.names and id_column not in data:
         data = data.reset_index().set_axis(data.index)
-    data = data.rename(columns=str)
+    if data.columns.inferred_type != "string":
+        data = data.rename(columns=str)
     if data.columns.has_duplicates:
         raise InputError(f"{name} has several columns named '{data.columns[data.columns.duplicated()][0]}'")
     try:
-        plain = pd.DataFrame({key: _storable(each.reset_index(drop=True)) for key, each in data.items()})
-        stored = pa.Table.from_pandas(plain, preserve_index=False)
+        columns = [_in_arrow(each) for _, each in data.items()]
     except pa.ArrowException as error:
         raise InputError(f"{name} cannot be read as a table: {error}") from error
     rows = np.arange(1, len(data) + 1)
     categorical = (at for at, kind in enumerate(data.dtypes) if isinstance(kind, pd.CategoricalDtype))
-    table = replace(
-        typed_table(name, stored.column_names, stored.columns, rows), categorical=frozenset(categorical)
-    )
-    return Frame(name, table, data=data, stored=stored)
+    table = replace(typed_table(name, list(data.columns), columns, rows), categorical=frozenset(categorical))
+    return Frame(name, table, data=data)
+
+
+def _in_arrow(column: pd.Series) -> pa.ChunkedArray:
+    values = (column if isinstance(column.dtype, pd.StringDtype) else _storable(column)).array
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        values = column.to_numpy()
+    cells = pa.array(values, from_pandas=True)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
 def _storable(column: pd.Series) -> pd.Series:

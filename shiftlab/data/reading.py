@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from shiftlab.data.errors import require_choice, setting
+from shiftlab.data.errors import require_choice, require_count, setting
 from shiftlab.data.schema import INPUT, LEFT_OUT, SINGLE_ROLES, Column, Schema
 
 MARKS = {"auto": None, "point": ".", "comma": ","}
@@ -42,6 +42,8 @@ class Reading:
     sheet: tuple[str, ...] = ()
     """Each workbook is read from the one of these that it has."""
     skip_unreadable: bool = False
+    sample: int | None = None
+    """The most rows of one table that are learnt from. With 0, all are."""
     schema: tuple[tuple[str, Column], ...] = ()
     """The entries of a schema that the user has passed."""
     habits: Mapping[str, Any] = field(default_factory=dict, compare=False)
@@ -53,6 +55,8 @@ class Reading:
         require_choice(setting("dates"), self.dates, DATE_ORDERS)
         for name in ("exact_labels", "skip_unreadable"):
             require_choice(setting(name), getattr(self, name), (False, True))
+        if self.sample is not None:
+            require_count(setting("sample"), self.sample)
         if files := [name for name in self.sheet if name.lower().endswith((".csv", ".xlsx"))]:
             raise ValueError(
                 f"{setting('sheet')} names a sheet of a workbook; "
@@ -66,11 +70,7 @@ class Reading:
     @classmethod
     def of(cls, options: Mapping[str, Any], habits: Mapping[str, Any] | None = None) -> Self:
         """From those of the options that are its own and were given. One name may stand for a list."""
-        typed = {
-            name: _like(getattr(cls, name), options[name])
-            for name in SETTINGS
-            if options.get(name) is not None
-        }
+        typed = {name: _like(name, options[name]) for name in SETTINGS if options.get(name) is not None}
         given = {name: value for name, value in typed.items() if value != getattr(cls, name)}
         kept = {name: value for name, value in (habits or {}).items() if name not in given}
         return cls(**{name: kept[name] for name in REMEMBERED if name in kept}, **given, habits=kept)
@@ -80,6 +80,12 @@ class Reading:
         named: dict[str, Any] = {role: getattr(self, role) or schema.with_role(role) for role in SINGLE_ROLES}
         entries = ((name, each) for name, each in schema.checked().items() if each.role in (INPUT, LEFT_OUT))
         return replace(self, **named, schema=tuple(entries))
+
+    def of_every_row(self) -> Self:
+        """Another model's scores are matched with the whole target."""
+        if self.sample:
+            raise ValueError(f"With another model's scores, every row is read; leave out {setting('sample')}")
+        return replace(self, sample=0)
 
     def insists_on(self, name: str) -> bool:
         """What the user says of these very files is never overruled."""
@@ -106,6 +112,9 @@ def as_names(values: Any) -> tuple[str, ...]:
     )
 
 
-def _like(default: Any, value: Any) -> Any:
+def _like(name: str, value: Any) -> Any:
     """A column may be named 7."""
-    return as_names(value) if default == () else value if isinstance(default, bool) else str(value)
+    default = getattr(Reading, name)
+    if default == ():
+        return as_names(value)
+    return value if isinstance(default, bool) or name == "sample" else str(value)

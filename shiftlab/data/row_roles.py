@@ -47,17 +47,18 @@ def groups_of(raw: Raw, name: str | None) -> np.ndarray | None:
 
 
 def weights_of(raw: Raw, name: str | None) -> np.ndarray | None:
-    """None if there is no such column, or nothing in it."""
-    if raw.table is None or name is None or (column := raw.table.column(name)) is None:
+    """The column's, times the rows that each row of a sample stands for. None if there is neither."""
+    if (table := raw.table) is None:
         return None
-    if np.isnan(weights := numbers(raw.table, column)).all():
-        return None
+    if name is None or (column := table.column(name)) is None or np.isnan(numbers(table, column)).all():
+        return table.stands_for
+    weights = numbers(table, column)
     if len(bad := np.flatnonzero(~(weights >= 0))):
         raise InputError(
-            f"{raw.table.place(bad[0], column)}: a row's weight must be a number from 0. "
+            f"{table.place(bad[0], column)}: a row's weight must be a number from 0. "
             f"If this column is an input and holds no weights, name it in {setting('keep')}"
         )
-    return weights
+    return weights if table.stands_for is None else weights * table.stands_for
 
 
 def relative(weights: np.ndarray | None, origin: object) -> np.ndarray | None:

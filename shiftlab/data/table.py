@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from pathlib import Path
@@ -60,13 +60,18 @@ class Table:
     """What was left out or assumed, for the user. Reading a column may add to them."""
     habits: dict[str, Any] = field(default_factory=dict)
     """What reading the columns showed: the `decimal` mark, the order of `dates`, and each column's unit."""
+    sampled_from: int | None = None
+    """The number of the file's rows, if these are only a sample."""
+    stands_for: np.ndarray | None = None
+    """For each row of such a sample, unless all had the same chance to be drawn."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def take(self, rows: np.ndarray) -> Self:
         columns = [each.take(rows) for each in self.columns]
-        return replace(self, columns=columns, lines=self.lines[rows], row_numbers=self.row_numbers[rows])
+        taken = replace(self, columns=columns, lines=self.lines[rows], row_numbers=self.row_numbers[rows])
+        return taken if self.stands_for is None else replace(taken, stands_for=self.stands_for[rows])
 
     def without(self, rows: np.ndarray, what: str) -> Self:
         """With a note that says so."""
@@ -204,3 +209,21 @@ def typed_table(path: Path, names: list[str], columns: list[pa.ChunkedArray], ro
     """For columns that have types of their own, as a Parquet file's and a data frame's do."""
     typed = frozenset(index for index, each in enumerate(columns) if "string" not in str(each.type))
     return Table(path, checked_header(path, names), columns, rows, rows, "row", typed=typed)
+
+
+def joined(pieces: Sequence[Table]) -> Table:
+    return replace(
+        pieces[-1],
+        columns=[_joined_column(pieces, column) for column in range(len(pieces[0].header))],
+        lines=np.concatenate([piece.lines for piece in pieces]),
+        row_numbers=np.concatenate([piece.row_numbers for piece in pieces]),
+        notes=[note for piece in pieces for note in piece.notes],
+    )
+
+
+def _joined_column(pieces: Sequence[Table], column: int) -> pa.ChunkedArray:
+    """The parts of a folder may each have guessed a type of their own."""
+    parts = [piece.columns[column] for piece in pieces]
+    if len({part.type for part in parts}) > 1:
+        parts = [piece.cells(column).cast(pa.large_string()) for piece in pieces]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

@@ -5,7 +5,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from shiftlab.assessment.record import from_json
+from shiftlab.assessment.intervals import from_json
 from shiftlab.assessment.statements import as_lines, shown, with_range
 from shiftlab.data.measures import MEASURES
 from shiftlab.data.table import listed

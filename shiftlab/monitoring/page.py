@@ -5,7 +5,7 @@ from typing import Any
 
 from shiftlab.adapting.page.html import render
 from shiftlab.adapting.page.tiles import tiles
-from shiftlab.assessment.record import from_json
+from shiftlab.assessment.intervals import from_json
 from shiftlab.data.measures import MEASURES
 
 SHOWN_COLUMNS, SHOWN_CLASSES = 10, 12

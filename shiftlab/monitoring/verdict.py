@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from shiftlab.assessment import figures
-from shiftlab.assessment.record import Figure, Figures, as_json, from_json
+from shiftlab.assessment.intervals import Figures, as_json, from_json
+from shiftlab.assessment.record import Figure
 from shiftlab.assessment.statements import PARTLY_LABELLED
 from shiftlab.data.quantity import Quantity
 from shiftlab.data.table import listed

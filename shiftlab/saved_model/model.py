@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,14 @@ from shiftlab.models.stored.network import StoredNetwork
 from shiftlab.saved_model.inputs import as_inputs, as_pixels
 
 PIECE_CELLS = 1_000_000
+
+
+class Part(NamedTuple):
+    """Some of a file's rows, with all that is needed to predict them, on this machine or another."""
+
+    raw: Raw
+    logits: list[np.ndarray]
+    """Of each of the model's teachers."""
 
 
 @dataclass(frozen=True)
@@ -142,26 +150,35 @@ class SavedModel:
         self, origin: Origin, heed: Callable[[Review], None] | None, current: Any = None, **options: Any
     ) -> Iterator[tuple[Raw, Inputs]]:
         """With their prepared rows. `heed` gets what is amiss, at the end. `options` are `Reading`'s."""
-        step, reading = self.step, Reading.of(options, self.reading)
-        profile, notes, done = self.profile(), list[str](), 0
-        has_images = isinstance(step.parts[-1], ImageStep)
-        size = piece_rows(
-            PIECE_CELLS, self.label.count + (math.prod(self.input_shape) // 20 if has_images else 0)
-        )
-        logits = self._teachers_logits(as_list(current), origin, reading)
-        for raw in self._raws(origin, reading):
-            # Images are decoded a piece at a time. A table's rows settle each other's decimal marks.
-            whole = None if has_images else self._prepared(raw)
-            for start in range(0, len(raw), size):
-                piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
-                rows = self._prepared(piece) if whole is None else whole[start : start + size]
-                own, done = [each[done : done + len(piece)] for each in logits], done + len(piece)
-                yield piece, with_scores(rows, own) if own else rows
+        profile, notes = self.profile(), list[str]()
+        for part in self.parts(origin, current, **options):
+            yield from self.prepared(part)
             if heed is not None:
-                profile.add_cells(raw)
-                notes += raw.all_notes()
+                profile.add_cells(part.raw)
+                notes += part.raw.all_notes()
         if heed is not None:
             heed(self.review(profile, notes))
+
+    def parts(self, origin: Origin, current: Any = None, **options: Any) -> Iterator[Part]:
+        reading, done = Reading.of(options, self.reading), 0
+        logits = self._teachers_logits(as_list(current), origin, reading)
+        for raw in self._raws(origin, reading):
+            yield Part(raw, [each[done : done + len(raw)] for each in logits])
+            done += len(raw)
+
+    def prepared(self, part: Part) -> Iterator[tuple[Raw, Inputs]]:
+        """Images are decoded a piece at a time. A table's rows settle each other's decimal marks."""
+        raw, has_images = part.raw, isinstance(self.step.parts[-1], ImageStep)
+        pixels = math.prod(self.input_shape) // 20 if has_images else 0
+        size, whole = (
+            piece_rows(PIECE_CELLS, self.label.count + pixels),
+            None if has_images else self._rows(raw),
+        )
+        for start in range(0, len(raw), size):
+            piece = raw if len(raw) <= size else raw.take(np.arange(start, min(start + size, len(raw))))
+            rows = self._rows(piece) if whole is None else whole[start : start + size]
+            own = [each[start : start + size] for each in part.logits]
+            yield piece, with_scores(rows, own) if own else rows
 
     def review(self, profile: Profile, notes: Sequence[str]) -> Review:
         ruinous, others = profile.against_model(self.summaries, self.leanings)
@@ -207,7 +224,7 @@ class SavedModel:
                 else raw
             )
 
-    def _prepared(self, raw: Raw) -> Inputs:
+    def _rows(self, raw: Raw) -> Inputs:
         """Embeddings come by way of the cache. A single row is quicker without, and it may be read-only."""
         if len(raw) > 1 and any(part.is_pretrained for part in self.step.parts):
             with suppress(OSError):

@@ -40,7 +40,7 @@ def to_onnx(model: SavedModel) -> Any:
     slashes = (len(name) - len(name.lstrip("/")) for name in model.step.needed_columns())
     graph = Graph("/" * (1 + max(slashes, default=0)))
     if isinstance(step, BackboneFeatures) and _holds_backbone(model):
-        backbone, framing = step.backbone.loaded(narrow=False)
+        backbone, framing = step.backbone.loaded()
         outside = {"step": "frame", **asdict(framing)}
         scores = _traced(
             graph, [backbone.cpu(), model.network], _inputs(graph, model, framing.shape), framing.shape

@@ -176,8 +176,8 @@ def test_office_photos_come_from_the_archive(tmp_path):
 
 def test_a_split_resnet_starts_from_exactly_the_frozen_features():
     pixels = torch.randint(256, (3, 32, 32, 3), dtype=torch.uint8)
-    whole, _ = Backbone(TINY, 32).loaded(narrow=False)
-    early, _ = EarlyBlocks(TINY, 32, last_blocks=2).loaded(narrow=False)
+    whole, _ = Backbone(TINY, 32).loaded()
+    early, _ = EarlyBlocks(TINY, 32, last_blocks=2).loaded()
     rows = early(pixels)
     torch.testing.assert_close(LastBlocks(TINY, 2, rows.shape[1]).train()(rows), whole(pixels))
 

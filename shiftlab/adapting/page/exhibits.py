@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from shiftlab.assessment.record import Figures
+from shiftlab.assessment.intervals import Figures
 
 
 @dataclass(frozen=True)

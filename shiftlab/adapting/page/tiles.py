@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from shiftlab.assessment.record import Figure, Figures
+from shiftlab.assessment.intervals import Figures
+from shiftlab.assessment.record import Figure
 from shiftlab.data.measures import MEASURES
 
 MOST_TILES = 3

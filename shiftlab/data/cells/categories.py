@@ -51,7 +51,10 @@ def says_yes_or_no(keys: Collection[str]) -> bool:
 
 def positions(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:
     """Where each key stands among the known ones, or -1. An exact match wins over another spelling."""
-    answers, exact = answers_among(known), {key: index for index, key in enumerate(known)}
+    exact = {key: index for index, key in enumerate(known)}
+    if all(key in exact for key in keys):
+        return np.array([exact[key] for key in keys], np.int32)
+    answers = answers_among(known)
     near = {loose(key, answers): index for key, index in exact.items()}
     return np.array(
         [exact[key] if key in exact else near.get(loose(key, answers), -1) for key in keys], np.int32

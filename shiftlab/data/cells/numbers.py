@@ -92,6 +92,8 @@ def numeric_share(table: Table, column: int) -> float:
     cells = table.sample(column)
     if _plain(cells) is not None:
         return 1.0
+    if not matches(cells, rf"(?s).*\p{{N}}.*|{INFINITE}").any():
+        return 0.0  # the pattern of a written number is slow to compile
     digits, _, units = _written(cells)
     found = _fits(digits, ".") | _fits(digits, ",") | matches(cells, INFINITE)
     endings = pa.array(sorted(set(pc.unique(units).to_pylist()) - {""}), pa.string())

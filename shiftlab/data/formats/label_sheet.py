@@ -213,6 +213,13 @@ def read_cells(path: Origin, label_name: str | None) -> Table:
         raise
 
 
+def named_rows(path: Origin, label_name: str | None) -> list[int]:
+    """The numbers in its column `row`."""
+    cells = _cells(read_cells(path, label_name), ROW)
+    names = (class_key(cell.removeprefix("'").replace(",", "")) for cell in cells)
+    return [int(name) for name in names if name.isdecimal()]
+
+
 def _cells(table: Table, name: str) -> np.ndarray:
     column = table.column(name)
     return np.full(len(table), "") if column is None else table.text(column).str.lower().to_numpy(object)

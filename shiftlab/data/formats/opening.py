@@ -7,17 +7,19 @@ from shiftlab.data.cache import digest, file_checksum
 from shiftlab.data.cells.rich import IMAGE_SUFFIXES
 from shiftlab.data.errors import InputError
 from shiftlab.data.formats import features, folders, tables
+from shiftlab.data.formats.sampling import WHOLE, Sampling
 from shiftlab.data.raw import Frame, Origin, Raw
 from shiftlab.data.reading import Reading
 
 
-def read_raw(origin: Origin, expected: Sequence[str], reading: Reading) -> Raw:
+def read_raw(origin: Origin, expected: Sequence[str], reading: Reading, sampling: Sampling = WHOLE) -> Raw:
+    """Only a table is sampled."""
     if isinstance(origin, Raw):
-        return (
-            origin if origin.table is None else Raw(origin.path, tables.read_table(origin, expected, reading))
-        )
+        if origin.table is None:
+            return origin
+        return Raw(origin.path, tables.read_table(origin, expected, reading, sampling))
     if _is_table(origin):
-        return Raw(origin, tables.read_table(origin, expected, reading))
+        return Raw(origin, tables.read_table(origin, expected, reading, sampling))
     if _is_images(origin):
         return _images(origin)
     return next(features.feature_chunks(origin, reading.label, whole=True))

@@ -36,6 +36,12 @@ def read_parquet(path: Path, reading: Reading) -> Iterator[Table]:
             yield replace(typed_table(path, schema.names, columns, rows), reading=reading)
 
 
+def parquet_rows(path: Path) -> int:
+    from pyarrow.parquet import read_metadata
+
+    return read_metadata(path).num_rows
+
+
 def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
     """Hugging Face stores a class as its position in a list of names, which each file orders as it likes."""
     with suppress(KeyError, TypeError, AttributeError):

@@ -7,14 +7,12 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
-
-import numpy as np
-import pyarrow as pa
 
 from shiftlab.data.cells.fields import with_fields
 from shiftlab.data.cells.rich import IMAGE_SUFFIXES
@@ -23,14 +21,16 @@ from shiftlab.data.formats import typed_files
 from shiftlab.data.formats.delimited import read_delimited
 from shiftlab.data.formats.folders import files_in
 from shiftlab.data.formats.headings import without_headings
-from shiftlab.data.formats.parquet import read_parquet
+from shiftlab.data.formats.parquet import parquet_rows, read_parquet
 from shiftlab.data.formats.parts import read_parts
+from shiftlab.data.formats.sampling import WHOLE, Sampling
 from shiftlab.data.formats.text_files import COMPRESSED, zipped_file
 from shiftlab.data.formats.totals import without_totals
 from shiftlab.data.formats.workbooks import read_workbook
 from shiftlab.data.raw import Origin, Raw
 from shiftlab.data.reading import Reading
 from shiftlab.data.table import Table, folded
+from shiftlab.progress import counted
 
 PARQUET, DELIMITED = (".parquet", ".pq"), (".csv", ".tsv", ".txt", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -78,22 +78,27 @@ def table_parts(folder: Path) -> list[Path]:
     return sorted(parts)
 
 
-def read_table(path: Origin, expected: Sequence[str], reading: Reading) -> Table:
+def read_table(path: Origin, expected: Sequence[str], reading: Reading, sampling: Sampling = WHOLE) -> Table:
     if isinstance(path, Raw):
         if not len(path):
             raise InputError(f"{path} has no rows")
-        return with_fields(replace(path.require_table().scratch(), reading=reading), expected)
-    size = sum(file.stat().st_size for file in (table_parts(path) if path.is_dir() else [path]))
-    require_memory(BYTES_A_BYTE * size, f"Training on {path}", "keep a sample of its rows")
-    pieces = list(_pieces(path, expected, reading))
-    whole = replace(
-        pieces[-1],
-        columns=[_joined(pieces, column) for column in range(len(pieces[0].header))],
-        lines=np.concatenate([piece.lines for piece in pieces]),
-        row_numbers=np.concatenate([piece.row_numbers for piece in pieces]),
-        notes=[note for piece in pieces for note in piece.notes],
-    )
-    return with_fields(whole, expected)
+        return with_fields(sampling([replace(path.require_table().scratch(), reading=reading)]), expected)
+    if sampling.rows == 0:
+        size = sum(file.stat().st_size for file in (table_parts(path) if path.is_dir() else [path]))
+        require_memory(BYTES_A_BYTE * size, f"Holding all of {path}", "keep a sample of its rows")
+    pieces = counted(_pieces(path, expected, reading), f"Reading {path.name}", row_count(path))
+    return with_fields(sampling(pieces), expected)
+
+
+def row_count(path: Origin) -> int | None:
+    """If it can be told without reading the rows."""
+    if isinstance(path, Raw):
+        return len(path)
+    files = table_parts(path) if path.is_dir() else [path]
+    if files and all(file.suffix.lower() in PARQUET for file in files):
+        with suppress(*UNREADABLE):  # reading the file will name its fault
+            return sum(map(parquet_rows, files))
+    return None
 
 
 def table_chunks(path: Path, expected: Sequence[str], reading: Reading) -> Iterator[Table]:
@@ -138,11 +143,3 @@ def _file_pieces(path: Path, wanted: set[str], reading: Reading) -> Iterator[Tab
         ) from error
     except UNREADABLE as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error
-
-
-def _joined(pieces: list[Table], column: int) -> pa.ChunkedArray:
-    """The parts of a folder may each have guessed a type of their own."""
-    parts = [piece.columns[column] for piece in pieces]
-    if len({part.type for part in parts}) > 1:
-        parts = [piece.cells(column).cast(pa.large_string()) for piece in pieces]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)

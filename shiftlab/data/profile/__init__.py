@@ -50,6 +50,12 @@ class Profile:
             gather(self.columns, part, raw, self.names)
         return self
 
+    def add_columns(self, columns: Mapping[str, Cells]) -> Self:
+        """Those of another profile."""
+        for name, cells in columns.items():
+            self.columns[name].add(cells)
+        return self
+
     def add_rows(self, rows: Inputs, groups: np.ndarray | None = None, most: int = MOST_SAMPLED) -> Self:
         """`groups` are equal for the rows of one patient or machine."""
         most = int(np.clip(MOST_CELLS // np.prod(rows.shape[1:]), FEWEST_SAMPLED, most))

@@ -54,14 +54,27 @@ class Cells:
 
     def add_numbers(self, values: np.ndarray, raw: Raw) -> Self:
         given = np.flatnonzero(~np.isnan(values))
-        self.rows, self.gaps = self.rows + len(values), self.gaps + len(values) - len(given)
-        self.sample = np.append(self.sample, values[given[:: self.stride]])
+        new = Cells(len(values), len(values) - len(given), values[given])
+        if len(given) > 2 * EXTREMES:
+            order = np.argpartition(new.sample, [EXTREMES, -EXTREMES])
+            given = given[np.append(order[:EXTREMES], order[-EXTREMES:])]
+        new.extremes = [(float(values[row]), _place(raw, row)) for row in given.tolist()]
+        return self.add(new)
+
+    def add(self, other: "Cells") -> Self:
+        self.rows, self.gaps, self.unit = (
+            self.rows + other.rows,
+            self.gaps + other.gaps,
+            self.unit or other.unit,
+        )
+        self.texts, self.unknown_texts = self.texts + other.texts, self.unknown_texts + other.unknown_texts
+        self.counts.update(other.counts)
+        stride = max(self.stride, other.stride)
+        self.sample = np.concatenate([each.sample[:: stride // each.stride] for each in (self, other)])
+        self.stride = stride
         while len(self.sample) > SAMPLE_VALUES:
             self.sample, self.stride = self.sample[::2], 2 * self.stride
-        if len(given) > 2 * EXTREMES:
-            order = np.argpartition(values[given], [EXTREMES, -EXTREMES])
-            given = given[np.append(order[:EXTREMES], order[-EXTREMES:])]
-        every = sorted(self.extremes + [(float(values[row]), _place(raw, row)) for row in given.tolist()])
+        every = sorted(self.extremes + other.extremes)
         self.extremes = every if len(every) <= 2 * EXTREMES else every[:EXTREMES] + every[-EXTREMES:]
         return self
 

@@ -17,7 +17,7 @@ from shiftlab.data.row_cache import cached_rows
 from shiftlab.data.rows import Inputs, spread
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.pretrained import Pretrained
-from shiftlab.models.pretrained.backbones import SIGLIP, Backbone, own_interpolation
+from shiftlab.models.pretrained.backbones import BFLOAT16, EIGHT_BITS, SIGLIP, Backbone, own_interpolation
 from shiftlab.models.pretrained.hub import model_names
 
 USUAL_SIDE = 300
@@ -102,16 +102,22 @@ class BackboneFeatures(ImageStep, Pretrained):
     """Whether the network sees that, and not the framing that it was trained with."""
     interpolation: str | None = None
     """How photos are resized, where the name of the model leaves that open."""
+    eight_bit: bool = False
+    """Whether it multiplies in 8 bits on a CPU that lacks bfloat16."""
 
     @property
     def backbone(self) -> Backbone:
-        return Backbone(self.name, self.size, self.central_square, self.revisions, self.interpolation)
+        return Backbone(
+            self.name, self.size, self.central_square, self.revisions, self.interpolation, self.eight_bit
+        )
 
     def facts(self) -> list[tuple[str | None, int]]:
         return self.backbone.facts()
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"bfloat16": self.backbone.is_narrow}
+        precision = self.backbone.precision
+        step = replace(self, column=None, eight_bit=precision == EIGHT_BITS)
+        return step.to_json() | {"bfloat16": precision == BFLOAT16}
 
     def pieces(self, pictures: Sequence[Picture]) -> Iterator[np.ndarray]:
         side = self.size or (USUAL_SIDE if self.reduced else None)
@@ -162,7 +168,12 @@ def image_step(
         return Photos([side, side, 3], model_names(backbone)[-1], column=column)
     if backbone != "none":
         return BackboneFeatures(
-            backbone, side, reduced=side is None, interpolation=own_interpolation(backbone), column=column
+            backbone,
+            side,
+            reduced=side is None,
+            interpolation=own_interpolation(backbone),
+            eight_bit=SIGLIP in backbone,
+            column=column,
         )
     usual, is_coloured = _usual_image(raws, column)
     side = side or min(usual, LARGEST_SCRATCH_SIDE)

@@ -34,7 +34,10 @@ def own_scenario(spec: RunSpec, opened: Opened | None = None) -> OwnScenario:
     if needs.habits:
         reading = replace(Reading.of(vars(reading), needs.habits), schema=reading.schema)
     classes = tuple(map(str, needs.teacher_classes))
-    data = OwnData(sources, tuple(files.targets.values()), reading, spec.store.cache_dir, classes)
+    if any(isinstance(each, Raw) or absolute(each).is_file() for each in spec.teachers):
+        reading = reading.of_every_row()
+    sheets = tuple(each for each in (files.labels, files.earlier_labels) if each is not None)
+    data = OwnData(sources, tuple(files.targets.values()), reading, spec.store.cache_dir, classes, sheets)
     data = data if opened is None else opened.setdefault(data, data)
     if method.name not in (DEFAULT_METHOD, METHOD_FOR_MODELS) or spec.own.features.finetune:
         _require_classes(data, method.name)
@@ -84,7 +87,7 @@ def _classes_of(scores: Origin, spec: RunSpec, opened: Opened) -> list[str]:
     def named_elsewhere() -> list[str]:
         if spec.goal.classes:
             return spec.goal.classes
-        data = OwnData((), (target,), reading, spec.store.cache_dir)
+        data = OwnData((), (target,), reading.of_every_row(), spec.store.cache_dir)
         data = opened.setdefault(data, data)
         return sorted(set(data.labels(target, complete=False))) if data.has_labels(target) else []
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from shiftlab.assessment.figures import gain, measured
-from shiftlab.assessment.record import Accuracies, Backtest, Range, Trial
+from shiftlab.assessment.intervals import Range
+from shiftlab.assessment.record import Accuracies, Backtest, Trial
 from shiftlab.data.rows import UNLABELED, spread
 from shiftlab.datamodules.own.domains import testable
 from shiftlab.datamodules.scenario import Scenario

@@ -11,6 +11,7 @@ from shiftlab.conf.instantiate import instantiate
 from shiftlab.data.cache import digest
 from shiftlab.data.errors import Finding
 from shiftlab.data.formats.classifiers import COLUMN_ORDER, Scores
+from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.scenario import Scenario
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.experiments.runs.cell import Cell, require_unchanged_inputs
@@ -27,7 +28,7 @@ from shiftlab.experiments.training.fitting import train
 from shiftlab.experiments.training.goal import Goal
 from shiftlab.experiments.training.learner import Journal, Task
 from shiftlab.experiments.training.preparing import held_out_rows, split_and_teachers
-from shiftlab.experiments.training.scoring import score_predictor, score_teachers
+from shiftlab.experiments.training.scoring import predict_beyond_the_sample, score_predictor, score_teachers
 from shiftlab.experiments.training.student_checks import student_warnings
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.files import write_atomically, write_json
@@ -122,6 +123,8 @@ def _train(
             baseline = baseline_of(model, data.target, split.training.source, assessment, fitted.is_rescaled)
             model = replace(model, baseline=baseline)
         save_model(model, folder.model)
+        if isinstance(scenario, OwnScenario):
+            predict_beyond_the_sample(model, scenario, folder)
     faults, remarks = data_findings(scenario, split), list(fitted.warnings)
     is_distilled = bool(teachers) and "target_labels" in spec.method.uses and not spec.method.keeps_teachers
     if is_distilled and data.teacher_scores is not None:

@@ -28,7 +28,7 @@ def frozen_split(split: Split, backbone: str, task: Task) -> Split:
     """The same rows as the backbone's features, for a scenario that has no frozen form of its own."""
     data = split.training
     assert data.source is not None
-    network, _ = Backbone(backbone, data.input_shape[0]).loaded(narrow=False)
+    network, _ = Backbone(backbone, data.input_shape[0]).loaded()
 
     def frozen(rows: Rows) -> Rows:
         with _autocast(task):

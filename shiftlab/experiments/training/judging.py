@@ -93,7 +93,8 @@ class Judge:
             )
             return moved(predictor, offset)
         found = assess(candidate, self.background, unseen, self.backtest)
-        assert found.by_row is not None and found.without_labels is not None
+        assert found.by_row is not None
+        assert found.without_labels is not None
         accuracy = blended(found.without_labels, found.by_row.checked, found.by_row.found.shares).accuracy
         temper = tempered_to(accuracy, scores[self.background.sample.rows])
         tempered = replace(predictor, network=nn.Sequential(predictor.network, as_network(temper)))

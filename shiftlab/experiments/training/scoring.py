@@ -9,14 +9,16 @@ import pandas as pd
 
 from shiftlab.data.rows import Rows, spread
 from shiftlab.data.target import Target
+from shiftlab.datamodules.own.scenario import OwnScenario
 from shiftlab.datamodules.splitting.split import Split
 from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.files import replacing
 from shiftlab.models.predictor import Predictor
 from shiftlab.models.stored.network import StoredNetwork
-from shiftlab.saved_model.model import unfamiliarity
-from shiftlab.saved_model.prediction_table import prediction_table, write_csv
+from shiftlab.progress import counted
+from shiftlab.saved_model.model import SavedModel, unfamiliarity
+from shiftlab.saved_model.prediction_table import prediction_table, prediction_tables, write_csv
 
 PIECE_CELLS = 500_000
 STORED_ROWS = 2000
@@ -110,6 +112,15 @@ def score_predictor(
         with replacing(folder.outputs) as file:
             np.savez(file, **stored)
     return Scored(target_scores, label.decide(target_scores), scores, metrics, confusion)
+
+
+def predict_beyond_the_sample(model: SavedModel, scenario: OwnScenario, folder: RunFolder) -> None:
+    """If the run has seen only a sample of the target, predictions.csv gets every row."""
+    if (table := scenario.target_raw.table) is None or table.sampled_from is None:
+        return
+    pieces = model.pieces(scenario.files.target, None, **vars(scenario.settings.reading))
+    with replacing(folder.path / "predictions.csv") as file:
+        write_csv(counted(prediction_tables(model, pieces), "Predicting", table.sampled_from), file)
 
 
 def score_teachers(teachers: Sequence[Teacher], split: Split) -> dict[str, float]:

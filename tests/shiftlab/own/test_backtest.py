@@ -6,7 +6,8 @@ import pytest
 
 import shiftlab as package
 from shiftlab.assessment.backtest import informed
-from shiftlab.assessment.record import Assessment, Backtest, Range, Trial
+from shiftlab.assessment.intervals import Range
+from shiftlab.assessment.record import Assessment, Backtest, Trial
 from shiftlab.assessment.statements import statements
 from tests.support import read
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 from sklearn import metrics
 
 import shiftlab as package
-from shiftlab.assessment.intervals import updated
-from shiftlab.assessment.record import RANDOM_LABELS, Assessment, Range
+from shiftlab.assessment.intervals import Range, updated
+from shiftlab.assessment.record import RANDOM_LABELS, Assessment
 from shiftlab.assessment.statements import as_lines, statements
 from shiftlab.commands import export
 from shiftlab.committee.stages import probabilities
