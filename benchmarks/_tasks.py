@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -60,18 +60,21 @@ def problem_of(task: Path) -> tuple[Problem, np.ndarray]:
     return Problem(data.source, data.target, data.blocks, Target.of(names)), split.truth.target_labels
 
 
-def plain_average(source: pd.DataFrame, seed: int) -> Pipeline:
-    """Logistic regression and a forest, as scikit-learn alone gives them. Nothing is adapted."""
-    inputs = source.drop(columns="label")
+def plain_columns(inputs: pd.DataFrame) -> ColumnTransformer:
     numbers = inputs.select_dtypes("number").columns
-    columns = make_column_transformer(
+    return make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
         (MissingIndicator(error_on_new=False), numbers),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), inputs.columns.difference(numbers)),
     )
+
+
+def plain_average(source: pd.DataFrame, seed: int) -> Pipeline:
+    """Logistic regression and a forest, as scikit-learn alone gives them. Nothing is adapted."""
+    inputs = source.drop(columns="label")
     forest = RandomForestClassifier(200, min_samples_leaf=3, random_state=seed)
     both = VotingClassifier([("line", LogisticRegression(max_iter=1000)), ("forest", forest)], voting="soft")
-    return make_pipeline(columns, both).fit(inputs, source["label"])
+    return make_pipeline(plain_columns(inputs), both).fit(inputs, source["label"])
 
 
 def log_loss(probabilities: np.ndarray, right: np.ndarray) -> float:

@@ -13,7 +13,7 @@ import pandas as pd
 from _tasks import adapt, files, find_tasks, is_table, log_loss, read_task, remembered
 
 from shiftlab.assessment.figures import figure_of
-from shiftlab.assessment.record import Figure
+from shiftlab.assessment.intervals import Figure
 from shiftlab.data.measures import Term
 from shiftlab.data.rows import Rows
 

@@ -10,7 +10,7 @@ from shiftlab.assessment.background import Background
 from shiftlab.assessment.backtest import informed
 from shiftlab.assessment.events import event_of
 from shiftlab.assessment.figures import ALL_ROWS, doubted, gain, measured, most_rows
-from shiftlab.assessment.intervals import Figures, Range, paired_gain, updated
+from shiftlab.assessment.intervals import Figure, Figures, Range, paired_gain, updated
 from shiftlab.assessment.predictions import Checked, Predictions, RowByRow
 from shiftlab.assessment.quantities import assess_quantity
 from shiftlab.assessment.record import (
@@ -21,7 +21,6 @@ from shiftlab.assessment.record import (
     Backtest,
     Change,
     Commonest,
-    Figure,
 )
 from shiftlab.committee.problem import HeldOut
 from shiftlab.committee.stages import applied

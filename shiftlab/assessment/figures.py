@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc, betaincinv, stdtrit
 
-from shiftlab.assessment.intervals import LEVEL, Figures, Range, updated
-from shiftlab.assessment.record import Figure
+from shiftlab.assessment.intervals import LEVEL, Figure, Figures, Range, updated
 from shiftlab.data.measures import MEASURES, Term
 from shiftlab.data.rows import UNLABELED, Rows, deal_folds, independent_rows
 from shiftlab.data.target import Target, softmax

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from shiftlab.assessment.figures import believed, expected, most_rows
-from shiftlab.assessment.intervals import as_json
-from shiftlab.assessment.record import Assessment, Figure
+from shiftlab.assessment.intervals import Figure, as_json
+from shiftlab.assessment.record import Assessment
 from shiftlab.data.rows import Inputs, Rows, dense
 from shiftlab.saved_model import SavedModel
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from shiftlab.assessment.background import Background
 from shiftlab.assessment.figures import bounded, expected, gain, most_rows
-from shiftlab.assessment.intervals import Figures
+from shiftlab.assessment.intervals import Figure, Figures
 from shiftlab.assessment.predictions import Checked, RowByRow
 from shiftlab.assessment.record import (
     NO_LABELS,
@@ -13,7 +13,6 @@ from shiftlab.assessment.record import (
     Amounts,
     Assessment,
     Backtest,
-    Figure,
 )
 from shiftlab.committee.stages import applied
 from shiftlab.data.quantity import Quantity

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from shiftlab.assessment.intervals import Figures, Range, as_json, from_json
+from shiftlab.assessment.intervals import Figure, Figures, Range, as_json, from_json
 from shiftlab.data.errors import Finding
 
 if TYPE_CHECKING:

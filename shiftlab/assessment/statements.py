@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from shiftlab.assessment.figures import EVENTS, FLAGGED_ROWS
-from shiftlab.assessment.intervals import Figures, Range
+from shiftlab.assessment.intervals import Figure, Figures, Range
 from shiftlab.assessment.record import (
     RANDOM_LABELS,
     TRAINING_LABELS,
@@ -13,7 +13,6 @@ from shiftlab.assessment.record import (
     Assessment,
     Backtest,
     Event,
-    Figure,
     Trial,
 )
 from shiftlab.data.measures import MEASURES

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from shiftlab.assessment.figures import FLAGGED_ROWS, Measured, believed, bounded
-from shiftlab.assessment.intervals import Figures
-from shiftlab.assessment.record import Figure
+from shiftlab.assessment.intervals import Figure, Figures
 from shiftlab.assessment.statements import shown, with_range
 from shiftlab.data.measures import MEASURES
 from shiftlab.data.table import listed

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from shiftlab.assessment import figures
-from shiftlab.assessment.intervals import Figures, as_json, from_json
-from shiftlab.assessment.record import Figure
+from shiftlab.assessment.intervals import Figure, Figures, as_json, from_json
 from shiftlab.assessment.statements import PARTLY_LABELLED
 from shiftlab.data.quantity import Quantity
 from shiftlab.data.table import listed

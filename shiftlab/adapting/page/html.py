@@ -8,8 +8,8 @@ import jinja2
 
 from shiftlab.adapting.page.exhibits import Exhibits
 from shiftlab.adapting.page.tiles import tiles
-from shiftlab.assessment.intervals import Figures
-from shiftlab.assessment.record import RANDOM_LABELS, Assessment, Figure
+from shiftlab.assessment.intervals import Figure, Figures
+from shiftlab.assessment.record import RANDOM_LABELS, Assessment
 from shiftlab.assessment.statements import headline, shown, with_range
 from shiftlab.data.cache import digest, file_checksum
 from shiftlab.data.measures import MEASURES

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from shiftlab.assessment.intervals import Figures
-from shiftlab.assessment.record import Figure
+from shiftlab.assessment.intervals import Figure, Figures
 from shiftlab.data.measures import MEASURES
 
 MOST_TILES = 3
