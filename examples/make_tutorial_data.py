@@ -81,9 +81,22 @@ def write_texts(folder: Path, random: np.random.Generator) -> None:
         pd.DataFrame(rows, columns=["message", "topic"]).to_csv(folder / f"{name}.csv", index=False)
 
 
+def write_houses(folder: Path, random: np.random.Generator) -> None:
+    """A new town has larger houses, and prices that are a fifth higher. Thirty of those are known."""
+    for name, larger, dearer, labels in (("old_town", 0, 1, 800), ("new_town", 15, 1.2, 30)):
+        count = max(labels, 400)
+        table = pd.DataFrame({"area": random.normal(95 + larger, 22, count).clip(30).round()})
+        table["age"] = random.integers(80, size=count)
+        table["garden"] = random.choice(["yes", "no"], count)
+        worth = 2600 * table["area"] * (1 - table["age"] / 250) + 25_000 * (table["garden"] == "yes")
+        prices = (dearer * worth * random.lognormal(0, 0.08, count)).round(-2)
+        table.assign(price=prices[:labels].map("${:,.0f}".format)).to_csv(folder / f"{name}.csv", index=False)
+
+
 if __name__ == "__main__":
     destination, generator = Path(sys.argv[1]), np.random.default_rng(0)
     write_images(destination)
     write_tables(destination, generator)
     write_texts(destination, generator)
     write_months(destination, generator)
+    write_houses(destination, generator)

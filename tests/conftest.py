@@ -25,6 +25,7 @@ def isolated_machine(tmp_path_factory):
             patch.delenv(name)
         for name in ("SHIFTLAB_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR", "NETRC"):
             patch.setenv(name, str(home / name.lower()))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles all of shiftlab
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         patch.setenv("OMP_NUM_THREADS", "1")

@@ -15,6 +15,7 @@ from shiftlab.data.cache import digest, folder_checksum
 from shiftlab.data.errors import Finding, InputError, require_memory, setting
 from shiftlab.data.formats.label_sheet import Entry, Sheet, SheetReader, new_classes, target_version
 from shiftlab.data.formats.phrases import class_phrases
+from shiftlab.data.formats.sampling import USUAL_ROWS
 from shiftlab.data.formats.score_rows import ScoredData
 from shiftlab.data.giveaways import on_left_out
 from shiftlab.data.labels import class_key, encode_labels, find_classes, require_classes
@@ -316,12 +317,13 @@ class OwnScenario(Scenario):
     @property
     def idle_settings(self) -> list[str]:
         """Those that are for other sorts of data."""
-        parts = self.outline.parts
+        parts, sample = self.outline.parts, self.settings.reading.sample
         applies = {
             ("text", "categorical", "ignore", "decimal", "dates", "sheet"): self.data.lead.table is not None,
             ("backbone", "image_size", "skip_unreadable"): isinstance(parts[-1], ImageStep),
             ("text_model",): any(isinstance(part, TfIdf | Sentences) for part in parts),
             ("task",): self.data.reading.task != "auto",
+            ("sample",): bool(sample) or (sample == 0 and max(map(len, self._training)) > USUAL_ROWS),
             ("level",): self.settings.level is not None,
             ("group",): self.data.reading.group is not None,
             ("weight",): self.data.reading.weight is not None,

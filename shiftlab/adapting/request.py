@@ -96,6 +96,8 @@ class Request:
             return None
         values = self.own.changed()
         values.pop("earlier_labels", None)
+        if self.current is not None:  # which reads every row by itself
+            del values["sample"]
         folders = [str(each) for each in self.teachers if Path(str(each)).is_dir()]
         paths = [*values.pop("source"), *folders, values.pop("target")]
         words = ["shiftlab", "adapt", *paths, "--out", str(out), *settings]

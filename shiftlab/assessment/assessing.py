@@ -59,6 +59,8 @@ class UnseenRows:
     scores: np.ndarray
     positions: np.ndarray | None
     """In the target's file, if they lie there."""
+    have_calibrated: bool = False
+    """Whether they have set how sure the model is."""
 
 
 def assess(
@@ -74,7 +76,8 @@ def assess(
     everyone = scored.sample(most_rows(label))
     checked = _checked(model, background, unseen, everyone)
     if isinstance(label, Quantity):
-        return assess_quantity(label, scored, checked, background, backtest)
+        is_tested = unseen is not None and not unseen.have_calibrated
+        return assess_quantity(label, scored, checked, background, backtest, is_tested)
     found = Predictions.of(model.scores, label.decision, scored.weights)
     # A model in use has a rule like the new one's, and the unadapted line has none.
     unadapted = background.unadapted_classes(background.target.inputs, label if source is None else None)

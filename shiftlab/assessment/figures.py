@@ -96,8 +96,8 @@ def jackknifed(
     found = {}
     for name, value in whole.items():
         values = [part[name] for part in parts if name in part]
-        margin = max(1.0, abs(value))  # if some block is needed for it, so few rows say next to nothing
-        if len(values) == count > 1:
+        margin = max(1.0, abs(value))  # fewer rows or groups than blocks say next to nothing
+        if len(values) == BLOCKS:
             margin = float(stdtrit(count - 1, 1 - TAIL) * np.sqrt((count - 1) * np.var(values)))
         figure = Figure(value, value - margin, value + margin)
         found[name] = bounded(name, figure) if is_bounded else figure

@@ -15,7 +15,7 @@ from shiftlab.assessment.record import (
     Backtest,
 )
 from shiftlab.committee.stages import applied
-from shiftlab.data.quantity import Quantity
+from shiftlab.data.quantity import LEVEL, Quantity
 from shiftlab.data.rows import Rows
 
 ERROR_FACTORS, COVERAGE_CHANGES = np.array([1, 0.6, 1.9]), np.array([-0.05, -0.4, 0.08])
@@ -23,14 +23,20 @@ ERROR_FACTORS, COVERAGE_CHANGES = np.array([1, 0.6, 1.9]), np.array([-0.05, -0.4
 
 
 def assess_quantity(
-    label: Quantity, scored: Rows, checked: Checked | None, background: Background, backtest: Backtest | None
+    label: Quantity,
+    scored: Rows,
+    checked: Checked | None,
+    background: Background,
+    backtest: Backtest | None,
+    is_tested: bool,
 ) -> Assessment:
+    """Unless it `is_tested` on them, the labels have set the ranges, and so cannot measure their coverage."""
     source, found = background.source, label.predict(scored.inputs)
     unadapted = label.predict(applied(background.unadapted, background.target.inputs))
-    guess, seen = (
-        doubted(label, scored.sample(most_rows(label))),
-        {} if checked is None else checked.measured.figures,
-    )
+    guess = doubted(label, scored.sample(most_rows(label)))
+    seen = {} if checked is None else dict(checked.measured.figures)
+    if not is_tested and "coverage" in seen:
+        guess["coverage"] = seen.pop("coverage")._replace(value=label.level or LEVEL, rows=0)
     basis, change = NO_LABELS, None
     if checked is not None:
         basis = RANDOM_LABELS if checked.random else TRAINING_LABELS
@@ -40,7 +46,7 @@ def assess_quantity(
         class_names=[],
         rows=len(scored),
         estimate=error and error.range,
-        without_labels=guess["error"].range if guess else None,
+        without_labels=guess["error"].range if "error" in guess else None,
         basis=basis,
         labels=0 if checked is None else len(checked.labels),
         beyond_knowing=error is None,

@@ -95,16 +95,16 @@ def _error(found: Assessment, unit: str) -> str:
             if found.basis == RANDOM_LABELS
             else "labels, each left out in turn"
         )
-        error, bias = (with_range(name, found.measured[name]) for name in ("error", "bias"))
+        error, bias = (with_range(name, found.measured[name], unit) for name in ("error", "bias"))
         return (
-            f"a prediction is off by {error}{unit} on average, going by {found.labels:,} {rows}. "
+            f"a prediction is off by {error} on average, going by {found.labels:,} {rows}. "
             f"The bias is {bias}, where above 0 means too high. This holds if those rows are a random sample."
         )
     if "error" not in found.expected:
         return "it cannot be known without labels."
-    error = with_range("error", found.expected["error"])
+    error = with_range("error", found.expected["error"], unit)
     return (
-        f"a prediction is probably off by about {error}{unit} on average. "
+        f"a prediction is probably off by about {error} on average. "
         "No label backs this, and it fails if the whole quantity has risen or fallen."
     )
 
@@ -117,6 +117,9 @@ def _ranges(found: Assessment, level: float | None) -> str:
         return (
             f"{meant}. They hold {with_range('coverage', found.measured['coverage'])} of the labelled rows'."
         )
+    if found.labels:
+        span = found.expected["coverage"].range.span()
+        return f"{meant}. Your labels have set their width, so they should hold {span} of rows like those."
     return (
         f"{meant}. Without labels they promise nothing, and may hold "
         f"{with_range('coverage', found.expected['coverage'])}. Ten labels make them hold."
@@ -182,8 +185,8 @@ def shown(name: str, value: float) -> str:
     return f"{value:.0%}" if form == "share" else f"{value:.2f}" if form == "score" else rounded(value, 3)
 
 
-def with_range(name: str, figure: Figure) -> str:
-    return f"{shown(name, figure.value)} ({shown(name, figure.low)} to {shown(name, figure.high)})"
+def with_range(name: str, figure: Figure, unit: str = "") -> str:
+    return f"{shown(name, figure.value)}{unit} ({shown(name, figure.low)} to {shown(name, figure.high)})"
 
 
 def listing(figures: Figures, names: Sequence[str]) -> str:

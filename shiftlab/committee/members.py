@@ -22,7 +22,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from shiftlab.committee.problem import FOLDS
-from shiftlab.committee.stages import Chain, Linear, Mean, Member, Stage, Temper, applied
+from shiftlab.committee.stages import Chain, Linear, Mean, Member, Shift, Stage, Temper, applied
 from shiftlab.data.rows import Rows, deal_folds, for_scikit_learn, redrawn, spread
 from shiftlab.data.target import SMALLEST_PROBABILITY, TINY, Target, normalized, softmax
 
@@ -89,6 +89,8 @@ class Panel:
     powers: dict[str, float]
     """A member's probabilities are raised to its power."""
     says: np.ndarray
+    class_weights: np.ndarray | None
+    """The mean weight of each class's rows in the source, if those have weights."""
     accuracy: float = 1.0
     skill: float = 0.0
     """1 if unseen source rows are predicted with certainty, and 0 if no better than by the class shares."""
@@ -96,24 +98,26 @@ class Panel:
     @classmethod
     def of(cls, members: Members, source: Rows, label: Target, seed: int, n_jobs: int | None) -> Self:
         powers, folds = {name: 1.0 for name, _ in members}, source_folds(source)
-        panel = cls(members, label, seed, n_jobs, {}, powers, normalized(np.ones(len(members))))
+        says = normalized(np.ones(len(members)))
+        panel = cls(members, label, seed, n_jobs, {}, powers, says, _class_weights(source, label.count))
         panel = panel.trained_on(source, folds)
         judged = np.flatnonzero(folds >= 0)
         judged = judged[spread(len(judged), JUDGED_ROWS)]
         return panel._judged_on(source.take(judged), folds[judged]) if len(judged) else panel
 
     def trained_on(self, rows: Rows, folds: np.ndarray) -> Self:
-        fit = partial(fitted, class_count=self.label.count)
+        fit, rows = partial(fitted, class_count=self.label.count), self._as_drawn(rows)
         return replace(self, copies=trained_copies(self.members, rows, folds, fit, self.seed, self.n_jobs))
 
-    def model(self, fold: int | None = None) -> Mean:
-        """With a `fold`, only the copies that did not see it vote."""
-        voters = []
-        for name, copies in self.copies.items():
-            chosen = copies if fold is None else [copies[fold]]
-            mean = Mean(chosen, normalized(np.ones(len(chosen))), self.label.count)
-            voters.append(Chain([mean, Temper(self.powers[name])]))
-        return Mean(voters, self.says, self.label.count)
+    def _as_drawn(self, rows: Rows) -> Rows:
+        """A class whose rows all weigh little would hardly be learnt, so that part is put back afterwards."""
+        if self.class_weights is None:
+            return rows
+        return replace(rows, weights=rows.importance / self.class_weights[rows.labels])
+
+    @property
+    def _offset(self) -> np.ndarray:
+        return np.zeros(self.label.count) if self.class_weights is None else np.log(self.class_weights)
 
     @property
     def estimators(self) -> dict[str, list[Any]]:
@@ -122,14 +126,27 @@ class Panel:
             for name, copies in self.copies.items()
         }
 
+    def model(self, fold: int | None = None) -> Mean:
+        """With a `fold`, only the copies that did not see it vote."""
+        voters = []
+        for name, copies in self.copies.items():
+            chosen = copies if fold is None else [copies[fold]]
+            mean = Mean(chosen, normalized(np.ones(len(chosen))), self.label.count)
+            voters.append(Chain([mean, Temper(self.powers[name]), Shift(self._offset)]))
+        return Mean(voters, self.says, self.label.count)
+
     def _judged_on(self, rows: Rows, folds: np.ndarray) -> Self:
         scores = {name: out_of_fold(copies, rows, folds) for name, copies in self.copies.items()}
-        fitting = {name: fitting_power(each, rows, self.label) for name, each in scores.items()}
-        calibrated = np.stack([softmax(fitting[name] * each) for name, each in scores.items()])
+        fitting = {
+            name: fitting_power(each, self._as_drawn(rows), self.label) for name, each in scores.items()
+        }
+        calibrated = np.stack([softmax(fitting[name] * each + self._offset) for name, each in scores.items()])
         merits = _best_mixture(calibrated[:, np.arange(len(rows)), rows.labels].T, rows.importance)
         says = EARNED * merits + (1 - EARNED) * self.says
         powers = {name: min(power, power**SHARPENING) for name, power in fitting.items()}
-        found = np.tensordot(says, [softmax(powers[name] * each) for name, each in scores.items()], 1)
+        found = np.tensordot(
+            says, [softmax(powers[name] * each + self._offset) for name, each in scores.items()], 1
+        )
         guessed = np.broadcast_to(
             np.average(np.eye(self.label.count)[rows.labels], 0, rows.weights), found.shape
         )
@@ -257,6 +274,13 @@ def fitting_power(scores: np.ndarray, rows: Rows, label: Target) -> float:
         return len(rows) * loss + 2 * log_power**2
 
     return float(np.exp(minimize_scalar(cost, bounds=(-3, 1.4)).x))
+
+
+def _class_weights(rows: Rows, count: int) -> np.ndarray | None:
+    if rows.weights is None:
+        return None
+    totals, sizes = (np.bincount(rows.labels, each, count) for each in (rows.weights, rows.weights > 0))
+    return np.divide(totals, sizes, out=np.ones(count), where=sizes > 0)
 
 
 def _best_mixture(chances: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """check.json: the verdict on the latest batch, and on each one that was checked into the same folder."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,12 @@ def _is_same(first: Entry, second: Entry) -> bool:
     is_one_period = first["is_period"] and second["is_period"]
     if is_one_period and not first["private"] and not second["private"]:
         return first["name"] == second["name"]
-    return first["digest"] == second["digest"] and (first["name"] == second["name"] or first["private"])
+    return first["digest"] == second["digest"] and (_stem(first) == _stem(second) or first["private"])
+
+
+def _stem(entry: Entry) -> str:
+    """Its name without what `_unused` has added."""
+    return re.sub(r" \(\d+\)$", "", entry["name"])
 
 
 def _unused(name: str, taken: set[str]) -> str:

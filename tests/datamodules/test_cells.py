@@ -17,7 +17,7 @@ from shiftlab.data.cells.rich import words
 from shiftlab.data.errors import InputError
 from shiftlab.data.formats.tables import read_table
 from shiftlab.data.guessing import guess_schema
-from shiftlab.data.labels import require_classes
+from shiftlab.data.labels import is_plainly_quantity
 from shiftlab.data.reading import Reading
 from shiftlab.data.steps.outliers import fit_extremes, tamed, usual_range
 
@@ -281,12 +281,11 @@ def test_outliers_are_found_and_a_long_tail_is_none(strays):
     assert usual_range(np.append(usual, strays)) == (usual.min(), usual.max())
 
 
-def test_a_quantity_is_refused_as_a_label_and_ratings_are_not():
+def test_prices_are_a_quantity_and_ratings_are_not():
     for labels in ([f"{n / 7:.2f}" for n in range(20)], [f"${n * 13}" for n in range(100)]):
-        with pytest.raises(InputError, match="not classes"):
-            require_classes(np.array(labels, object), "t.csv")
+        assert is_plainly_quantity(pd.Series(labels))
     for labels in ([str(n % 10 / 2) for n in range(100)], [str(n % 100) for n in range(300)]):
-        assert require_classes(np.array(labels, object), "t.csv") is None
+        assert not is_plainly_quantity(pd.Series(labels))
 
 
 def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so(read):

@@ -1,5 +1,6 @@
 """What release 0.5.0 wrote still works. make_0_5_0.py made those folders."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +42,17 @@ def test_a_check_gives_the_same_verdict():
         package.check("runs/labelled", "target.csv").result,
     )
     assert stored.keys() <= found.keys()
-    assert (found["holds"], found["estimate"]) == (
-        stored["holds"],
-        pytest.approx(stored["estimate"], abs=1e-3),
-    )
+    assert found["holds"] == stored["holds"]
+    assert found["measured"]["accuracy"] == stored["measured"]["accuracy"]
+
+
+def test_its_check_becomes_the_first_of_a_history(tmp_path):
+    shutil.copytree(RELEASE / "check", tmp_path / "check")
+    stored = read(tmp_path / "check" / "check.json")
+    first, second = package.check("runs/labelled", "source.csv", "check", private=False).result["periods"]
+    assert (first["name"], second["name"]) == ("an earlier check", "source")
+    assert {key: first[key] for key in stored.keys() - {"format", "summary"}}.items() <= stored.items()
+    assert "an earlier check" in (tmp_path / "check" / "check.html").read_text(encoding="utf-8")
 
 
 def test_a_later_round_keeps_its_labels_and_its_privacy():

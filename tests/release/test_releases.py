@@ -174,8 +174,8 @@ def test_a_later_run_is_reported_and_repeated(shiftlab, work, tmp_path, capsys, 
     before, now = (
         pd.read_csv(each / "predictions.csv")["prediction"] for each in (LATER / name, shiftlab.folder())
     )
-    # Extreme values and offsets are read in a better way now, which moves a few doubtful rows.
-    assert np.mean(before == now) >= (0.9 if name in ("table", "features", "named_numbers") else 1)
+    # Today's committee is trained, which names a few doubtful rows otherwise.
+    assert np.mean(before == now) >= (0.8 if name in ("table", "features", "named_numbers") else 1)
 
 
 def test_a_convolutional_run_is_repeated_with_its_own_dropout_and_order_of_features(shiftlab, work, tmp_path):

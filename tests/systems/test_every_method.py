@@ -172,7 +172,13 @@ def test_an_interrupted_command_resumes_to_the_same_bits(finished, shiftlab, dat
     last = whole.result()["settings"]["method"]["steps"]
     typed = [*FAULTS, *arguments(method, data_dir), "diagnostics=fault", f"diagnostics.fault.log={log}"]
     if is_neural(method):
-        shiftlab(*typed, "diagnostics.fault.action=raise", f"diagnostics.fault.step={last}", status=1)
+        shiftlab(
+            *typed,
+            "diagnostics.fault.action=raise",
+            f"diagnostics.fault.step={last}",
+            "diagnostics.fault.seed=3",
+            status=1,
+        )
         shiftlab(*typed)
         assert [int(line.split()[1]) for line in log.read_text().splitlines()] == [*range(last + 1), last]
         assert shiftlab.predictions() == whole.predictions()

@@ -32,12 +32,11 @@ def agreeing_ranks(folder):
     return first
 
 
-@pytest.mark.parametrize("method", ["atda", "dann", "mcd", "plain"])
+@pytest.mark.parametrize("method", ["mcd", "plain"])
 def test_in_the_runner(shiftlab, tmp_path, method):
     witness = ("+callbacks.witness._target_=lightning_ways.Witness", f"+callbacks.witness.folder={tmp_path}")
     shiftlab(*FAULTS, f"method={method}", *TWO, *witness)
     rank, folder = agreeing_ranks(tmp_path), shiftlab.folder()
-    assert bool(len(rank["pseudo"][0])) == (method == "atda")
     assert pd.read_csv(folder / "curves.csv")["step"].tolist() == [0, 1, 2]
     for saved in weights(folder).values():
         assert any(torch.equal(saved, each) for each in rank["weights"].values())

@@ -123,4 +123,4 @@ class Judge:
         rows = replace(self.background.target, labels=truth.target_labels).take(truth.validation)
         drawn = [self.split.stands_for.get(position, 1) for position in truth.validation.tolist()]
         rows = replace(rows, weights=rows.importance * drawn)
-        return UnseenRows(rows, scores[truth.validation], truth.validation)
+        return UnseenRows(rows, scores[truth.validation], truth.validation, have_calibrated=True)

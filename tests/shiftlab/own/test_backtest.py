@@ -7,7 +7,7 @@ import pytest
 import shiftlab as package
 from shiftlab.assessment.backtest import informed
 from shiftlab.assessment.intervals import Range
-from shiftlab.assessment.record import Assessment, Backtest, Trial
+from shiftlab.assessment.record import Accuracies, Assessment, Backtest, Trial
 from shiftlab.assessment.statements import statements
 from tests.support import read
 
@@ -24,7 +24,8 @@ def site(name, seed, shift=0.0, rows=90, flipped=False):
 
 
 def trial(accuracy, estimate=0.8, rows=1000):
-    return Trial("a", rows, accuracy, Range(estimate, estimate - 0.1, estimate + 0.1), 0.5, None)
+    guess = Range(estimate, estimate - 0.1, estimate + 0.1)
+    return Trial("a", rows, {}, {}, Accuracies(accuracy, guess, 0.5, None))
 
 
 def test_each_domain_is_held_out_and_the_column_is_not_learnt(run, tmp_path):

@@ -89,8 +89,8 @@ def test_labels_give_the_real_accuracy(adapted):
     assert found.result["measured"]["accuracy"] == np.mean(
         adapted.predict(batch[:300]) == batch["state"][:300]
     )
-    (reason,) = package.check(adapted.folder, batch.replace({"hot": "fine", "fine": "hot"})).result["reasons"]
-    assert "of the labelled rows" in reason
+    reasons = package.check(adapted.folder, batch.replace({"hot": "fine", "fine": "hot"})).result["reasons"]
+    assert "The accuracy of the labelled rows" in " ".join(reasons)
     batch.loc[:20, "state"] = "loose"
     assert "21 rows have a label that is no class of the model (loose)" in str(package.check(adapted, batch))
     with pytest.raises(ValueError, match="no column 'truth'"):
@@ -108,7 +108,7 @@ def test_a_sorted_file_is_streamed_and_sampled_fairly(adapted, tmp_path, monkeyp
     table(2, 6000, heat=4).sort_values("heat").to_csv(tmp_path / "long.csv", index=False)
     whole = package.check(adapted, tmp_path / "long.csv").result
     monkeypatch.setattr(records, "CHUNK_CELLS", 2000)
-    monkeypatch.setattr("shiftlab.data.profile.MOST_SAMPLED", 500)
+    monkeypatch.setattr("shiftlab.data.profile.MOST_CELLS", 2500)
     streamed = package.check(adapted, tmp_path / "long.csv").result
     assert streamed["holds"]
     assert streamed["columns"][0]["chance"] > whole["columns"][0]["chance"]

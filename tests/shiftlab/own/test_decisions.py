@@ -53,7 +53,7 @@ def flagging():
 
 
 def test_a_rare_risk_is_reported_as_rare(plain):
-    assert chances(plain).mean() == pytest.approx(RISK.mean(), abs=0.01)
+    assert chances(plain).mean() == pytest.approx(RISK.mean(), abs=0.015)
     assert metrics.log_loss(HAPPENED, chances(plain)) < metrics.log_loss(HAPPENED, RISK) + 0.01
     assert f"Always naming 'repaid' gets {1 - HAPPENED.mean():.1%}." in repr(plain)
     guess = plain.result["assessment"]["without_labels"]

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shiftlab import ATDAClassifier, CommitteeClassifier, GDSDAClassifier
+from shiftlab import ATDAClassifier, CommitteeClassifier, CommitteeRegressor, GDSDAClassifier
 
 ATDA = {
     "recipe.pretrain_iterations": 25,
@@ -31,11 +31,13 @@ def impossible(estimator):
     """As for scikit-learn's own forests: repeated rows draw other random numbers than weighted ones."""
     names = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
     return (
-        dict.fromkeys(names, "the members are random") if isinstance(estimator, CommitteeClassifier) else {}
+        dict.fromkeys(names, "the members are random")
+        if isinstance(estimator, CommitteeClassifier | CommitteeRegressor)
+        else {}
     )
 
 
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=impossible)
+@parametrize_with_checks([*ESTIMATORS, CommitteeRegressor(trees=3)], expected_failed_checks=impossible)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -98,20 +98,17 @@ def test_random_labels_teach_though_a_class_is_absent():
 
 
 @pytest.mark.parametrize(
-    ("labels", "word"),
+    "labels",
     [
-        ([f"{each + 0.5}" for each in range(15)], "quantity"),
-        ([f"{0.125 * each}" for each in range(1, 12)], "quantity"),
-        ([f"{5 * each} mg" for each in range(1, 9)], "quantity"),
-        (["bug", "ui", "bug;ui"], "tags"),
-        (["cough|fever", "fever|rash", "cough|rash"], "tags"),
-        (["['a']", "['a', 'b']"], "tags"),
-        (["red", "blue", "red, blue"], "tags"),
+        ["bug", "ui", "bug;ui"],
+        ["cough|fever", "fever|rash", "cough|rash"],
+        ["['a']", "['a', 'b']"],
+        ["red", "blue", "red, blue"],
     ],
 )
-def test_labels_that_are_no_classes_get_a_question(labels, word):
+def test_labels_that_are_lists_of_tags_get_a_question(labels):
     source = SOURCE.assign(label=np.resize(labels, len(SOURCE)))
-    with pytest.raises(ValueError, match=f"{word}.*exact_labels"):
+    with pytest.raises(ValueError, match=r"tags.*exact_labels"):
         shiftlab.adapt(source, TARGET[INPUTS])
 
 

@@ -72,7 +72,6 @@ GIVEAWAYS = {
     "times": (TIMES, TIMES + pd.Timedelta(days=400), "order"),
     "days": (TIMES.to_period("W").start_time, TIMES, "order"),
     "Unix times": (1_700_000_000 + 60 * TICKETS, 1_800_000_000 + TICKETS, "order"),
-    "named batches": ([f"b{n // 20}" for n in PLACE], [f"c{n // 20}" for n in PLACE], "groups"),
     "remarks that the target lacks": (np.where(SOME < 0.5, "checked", "late"), None, "not in the target"),
     "nothing in the target": (AMOUNTS, np.nan, "empty in the target"),
 }
@@ -114,7 +113,8 @@ def test_a_strong_honest_column_stays(schema, name):
 def test_an_id_that_repeats_in_both_files_is_a_category(schema):
     stores = RANDOM.integers(12, size=ROWS)
     assert schema(stores, stores[SHUFFLED], "store_id").of_kind("category") == ["store_id"]
-    assert schema(stores, stores + 12, "patient_id").left_out == {"patient_id": "an identifier"}
+    assert schema(stores, stores + 12, "patient_id").group == "patient_id"
+    assert schema([f"b{n // 20}" for n in PLACE], [f"c{n // 20}" for n in PLACE]).group == "extra"
     assert schema(SHUFFLED, SHUFFLED, "store_id").left_out == {"store_id": "an identifier"}
     assert "store_id" in schema(SHUFFLED, SHUFFLED, "store_id", keep=("store_id",)).inputs
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from shiftlab.data.errors import InputError
-from shiftlab.data.labels import require_classes
+from shiftlab.data.labels import is_plainly_quantity, require_classes
 from shiftlab.data.opened import OwnData
 from shiftlab.data.reading import Reading
 from tests.support import read, write_class_folders
@@ -67,11 +67,15 @@ def test_source_rows_with_no_label_are_left_out_and_said(labels):
         RANDOM.exponential(40, 3000).astype(int),
         [f"${each:,}" for each in RANDOM.integers(900, 1700, 3000)],
         [f"{each} kg" for each in RANDOM.integers(40, 140, 3000)],
-        [f"customer {each}" for each in range(300)],
     ],
-    ids=range(7),
+    ids=range(6),
 )
-def test_a_quantity_or_a_name_is_no_label(values):
+def test_whole_numbers_may_plainly_be_a_quantity(values):
+    assert is_plainly_quantity(pd.Series(list(map(str, values))))
+
+
+def test_a_name_is_no_label():
+    values = [f"customer {each}" for each in range(300)]
     with pytest.raises(InputError, match=r"not classes\..*roup them"):
         require_classes(np.array(list(map(str, values)), object), "t.csv")
 

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FILLERS = ["the", "parcel", "came", "today", "and", "it", "was", "quite"]
 CARRIERS = {
     "text": lambda bit, random: " ".join([*random.choice(FILLERS, 5), ["broken", "lovely"][bit]]),
-    "date": lambda bit, random: f"{random.integers(1, 29)} {['Jan', 'Jul'][bit]} 2024",
+    "date": lambda bit, random: (
+        f"{random.integers(1, 29)} {['Jan', 'Jul'][bit]} {random.integers(2023, 2025)}"
+    ),
     "short vector": lambda bit, random: random.normal(4 * bit, size=3).tolist(),
     "embedding": lambda bit, random: random.normal(bit - 0.5, size=260),
     "image": lambda bit, random: {

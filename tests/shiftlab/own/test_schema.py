@@ -80,7 +80,7 @@ def test_it_serves_a_regression_too():
 
 def test_a_format_settles_what_the_cells_leave_open():
     rows = pd.DataFrame(
-        {"size": ["1,200", "3,400", "5,600"], "day": ["01/02/2024", "01/03/2024", "01/04/2024"]}
+        {"size": ["1,200", "3,400", "5,600"], "day": ["01/02/2024", "01/03/2024", "01/04/2025"]}
     )
     with pytest.raises(ValueError, match="may mark decimals or thousands"):
         TableEncoder().fit(rows)

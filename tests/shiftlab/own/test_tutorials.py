@@ -12,7 +12,15 @@ from tests.support import ROOT, read
 
 PAGES = "".join(
     (ROOT / "docs" / name).read_text(encoding="utf-8")
-    for name in ("adapt.md", "decisions.md", "python.md", "own-data.md", "in-use.md", "committee.md")
+    for name in (
+        "adapt.md",
+        "decisions.md",
+        "python.md",
+        "own-data.md",
+        "in-use.md",
+        "quantities.md",
+        "committee.md",
+    )
 )
 
 
@@ -56,17 +64,13 @@ def folder(data, tmp_path):
         ("Images", 1197, "Method: atda_plus"),
         ("Tables", 600, "60 of 600 rows have one"),
         ("Flagging an event", 600, "to find 95% of them"),
+        ("Predicting a number", 400, "the label is a quantity"),
         ("Text", 600, "they only score the model"),
         (r"Should I ship this\?", 600, "Should I ship this?"),
     ],
 )
 def test_the_tutorial_runs_as_written(run, folder, heading, rows, said):
-    """One goes through a real shell, and the others save its start-up."""
-    script = code(heading)
-    printed = (
-        bash(script, folder) if heading == "Tables" else "".join(run(*each).out for each in commands(script))
-    )
-    assert said in printed
+    assert said in "".join(run(*each).out for each in commands(code(heading)))
     (out,) = folder.glob("predictions.*")
     assert len((pd.read_excel if out.suffix == ".xlsx" else pd.read_csv)(out)) == rows
     if heading in ("Images", "Text"):
@@ -97,14 +101,21 @@ def test_the_committees_worked_example_gives_the_figures_in_its_text(folder, mon
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(0.88, abs=0.03)
 
 
+@pytest.mark.whole_committee
 def test_a_model_is_followed_through_its_months_as_written(run, folder, monkeypatch):
     monkeypatch.chdir(folder)
     run(*next(commands(code("Backtest over your sites"))))
     assert len(read(folder / "may" / "result.json")["backtest"]) == 4
     assert "The exit status is 3" in bash(code("Check each new batch"), folder)
-    assert read(folder / "june_check" / "check.json")["holds"]
-    assert read(folder / "july_check" / "check.json")["columns"][0]["name"] == "temperature"
+    june, july = read(folder / "checks" / "check.json")["periods"]
+    assert (june["holds"], july["holds"], july["columns"][0]["name"]) == (True, False, "temperature")
     assert "a real gain" in run(*next(commands(code("Adapt the model without its source")))).out
     run(*next(commands(code("Serve it without shiftlab"))))
     exec(code("Serve it without shiftlab", "python"), served := {})
     assert list(served["predictions"]) == list(pd.read_csv(folder / "july" / "predictions.csv")["prediction"])
+
+
+def test_the_regressor_runs_as_written(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    exec(code("As a scikit-learn regressor", "python"), names := {})
+    assert names["ranges"].shape == (400, 2)

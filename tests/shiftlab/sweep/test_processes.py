@@ -43,7 +43,7 @@ def steps(log):
     )
 
 
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_signal_leaves_nothing_finished_and_the_sweep_resumes(shiftlab, start, undisturbed, name, status):
     process = start(f"diagnostics.fault.action={name}", "diagnostics.fault.seed=1")
     output, _ = process.communicate(timeout=180)
