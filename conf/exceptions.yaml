@@ -25,6 +25,11 @@ ablated/mnist_mnistm_quick_no_bn: &mnistm_no_bn
   iterations: 150
   final_steps: 1
 ablated/mnist_mnistm_built_quick_no_bn: *mnistm_no_bn
+ablated/svhn_mnist_quick_no_bn: &svhn_no_bn
+  # SVHN's contrast is so low that, without either normalisation, ATDA never starts to learn.
+  encoder: {standard_images: true}
+ablated/fontdigits_svhn_quick_no_bn: *svhn_no_bn
+ablated/mnist_svhn_quick_no_bn: *svhn_no_bn
 
 baselines/mnist_mnistm_quick: &baselines_mnistm
   # The best of 18 trials for each method; see docs/baselines.md.
