@@ -1,46 +1,69 @@
-"""The default features from JPEG files, against a bare loop of both networks in the same precision."""
+"""The default features of photos and texts on a CPU, against each library's own loop in float32.
 
-import tempfile
+Name a folder of photos and a CSV file with a column `text`. The cosine is that of our embeddings to theirs.
+"""
+
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import timm
 import torch
 from _timing import best_of
 from PIL import Image
+from sentence_transformers import SentenceTransformer
 from transformers import SiglipVisionModel
 
 from shiftlab.data.formats.folders import read_folder
+from shiftlab.data.raw import read_frame
+from shiftlab.data.rows import spread
 from shiftlab.data.steps.images import PHOTO_MODEL, BackboneFeatures
-from shiftlab.models.precision import computes_in_bfloat16
+from shiftlab.data.steps.text import ENGLISH_MODEL, Sentences
 
-IMAGES, BATCH, SIDE = 32, 16, 224
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+IMAGES, TEXTS, BATCH, SIDE = 32, 300, 16, 224
 
-if __name__ == "__main__":
-    network = timm.create_model(
+
+def photos(folder: Path) -> None:
+    dino = timm.create_model(
         "vit_small_patch14_dinov2.lvd142m", pretrained=True, num_classes=0, img_size=SIDE
     )
-    network.eval().to(DEVICE)
-    siglip = SiglipVisionModel.from_pretrained(PHOTO_MODEL.split("+")[0]).to(DEVICE)
-    config = timm.data.resolve_model_data_config(network) | {"input_size": (3, SIDE, SIDE)}
-    transform, narrow = timm.data.create_transform(**config), computes_in_bfloat16(DEVICE)
-    with tempfile.TemporaryDirectory() as folder:
-        for index, pixels in enumerate(
-            np.random.default_rng(0).integers(256, size=(IMAGES, 300, 400, 3), dtype=np.uint8)
-        ):
-            Image.fromarray(pixels).save(Path(folder, f"{index}.jpg"))
-        raw, step = read_folder(Path(folder)), BackboneFeatures(PHOTO_MODEL, SIDE)
+    siglip = SiglipVisionModel.from_pretrained(PHOTO_MODEL.split("+")[0])
+    raw, step = read_folder(folder), BackboneFeatures(PHOTO_MODEL, SIDE, eight_bit=True)
+    raw = raw.take(spread(len(raw), IMAGES))
 
-        def bare() -> None:
-            for start in range(0, IMAGES, BATCH):
-                batch = torch.stack(
-                    [transform(Image.open(path)) for path in raw.images[start : start + BATCH]]
-                )
-                with torch.inference_mode(), torch.autocast(DEVICE, torch.bfloat16, enabled=narrow):
-                    network(batch.to(DEVICE)).float().cpu()
-                    siglip(batch.to(DEVICE)).pooler_output.float().cpu()
+    @torch.inference_mode()
+    def bare() -> torch.Tensor:
+        pixels = [Image.open(each).convert("RGB").resize((SIDE, SIDE)) for each in raw.images]
+        found = []
+        for batch in (torch.tensor(np.stack(pixels)).permute(0, 3, 1, 2) / 255).split(BATCH):
+            dino.eval()(batch)
+            found.append(siglip(2 * batch - 1).pooler_output)
+        return torch.cat(found)
 
-        times = best_of(3, {"bare": bare, "shiftlab": lambda: step.apply(raw)})
-    rate, ratio = IMAGES / times["shiftlab"], times["bare"] / times["shiftlab"]
-    print(f"{'bfloat16' if narrow else 'float32'}: {rate:.1f} images a second, {ratio:.2f}x the bare loop")
+    cosines = torch.cosine_similarity(bare(), torch.tensor(step.apply(raw)[:, : siglip.config.hidden_size]))
+    times = best_of(2, {"bare": bare, "ours": lambda: step.apply(raw)})
+    rate, ratio = len(raw) / times["ours"], times["bare"] / times["ours"]
+    print(f"{step.backbone.precision}: {rate:.1f} photos a second, {ratio:.2f}x, cosine {cosines.mean():.4f}")
+
+
+def texts(path: Path) -> None:
+    table, models = (
+        pd.read_csv(path)[["text"]][:TEXTS],
+        list(map(SentenceTransformer, ENGLISH_MODEL.split("+"))),
+    )
+    raw, step = read_frame(table, path), Sentences.fit(ENGLISH_MODEL, ["text"], 256)
+    actions = {
+        "bare": lambda: [each.encode(list(table["text"])) for each in models],
+        "ours": lambda: step.apply(raw),
+    }
+    times = best_of(3, actions)
+    print(f"{len(table) / times['ours']:.0f} texts a second, {times['bare'] / times['ours']:.2f}x")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        print(__doc__)
+        sys.exit()
+    photos(Path(sys.argv[1]))
+    texts(Path(sys.argv[2]))

@@ -6,16 +6,20 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow
 import pyarrow.csv
-from _timing import command
+import pyarrow.parquet
+from _timing import command, run, seconds
+from distributed import LocalCluster
 from PIL import Image
 
 from shiftlab.commands.check import ADAPT_AGAIN
 
+PART_ROWS = 1_000_000
 Columns = Callable[[np.random.Generator, np.ndarray, int, float], dict[str, np.ndarray | list[str]]]
 
 
@@ -41,6 +45,17 @@ def write_tables(folder: Path, columns: Columns, rows: int, width: int, classes:
         labels = random.permutation(rows) % classes
         table = columns(random, labels, width, seed / 2) | {"label": labels}
         pyarrow.csv.write_csv(pyarrow.table(table), folder / f"{name}.csv")
+
+
+def write_parts(folder: Path, rows: int) -> None:
+    """Ten numbers a row, in Parquet parts of a million rows. One row in a thousand has a rare class."""
+    for seed, name in enumerate(("source", "target")):
+        (folder / name).mkdir()
+        for part in range(rows // PART_ROWS):
+            random = np.random.default_rng([seed, part])
+            labels = random.choice(3, PART_ROWS, p=[0.6, 0.399, 0.001])
+            table = numbers(random, labels, 10, seed / 2) | ({} if seed else {"label": labels})
+            pyarrow.parquet.write_table(pyarrow.table(table), folder / name / f"part-{part}.parquet")
 
 
 def write_images(folder: Path, count: int) -> None:
@@ -72,19 +87,48 @@ def costs(title: str, write: Callable[..., None], sizes: tuple, *options: str) -
             pool.submit(write, folder, *sizes).result()
         source, target = (next(folder.glob(f"{name}*")) for name in ("source", "target"))
         cache = f"cache_dir={folder / 'cache'}"
-        seconds, peak = measure("adapt", source, target, "--out", folder / "run", cache, *options)
+        taken, peak = measure("adapt", source, target, "--out", folder / "run", cache, *options)
         predict = measure("predict", folder / "run", target, "--out", folder / "out.csv")
         check = measure("check", folder / "run", target, "--out", folder / "check")
-    found = {"adapt": (seconds, peak), "predict": predict, "check": check}
+    found = {"adapt": (taken, peak), "predict": predict, "check": check}
     print(
         f"{title}:", "; ".join(f"{name} {each[0]:.1f} s and {each[1]:.2f} GB" for name, each in found.items())
     )
-    return seconds
+    return taken
 
 
 def growth(title: str, small: tuple, large: tuple, *options: str) -> None:
-    seconds = [costs(title.format(*sizes[1:]), write_tables, sizes, *options) for sizes in (small, large)]
-    print(f"  {seconds[1] / seconds[0]:.2f}x the time")
+    times = [costs(title.format(*sizes[1:]), write_tables, sizes, *options) for sizes in (small, large)]
+    print(f"  {times[1] / times[0]:.2f}x the time")
+
+
+def beyond_memory() -> None:
+    """`adapt` predicts every row of the target too."""
+    times = []
+    for rows in (2_000_000, 20_000_000):
+        with tempfile.TemporaryDirectory() as temporary:
+            write_parts(folder := Path(temporary), rows)
+            taken, peak = measure("adapt", folder / "source", folder / "target", "--out", folder / "run")
+        times.append(taken)
+        print(
+            f"{rows:,} rows a side: {taken:.0f} s and {peak:.2f} GB, {taken / times[0]:.1f}x the time",
+            flush=True,
+        )
+
+
+def on_a_cluster() -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        write_parts(folder := Path(temporary), 2_000_000)
+        run("adapt", *[folder / "source" / "part-0.parquet"] * 2, "--out", folder / "run", "--sample=20000")
+        times, files = [], set()
+        for workers in (1, 2):
+            options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+            with LocalCluster(n_workers=workers, **options) as cluster:
+                out = ("--out", folder / f"{workers}.parquet", "--scheduler", cluster.scheduler_address)
+                times.append(seconds(partial(run, "predict", folder / "run", folder / "target", *out)))
+            files.add(out[1].read_bytes())
+    same = "the same file" if len(files) == 1 else "another file"
+    print(f"one worker {times[0]:.1f} s; two are {times[0] / times[1]:.2f}x as fast, and write {same}")
 
 
 CHECKS = {
@@ -96,7 +140,8 @@ CHECKS = {
     "texts": lambda: growth(
         "{0:,} texts", *[(texts, n, 100, 2) for n in (5000, 50_000)], "--text-model=tfidf"
     ),
-    "long": lambda: costs("1,000,000 rows x 30 columns", write_tables, (numbers, 1_000_000, 30, 3)),
+    "long": beyond_memory,
+    "cluster": on_a_cluster,
     # The schedule is short, since it does not change the memory.
     "images": lambda: costs(
         "82,000 images that decode to 4 GB",

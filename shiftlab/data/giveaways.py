@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from shiftlab.data.errors import setting
+from shiftlab.data.rows import own_stream
 from shiftlab.data.table import listed
 
 COPY = "a copy of the label"
@@ -211,7 +212,7 @@ def _runs_one_way(values: np.ndarray) -> bool:
 
 def _telling(bins: np.ndarray, labels: np.ndarray) -> float:
     """Each class's bins are picked on half of the rows, and judged on the others."""
-    half = np.random.default_rng(0).random(len(labels)) < 0.5
+    half = own_stream().random(len(labels)) < 0.5
     leads = []
     for rows in (half, ~half):
         own = _counts(bins, labels, rows)

@@ -154,6 +154,11 @@ def with_scores(inputs: Inputs, scores: Sequence[np.ndarray]) -> Inputs:
     return np.concatenate([np.asarray(inputs[:]).reshape(inputs.shape[0], -1), *scores], 1, dtype=np.float32)
 
 
+def own_stream() -> np.random.Generator:
+    """Fixed, but unlike that of any usual seed, from which a user's made-up labels may have been drawn."""
+    return np.random.default_rng(list(b"shiftlab"))
+
+
 def spread(row_count: int, most: int) -> np.ndarray:
     """A fixed, shuffled sample of row indices that leaves every shared random stream alone."""
     return np.random.default_rng(0).permutation(row_count)[:most]

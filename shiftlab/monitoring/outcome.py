@@ -68,7 +68,11 @@ def _lines(result: Entry) -> list[str]:
     return [
         f"{result['headline']}.",
         *(f"Reason: {each}" for each in result["reasons"]),
-        *(f"No alarm, since the labels show no harm: {each}" for each in result["withdrawn"] if result["holds"]),
+        *(
+            f"No alarm, since the labels show no harm: {each}"
+            for each in result["withdrawn"]
+            if result["holds"]
+        ),
         *as_lines(_said(result)),
         *(f"Warning: {each}" for each in result["warnings"]),
     ]

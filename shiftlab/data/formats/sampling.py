@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shiftlab.data.rows import piece_rows
+from shiftlab.data.rows import own_stream, piece_rows
 from shiftlab.data.table import Table, joined
 
 USUAL_ROWS, MOST_CELLS = 200_000, 50_000_000
@@ -29,7 +29,7 @@ class Sampling:
     def __call__(self, pieces: Iterable[Table]) -> Table:
         if self.rows == 0:
             return joined(list(pieces))
-        random, counts, total = np.random.default_rng(0), Counter[object](), 0
+        random, counts, total = own_stream(), Counter[object](), 0
         tables: list[Table] = []
         draws: list[pd.DataFrame] = []
         for piece in pieces:

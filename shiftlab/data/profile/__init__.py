@@ -16,7 +16,7 @@ from shiftlab.data.profile.cells import Cells, Summary, gather
 from shiftlab.data.profile.faults import DOMAINS, INPUTS, Review, sentences
 from shiftlab.data.profile.moves import Move, leanings_on, move, shape_of
 from shiftlab.data.raw import Raw
-from shiftlab.data.rows import UNLABELED, Inputs, Rows, Span, spread, stacked, take, thumbnails_of
+from shiftlab.data.rows import UNLABELED, Inputs, Rows, Span, own_stream, spread, stacked, take, thumbnails_of
 from shiftlab.data.steps import Step
 from shiftlab.data.steps.columns import Columns
 
@@ -126,7 +126,7 @@ class Reservoir:
 
     def __init__(self) -> None:
         self.rows: Rows | None = None
-        self._keys, self._random = np.zeros(0), np.random.default_rng(0)
+        self._keys, self._random = np.zeros(0), own_stream()
 
     def add(self, rows: Rows, most: int) -> None:
         keys = self._random.random(len(rows))

@@ -151,3 +151,9 @@ def test_a_cluster_gives_the_same_file_though_a_worker_dies(run, adapted, files,
         assert killed[0] not in client.nthreads()
         assert "'size' is empty" in run("predict", adapted.folder, "empty.csv", *on_cluster, status=2).err
     assert (tmp_path / "predictions.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
+
+
+def test_labels_that_were_drawn_with_the_seed_0_get_a_fair_sample(tmp_path):
+    pd.DataFrame({"label": np.random.default_rng(0).random(4000) < 0.5}).to_parquet(tmp_path / "t.parquet")
+    sample = read_table(tmp_path / "t.parquet", [], Reading(), Sampling(400))
+    assert np.mean(sample.text(0) == "True") == pytest.approx(0.5, abs=0.08)
