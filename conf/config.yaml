@@ -121,7 +121,7 @@ hydra:
   help:
     app_name: shiftlab
     template: |
-      Make a classifier that was trained on one kind of data work on another.
+      Make a model that was trained on one kind of data work on another.
 
         shiftlab adapt SOURCE TARGET --out DIR                    from your data to a model
         shiftlab predict | check | report | export | dashboard    each has its own --help

@@ -28,13 +28,10 @@ def main() -> None:
 
     with _lazy_help_allowed():
         arguments = get_args_parser().parse_intermixed_args()
-    if (
-        arguments.help
-        or arguments.hydra_help
-        or arguments.cfg
-        or arguments.info
-        or arguments.shell_completion
-    ):
+    if arguments.help:
+        _show_help(arguments)
+        return
+    if arguments.hydra_help or arguments.cfg or arguments.info or arguments.shell_completion:
         from shiftlab.experiments.config.catalog import register
 
         register(arguments.config_dir)
@@ -48,6 +45,18 @@ def main() -> None:
             arguments.overrides, arguments.multirun, arguments.config_dir, arguments.config_name
         )
     sys.exit(status)
+
+
+def _show_help(arguments: argparse.Namespace) -> None:
+    """Hydra's own loader would copy every stored config for each group that it lists."""
+    from hydra._internal.hydra import Hydra
+    from hydra._internal.utils import get_args_parser
+
+    from shiftlab.experiments.config.composer import Composer
+
+    with as_command(), _lazy_help_allowed():
+        composer = Composer(arguments.config_dir, arguments.config_name)
+        Hydra("shiftlab", composer.loader).app_help(composer.config_name, get_args_parser(), arguments)
 
 
 @contextmanager

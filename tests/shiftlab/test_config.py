@@ -21,18 +21,15 @@ def cell(*overrides):
 
 
 @pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"custom"}))
-def test_every_scenario_composes_with_every_method(scenario):
-    composer = Composer()
-    # Scenarios with one recipe differ only in their domains, so one of them meets every method.
-    is_twin = scenario not in (
-        *("amazon_books_dvd", "office_multi_amazon", "printed_handwritten", "mnist_mnistm_built"),
-        *("svhn_mnist", "mnist_svhn", "fontdigits_svhn", "drawnsigns_gtsrb", "usps_mnist"),
-    )
-    for overrides in (
-        *([f"method={method}"] for method in METHODS if not is_twin),
-        ["method=atda", "budget=paper"],
-        *[["method=atda", "budget=long"]] * (f"scenario/{scenario}" not in entries() or not is_twin),
-    ):
+def test_every_scenario_composes(scenario):
+    """One scenario of each kind meets every method, and any other the methods that have exceptions for it."""
+    composer, methods = Composer(), METHODS
+    if scenario not in ("amazon_books_dvd", "office_multi_amazon", "mnist_mnistm_built"):
+        methods = [each for each in METHODS if f"recipe/{each}/for/{scenario}_quick" in entries()]
+    choices = [*([f"method={each}"] for each in methods), ["method=atda", "budget=paper"]]
+    if f"scenario/{scenario}" not in entries() or methods:
+        choices += [["method=atda", "budget=long"], ["method=atda_plus"]]
+    for overrides in choices:
         config = composer.resolve(composer.compose([f"scenario={scenario}", *overrides]))
         assert build_scenario(RunSpec.parse(config)).name == scenario
         assert overrides[0] == f"method={config['method']['name']}"
