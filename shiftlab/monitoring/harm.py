@@ -66,6 +66,12 @@ class Outlook:
         return found
 
     def is_expected_to_fall(self, name: str) -> bool:
+        """A model that has taught itself on the target's rows is surer of those than of any others like them.
+
+        So a fall counts only if some input has moved.
+        """
+        if not any(each.weighted_move for each in self.columns):
+            return False
         then, now = self.then[name], self.now[name]
         chance = np.hypot(then.high - then.low, now.high - now.low) / 2
         is_real = abs(then.value - now.value) > 1.5 * chance
