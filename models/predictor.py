@@ -9,7 +9,7 @@ from torch import nn
 
 from shiftlab.models import inference
 from shiftlab.models.description import runs_as_graph
-from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.models.stored_network import StoredNetwork
 
 
 class Predictor(Protocol):

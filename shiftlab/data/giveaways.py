@@ -53,7 +53,7 @@ class Values:
 def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict[str, str]:
     """Each column that cannot be right to learn from, with the reason. `labels` are numbered from 0.
 
-    A column that `is_alone` is all that there is to learn from, and so no copy.
+    A column that `is_alone` is all that there is to learn from, and so neither a copy nor a counter.
     """
     if len(labels) < FEWEST_ROWS or len(np.unique(labels)) < 2:
         return {}
@@ -67,7 +67,7 @@ def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict
             found[column.name] = COPY
         elif reason := _unfilled(few, sampled_labels, is_alone, target_rows) or _new_groups(column, labels):
             found[column.name] = reason
-        elif _stand_in_stretches(few, sampled_labels) and _only_counts_rows(column):
+        elif not is_alone and _stand_in_stretches(few, sampled_labels) and _only_counts_rows(column):
             found[column.name] = EXPORT_ORDER
     return found | dict.fromkeys(_one_hot_copy(samples, sampled_labels), COPY)
 

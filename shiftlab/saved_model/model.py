@@ -32,7 +32,7 @@ from shiftlab.data.steps.text import Sentences
 from shiftlab.data.table import listed
 from shiftlab.data.target import Target, softmax
 from shiftlab.models.reading_device import reading_device
-from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.models.stored_network import StoredNetwork
 from shiftlab.saved_model.inputs import as_inputs, as_pixels
 
 PIECE_CELLS = 1_000_000

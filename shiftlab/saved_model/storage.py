@@ -14,7 +14,7 @@ from shiftlab.data.quantity import Quantity
 from shiftlab.data.schema import Schema
 from shiftlab.data.target import Decision, Target
 from shiftlab.files import read_json, write_atomically, write_json
-from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.models.stored_network import StoredNetwork
 from shiftlab.saved_model.migration import migrated_model
 from shiftlab.saved_model.model import SavedModel
 

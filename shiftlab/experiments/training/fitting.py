@@ -17,7 +17,7 @@ from shiftlab.experiments.training.learner import Fitted, Task, build_learner
 from shiftlab.experiments.training.preparing import asks_committee_first, training_data
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.models.predictor import NetworkPredictor, Predictor
-from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.models.stored_network import StoredNetwork
 from shiftlab.saved_model import SavedModel
 
 if TYPE_CHECKING:

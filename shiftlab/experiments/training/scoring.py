@@ -15,7 +15,7 @@ from shiftlab.experiments.runs.folder import RunFolder
 from shiftlab.experiments.training.teachers import Teacher
 from shiftlab.files import replacing
 from shiftlab.models.predictor import Predictor
-from shiftlab.models.stored.network import StoredNetwork
+from shiftlab.models.stored_network import StoredNetwork
 from shiftlab.progress import counted
 from shiftlab.saved_model.model import SavedModel, unfamiliarity
 from shiftlab.saved_model.prediction_table import prediction_table, prediction_tables, write_csv

@@ -142,7 +142,15 @@ def test_it_follows_a_target_beyond_the_sources_range_with_wider_ranges():
     near, model = fitted(SOURCE, houses(1)), fitted(SOURCE, far)
     far, usual = far.drop(columns="label"), SOURCE.drop(columns="label")
     assert model.predict(far).mean() > SOURCE["label"].max()
-    assert np.diff(model.predict_interval(usual)).mean() > 1.3 * np.diff(near.predict_interval(usual)).mean()
+    widths = [np.diff(each.predict_interval(usual)).mean() for each in (model, near)]
+    # The area has moved by 1.9 deviations of all rows, and is one of the three columns that count.
+    assert widths[0] / widths[1] == pytest.approx(1 + 0.25 * 1.9 / np.sqrt(3), abs=0.03)
+
+
+def test_an_even_series_of_doses_is_no_row_counter_if_it_is_the_only_input():
+    doses = pd.DataFrame({"dose": np.linspace(0.5, 30, 60)})
+    model = CommitteeRegressor().fit(doses, 2 * doses["dose"])
+    assert model.predict(pd.DataFrame({"dose": [10.0]})) == pytest.approx([20], abs=0.5)
 
 
 def test_a_skewed_count_is_never_negative_and_its_ranges_grow_with_it():
