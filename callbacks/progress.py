@@ -4,7 +4,6 @@ from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from shiftlab.datamodules.contract import progress
 from shiftlab.progress import ProgressBar
 
 
@@ -15,13 +14,17 @@ class Progress(Callback):
 
     def on_train_start(self, trainer: Trainer, system: LightningModule) -> None:
         if trainer.is_global_zero:
-            self.shown = ProgressBar(self.title, 1, trainer.current_epoch / (trainer.max_epochs or 1))
+            self.shown = ProgressBar(
+                self.title,
+                _batches(trainer, trainer.max_epochs or 1),
+                _batches(trainer, trainer.current_epoch),
+            )
 
     def on_train_batch_end(
         self, trainer: Trainer, system: LightningModule, outputs: Any, batch: Any, index: int
     ) -> None:
         if self.shown is not None:
-            self.shown.reach(progress(trainer, index + 1))
+            self.shown.reach(_batches(trainer, trainer.current_epoch) + index + 1)
 
     def on_train_epoch_end(self, trainer: Trainer, system: LightningModule) -> None:
         accuracy = trainer.callback_metrics.get("target_validation_accuracy")
@@ -37,3 +40,9 @@ class Progress(Callback):
     def _close(self) -> None:
         if self.shown is not None:
             self.shown.bar.close()
+
+
+def _batches(trainer: Any, steps: int) -> int:
+    """Those of the first so many steps. Step 0 is often several times as long as the others."""
+    data = trainer.datamodule
+    return data.first.iterations + (steps - 1) * data.later.iterations if steps else 0

@@ -13,6 +13,7 @@ from shiftlab.callbacks.record import AtomicCheckpointIO
 from shiftlab.data.target import Target
 from shiftlab.datamodules.readers.small_digits import HandwrittenDigits
 from shiftlab.experiments.training import lightning_learner
+from shiftlab.progress import ProgressBar
 from shiftlab.saved_model import load_model
 from tests.support import same_weights
 
@@ -137,3 +138,10 @@ def test_a_failed_checkpoint_write_keeps_the_last_one(tmp_path):
     with pytest.raises(Exception, match="local object"):
         writer.save_checkpoint({"step": SimpleNamespace(cut=lambda: None)}, path)
     assert torch.load(path) == {"step": 1}
+
+
+def test_progress_counts_a_long_first_step_by_its_batches(shiftlab, monkeypatch):
+    shares = []
+    monkeypatch.setattr(ProgressBar, "reach", lambda bar, done: shares.append(done / bar.total))
+    shiftlab("method=source_only", "recipe.pretrain_iterations=6", "recipe.steps=2", "recipe.iterations=2")
+    assert shares == pytest.approx(np.arange(1, 11) / 10)
