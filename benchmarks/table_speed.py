@@ -90,7 +90,7 @@ def measure(task: Path, folder: Path) -> None:
     compare(
         "shiftlab export, against adapt",
         2,
-        partial(run, "export", out, "--out", folder / "model.onnx"),
+        partial(run, "export", out, folder / "model.onnx"),
         partial(run, "adapt", *files(task), "--out", out, "--force"),
     )
 

@@ -19,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from shiftlab.committee.problem import FOLDS
 from shiftlab.committee.stages import Chain, Linear, Mean, Member, Shift, Stage, Temper, applied
@@ -231,7 +231,8 @@ def trained_copies(
 
 def fitted_line(rows: Rows, class_count: int, cost: float = 1.0) -> Linear:
     """A logistic regression, with a score for every class, also those that the rows lack."""
-    with warnings.catch_warnings():
+    # NumPy and SciPy each have a pool of threads, and in this solver the two wait for each other.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings():
         _ignore_short_training()
         member = fitted(logistic(cost), rows, class_count)
     if not isinstance(member, Member):
