@@ -28,8 +28,9 @@ def measure(task: Path, turn: int, folder: Path) -> dict[str, float] | None:
     target.drop(columns="label").to_csv(paths[1], index=False)
     before = adapt(*paths)
     taught = target.index[is_new].to_series().sample(LABELS, random_state=0)
-    after = adapt(*paths, labels=pd.DataFrame({"row": taught + 1, "label": name}))
-    hits = (after.predictions["prediction"] == target["label"]).drop(taught)
+    typed = f"{name} (a new class)"  # "offline" beside "online" would be refused as a slip
+    after = adapt(*paths, labels=pd.DataFrame({"row": taught + 1, "label": typed}))
+    hits = (after.predictions["prediction"] == target["label"].mask(is_new, typed)).drop(taught)
     return {
         "AUC": roc_auc_score(is_new, before.predictions["unfamiliar"]),
         "announced": before.result["assessment"]["unfamiliar"] > 0,
