@@ -183,7 +183,7 @@ class Committee(OfDomains):
         labels, domains, _ = self._sides(X, y, sample_domain, sample_weight)
         self.encoder_ = TableEncoder(**{name: getattr(self, name) for name in ENCODER_SETTINGS})
         self.encoder_.fit_sides(
-            X, self._as_classes(labels), np.flatnonzero(domains >= 0), np.flatnonzero(domains < 0)
+            X, self._for_the_encoder(labels), np.flatnonzero(domains >= 0), np.flatnonzero(domains < 0)
         )
         with warnings.catch_warnings(action="ignore"):  # what there was to say of the labels has been said
             problem = self.problem_of(X, y, sample_domain, sample_weight)
@@ -283,8 +283,8 @@ class Committee(OfDomains):
     @abstractmethod
     def _fit(self, problem: Problem) -> Fit: ...
 
-    def _as_classes(self, labels: np.ndarray) -> np.ndarray:
-        """By which the encoder finds the columns that give the label away."""
+    def _for_the_encoder(self, labels: np.ndarray) -> np.ndarray:
+        """It finds the columns that give the label away, and takes floats for a quantity."""
         return labels
 
     def _scores(self, X: Any) -> np.ndarray:

@@ -19,7 +19,6 @@ from shiftlab.committee.regressors import usual_regressors
 from shiftlab.committee.stages import Chain
 from shiftlab.data.encoder import warn
 from shiftlab.data.quantity import LEVEL, Quantity
-from shiftlab.data.rows import UNLABELED
 from shiftlab.data.sample_domains import sampled
 from shiftlab.data.schema import Schema
 
@@ -101,10 +100,8 @@ class CommitteeRegressor(RegressorMixin, Committee):
         warn(found.warnings)
         return self.label_.encode(y), np.where(~found.unlabeled | (found.domains < 0), found.domains, np.nan)
 
-    def _as_classes(self, labels: np.ndarray) -> np.ndarray:
-        """The upper half and the lower half."""
-        known = labels != UNLABELED
-        return np.where(known, labels > np.median(labels[known]), UNLABELED)
+    def _for_the_encoder(self, labels: np.ndarray) -> np.ndarray:
+        return labels.astype(float)
 
     def _fit(self, problem: Problem) -> Fit:
         if len(problem.source) < 2:

@@ -99,7 +99,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self.fit_sides(X, labels, np.flatnonzero(domains >= 0), np.flatnonzero(domains < 0))
 
     def fit_sides(self, X: Any, labels: np.ndarray, source: np.ndarray, target: np.ndarray) -> Self:
-        """With labels that are numbered from 0, and the positions of each domain's rows."""
+        """With labels as `giveaways` takes them, and the positions of each domain's rows."""
         with spelling(as_keyword):
             self.reading_ = Reading.of(self.get_params())
             if self.schema is not None:

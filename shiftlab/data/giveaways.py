@@ -51,10 +51,14 @@ class Values:
 
 
 def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict[str, str]:
-    """Each column that cannot be right to learn from, with the reason. `labels` are numbered from 0.
+    """Each column that cannot be right to learn from, with the reason.
 
+    `labels` are classes that are numbered from 0, or floats for a quantity. Its halves count as classes.
     A column that `is_alone` is all that there is to learn from, and so neither a copy nor a counter.
     """
+    quantity = labels if labels.dtype.kind == "f" else None
+    if quantity is not None:
+        labels = (quantity > np.median(quantity)).astype(int)
     if len(labels) < FEWEST_ROWS or len(np.unique(labels)) < 2:
         return {}
     found: dict[str, str] = {}
@@ -63,12 +67,21 @@ def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict
     samples, sampled_labels = [column.sampled(rows) for column in columns], labels[rows]
     target_rows = _target_rows(samples)
     for column, few in zip(columns, samples, strict=True):
-        if not is_alone and _go_together(few.source, sampled_labels):
+        if quantity is None:
+            is_copy, is_in_order = (
+                _go_together(few.source, sampled_labels),
+                _stand_in_stretches(few, sampled_labels),
+            )
+        else:
+            is_copy, is_in_order = _rank_alike(few, quantity[rows]), _sorts(column, quantity)
+        if is_copy and not is_alone:
             found[column.name] = COPY
         elif reason := _unfilled(few, sampled_labels, is_alone, target_rows) or _new_groups(column, labels):
             found[column.name] = reason
-        elif not is_alone and _stand_in_stretches(few, sampled_labels) and _only_counts_rows(column):
+        elif is_in_order and not is_alone and _only_counts_rows(column):
             found[column.name] = EXPORT_ORDER
+    if quantity is not None:
+        return found
     return found | dict.fromkeys(_one_hot_copy(samples, sampled_labels), COPY)
 
 
@@ -95,6 +108,12 @@ def _go_together(values: np.ndarray, labels: np.ndarray) -> bool:
     pairs = _counts(codes, labels)
     allowed = STRAYS * (len(labels) - sizes.max())  # a rare class makes any rare flag look like its twin
     return all(len(labels) - pairs.max(axis).sum() <= allowed for axis in (0, 1))
+
+
+def _rank_alike(column: Values, quantity: np.ndarray) -> bool:
+    """The column may be the quantity itself in other units, or its logarithm."""
+    ranks = pd.DataFrame({"own": column.source, "label": quantity}).dropna().rank()
+    return column.kind == "numbers" and len(ranks) >= FEWEST_ROWS and ranks["own"].equals(ranks["label"])
 
 
 def _one_hot_copy(columns: list[Values], labels: np.ndarray) -> list[str]:
@@ -176,6 +195,14 @@ def _stand_in_stretches(column: Values, labels: np.ndarray) -> bool:
         if np.mean(ordered[start:end] == label) >= 0.9:
             return True
     return False
+
+
+def _sorts(column: Values, quantity: np.ndarray) -> bool:
+    """Along a real cause, the quantity rises only on the whole. In a sorted export it does so row by row."""
+    given = np.flatnonzero(~np.isnan(column.source))
+    if column.kind == "categories" or len(given) < max(FEWEST_ROWS, len(quantity) / 2):
+        return False
+    return _runs_one_way(quantity[given[np.argsort(column.source[given], kind="stable")]])
 
 
 def _only_counts_rows(column: Values) -> bool:

@@ -30,7 +30,7 @@ from shiftlab.data.cells.numbers import (
 )
 from shiftlab.data.cells.rich import holds_images, holds_vectors, names_images, word_count, words
 from shiftlab.data.errors import InputError, setting
-from shiftlab.data.giveaways import COPY, Values, giveaways
+from shiftlab.data.giveaways import Values, giveaways
 from shiftlab.data.reading import Reading
 from shiftlab.data.schema import (
     DOMAIN,
@@ -46,7 +46,7 @@ from shiftlab.data.schema import (
     Column,
     Schema,
 )
-from shiftlab.data.table import SAMPLE_ROWS, Table, is_missing, listed, matches
+from shiftlab.data.table import Table, is_missing, listed, matches
 
 LABEL_NAMES = ("label", "class", "target", "y")
 ID_NAME = r"(?i:(.*[\W_])?(id|uuid)|index|row|unnamed: \d+|__index_level_\d+__|)|.*[a-z]I[Dd]"
@@ -265,28 +265,13 @@ def _why_none(table: Table, schema: Schema) -> str:
 def without_giveaways(
     schema: Schema, source: Table, labels: np.ndarray, target: Table, told: Reading
 ) -> Schema:
-    """`labels` are the source's, numbered from 0. What the user has kept is not judged."""
+    """`labels` are the source's, as `giveaways` takes them. What the user has kept is not judged."""
     spared, columns = set(map(source.column, [*told.keep, *dict(told.schema)])), []
     for name in schema.of_kind(*PLAIN_KINDS, "text"):
         if source.require(name) not in spared:
             with suppress(InputError):  # reading the column in earnest will name its fault
                 columns.append(_values(name, schema[name].kind, source, target))
     found = giveaways(columns, labels, is_alone=len(schema.inputs) == 1)
-    return _require_inputs(schema.without(found), source)
-
-
-def without_copies(schema: Schema, source: Table, values: np.ndarray, told: Reading) -> Schema:
-    """A column may be the quantity itself in other units, or its logarithm."""
-    spared, found = set(map(source.column, [*told.keep, *dict(told.schema)])), {}
-    for name in schema.of_kind("number"):
-        if source.require(name) not in spared and len(values) >= ENOUGH_ROWS and len(schema.inputs) > 1:
-            with suppress(InputError):  # reading the column in earnest will name its fault
-                pairs = pd.DataFrame({"own": numbers(source, source.require(name)), "label": values})[
-                    :SAMPLE_ROWS
-                ]
-                ranks = pairs.dropna().rank()
-                if len(ranks) >= ENOUGH_ROWS and ranks["own"].equals(ranks["label"]):
-                    found[name] = COPY
     return _require_inputs(schema.without(found), source)
 
 

@@ -17,7 +17,7 @@ from shiftlab.data.formats.image_lists import pictures_of, surveyed
 from shiftlab.data.formats.label_sheet import named_rows
 from shiftlab.data.formats.opening import content_checksum, read_raw
 from shiftlab.data.formats.sampling import Sampling
-from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_copies, without_giveaways
+from shiftlab.data.guessing import LABEL_NAMES, guess_schema, label_column, without_giveaways
 from shiftlab.data.images.survey import picture_checksum
 from shiftlab.data.label_cleaning import Labels, cleaned, quantities
 from shiftlab.data.labels import class_key, is_plainly_quantity
@@ -149,8 +149,6 @@ class OwnData:
         if not self.sources or source is None or target is None:
             return self._guessed
         schema = without_giveaways(self._guessed, source, self._lead_labels, target, self.reading)
-        if self.is_quantity:
-            schema = without_copies(schema, source, self.values(self.paths[0]), self.reading)
         return with_row_roles(schema, source, target, self.reading)
 
     def without_giveaways(self, step: Matrix) -> Matrix:
@@ -164,9 +162,8 @@ class OwnData:
 
     @property
     def _lead_labels(self) -> np.ndarray:
-        if self.is_quantity:  # its upper half and its lower half stand for two classes
-            values = self.values(self.paths[0])
-            return (values > np.median(values)).astype(int)
+        if self.is_quantity:
+            return self.values(self.paths[0]).astype(float)
         codes, names = pd.factorize(self.labels(self.paths[0], complete=True))
         return pd.factorize(np.array(list(map(class_key, names)), object))[0][codes]
 

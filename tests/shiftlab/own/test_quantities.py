@@ -173,3 +173,26 @@ def test_conformal_ranges_hold_new_rows_as_often_as_promised():
     random, reach = np.random.default_rng(0), np.tile([0, -1, 1], (19, 1))
     factors = [conformal_factor(random.uniform(-1, 1, 19), reach, np.ones(19), 0.9) for _ in range(500)]
     assert np.mean(factors) == pytest.approx(0.9, abs=0.01)
+
+
+NOISE = np.random.default_rng(3).normal(size=400)
+DOSES, AREAS = np.repeat(np.arange(1.0, 21), 20), np.sort(np.random.default_rng(3).uniform(40, 200, 400))
+TICKETS = 1000 + np.random.default_rng(3).integers(1, 9, 400).cumsum()
+
+
+@pytest.mark.parametrize(
+    ("column", "label", "is_input"),
+    [
+        (DOSES, 4 * DOSES + NOISE, True),
+        (AREAS, 3 * AREAS + 9 * NOISE, True),
+        (np.linspace(0, 10, 400), np.linspace(0, 30, 400) + NOISE, True),
+        (TICKETS, -np.sort(NOISE), False),
+        (NOISE, np.exp(NOISE), False),
+    ],
+    ids=["doses", "a file sorted by area", "a grid", "a file sorted by the label", "a logarithm"],
+)
+def test_a_cause_by_which_the_file_is_sorted_stays_and_a_counter_or_a_copy_goes(column, label, is_input):
+    source = pd.DataFrame({"extra": column, "age": SOURCE["age"], "label": label})
+    target = source.assign(age=TARGET["age"]).drop(columns="label")
+    assert ("extra" in package.adapt(source, target).model.step.needed_columns()) == is_input
+    assert ("extra" in fitted(source, target).encoder_.schema_.inputs) == is_input
