@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin_min
 
 from shiftlab.committee.members import JUDGED_ROWS, Members, Panel, out_of_fold, source_folds
 from shiftlab.committee.problem import FOLDS, MEASURED_ROWS, Fit, Problem, agreement
-from shiftlab.committee.rescaling import FEWEST_ROWS, Scales, mended_distance, on_one_scale
+from shiftlab.committee.rescaling import FEWEST_ROWS, SMALLEST_SPREAD, Scales, mended_distance, on_one_scale
 from shiftlab.committee.stages import (
     BothWays,
     Chain,
@@ -44,7 +45,7 @@ class View:
     @classmethod
     def of(cls, problem: Problem, scales: Scales, panel: Panel) -> Self:
         """Either of two signs earns the rescaled rows a say."""
-        source, target = problem.source.sample(JUDGED_ROWS), problem.target.sample(MEASURED_ROWS)
+        source, target = problem.source.sample(JUDGED_ROWS), _of_known_classes(problem)
         before = probabilities(panel.model(), target.inputs)
         if problem.shares is None:
             rescale = scales.estimated(panel.model(), before, source, target)
@@ -73,8 +74,6 @@ class View:
 def fit_table(problem: Problem, members: Members, n_jobs: int | None) -> Fit:
     scales, sample = Scales.of(problem.blocks, problem.source), problem.target.sample(MEASURED_ROWS).inputs
     can_rescale = len(scales.columns) and min(len(problem.source), len(problem.target)) >= FEWEST_ROWS
-    if len(problem.new_classes):  # its rows move the target's means, and would be taken for a shift
-        can_rescale = False
     aligned = on_one_scale(problem.source, scales, problem.label) if can_rescale else None
     problem = replace(problem, source=aligned or problem.source)
     panel = Panel.of(members, problem.source, problem.label, problem.seed, n_jobs)
@@ -100,6 +99,17 @@ def fit_table(problem: Problem, members: Members, n_jobs: int | None) -> Fit:
     if not len(problem.target.known):
         return fit
     return _with_labels(fit, panel, problem, view)
+
+
+def _of_known_classes(problem: Problem) -> Rows:
+    """A sample of the target. A new class would pass for a shift, so the rows most like it are left out."""
+    target, new = problem.target.sample(MEASURED_ROWS), problem.new_classes
+    if not len(new):
+        return target
+    taught = problem.target.inputs[np.isin(problem.target.labels, new)]
+    units = target.inputs.std(0).clip(SMALLEST_SPREAD)
+    _, distances = pairwise_distances_argmin_min(target.inputs / units, taught / units)
+    return target.take(np.flatnonzero(distances >= np.quantile(distances, len(new) / problem.label.count)))
 
 
 def _sharpness(panel: Panel) -> float:

@@ -158,3 +158,12 @@ def test_five_labels_teach_a_new_class_of_embeddings(names):
 def test_a_long_name_that_differs_by_a_word_is_a_new_class():
     entries = [Entry("2-Wheel Drive, Front", False, f"line {line}") for line in (2, 3)]
     assert new_classes(entries, ["2-Wheel Drive, Rear", "All Wheel Drive"]) == ["2-Wheel Drive, Front"]
+
+
+@pytest.mark.whole_committee
+def test_a_new_class_that_is_taught_in_a_shifted_target_does_not_take_every_row(source):
+    target = animals(1, list(PLACES), shift=np.array([0, 0, 9]))
+    rows = target.index[target["label"] == "fox"][:5] + 1
+    labels = pd.DataFrame({"row": rows, "label": "fox"})
+    outcome = shiftlab.adapt(source, target.drop(columns="label"), labels=labels)
+    assert np.mean(outcome.predictions["prediction"] == target["label"]) > 0.9
