@@ -43,6 +43,7 @@ TABLE_RULES = {
     "only columns with many values": patch.object(rescaling, "FEWEST_VALUES", 0),
     "estimated class shares": patch.object(rescaling.Scales, "estimated", under_the_sources_shares),
     "a say for closer rows": patch.object(tables, "mended_distance", lambda *_: 0.0),
+    "only for clearly closer rows": patch.object(tables, "CLEARLY_CLOSER", (0, 1)),
     "a say for surer rows": patch.object(tables, "SURER_SAY", 0),
     "tempering the vote": patch.object(tables.View, "tempering", lambda _: Chain([])),
     "leaning towards predicted shares": patch.object(tables, "LEAN", 0),

@@ -25,6 +25,8 @@ from shiftlab.data.target import TINY
 
 SHARP_SKILLS = (0.5, 0.8)
 """Between these skills on the source, its classes count more and more as sharply apart."""
+CLEARLY_CLOSER = (0.3, 0.9)
+"""Rescaling mends a little of any distance. Between these parts of it, its say grows from none to all."""
 CLEARLY_SURER, SURER_SAY = 0.04, 0.7
 """Rescaled rows of which the members are so much surer get this share of the vote."""
 LEAN = 0.35
@@ -53,9 +55,10 @@ class View:
             rescale = scales.matching(source, problem.shares, target)
         rescaled = rescale(target.inputs)
         after = probabilities(panel.model(), rescaled)
-        closer = mended_distance(
+        mended = mended_distance(
             *(rows[:, scales.columns] for rows in (source.inputs, target.inputs, rescaled))
         )
+        closer = np.interp(mended, CLEARLY_CLOSER, (0, 1))
         # Where the classes are sharply apart, a drift puts rows between them, and undoing it puts them back.
         surer = np.clip((after.max(1).mean() - before.max(1).mean()) / CLEARLY_SURER, 0, 1)
         return cls(rescale, float(max(closer, SURER_SAY * _sharpness(panel) * surer)), before, after)

@@ -161,9 +161,14 @@ def test_a_long_name_that_differs_by_a_word_is_a_new_class():
 
 
 @pytest.mark.whole_committee
-def test_a_new_class_that_is_taught_in_a_shifted_target_does_not_take_every_row(source):
-    target = animals(1, list(PLACES), shift=np.array([0, 0, 9]))
-    rows = target.index[target["label"] == "fox"][:5] + 1
-    labels = pd.DataFrame({"row": rows, "label": "fox"})
-    outcome = shiftlab.adapt(source, target.drop(columns="label"), labels=labels)
-    assert np.mean(outcome.predictions["prediction"] == target["label"]) > 0.9
+def test_a_new_class_that_is_taught_in_a_shifted_target_does_not_take_every_row(source, target):
+    def with_sensors(table, drift):
+        readings = np.random.default_rng(drift).normal(drift, size=(len(table), 20))
+        return table.join(pd.DataFrame(readings).add_prefix("sensor"))
+
+    labels = pd.DataFrame({"row": target.index[target["label"] == "fox"][:5] + 1, "label": "fox"})
+    drifted = with_sensors(target, 5).drop(columns="label")
+    outcome = shiftlab.adapt(with_sensors(source, 0), drifted, labels=labels)
+    assert (
+        np.mean(outcome.predictions["prediction"] == target["label"]) > 0.75
+    )  # the known classes are 2 in 3

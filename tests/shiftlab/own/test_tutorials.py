@@ -97,7 +97,7 @@ def test_the_python_tutorial_runs_as_written(folder, monkeypatch):
 def test_the_committees_worked_example_gives_the_figures_in_its_text(folder, monkeypatch, capsys):
     monkeypatch.chdir(folder)
     exec(code("A worked example", "python"), names := {})
-    assert names["model"].fit_.rescaled == pytest.approx(0.81, abs=0.03)
+    assert names["model"].fit_.rescaled == pytest.approx(0.85, abs=0.03)
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(0.88, abs=0.03)
 
 
