@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from shiftlab.assessment.intervals import Range, updated
 from shiftlab.assessment.record import RANDOM_LABELS, Assessment
 from shiftlab.assessment.statements import as_lines, statements
 from shiftlab.commands import export
+from shiftlab.committee import classifier
+from shiftlab.committee.members import usual_members
 from shiftlab.committee.stages import probabilities
 from shiftlab.committee.student import Freedom, Lesson
 from shiftlab.data.target import Decision
@@ -40,6 +43,13 @@ def chances(outcome):
 
 def flags(outcome):
     return (outcome.predictions["prediction"] == "default").to_numpy()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def calibrated_committee(small_committee):
+    """The probabilities of the two quickest members, with three trees, are too rough for these tests."""
+    with mock.patch.object(classifier, "usual_members", usual_members):
+        yield
 
 
 @pytest.fixture(scope="module")
