@@ -3,15 +3,14 @@
 A column that is merely strong is none of them. Each rule asks for a sign besides strength.
 """
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from shiftlab.data.column_values import BINS, FEWEST_CLASS_ROWS, FEWEST_ROWS, SAMPLE_ROWS, Values, evenly
 from shiftlab.data.errors import setting
+from shiftlab.data.export_order import only_orders_the_export
 from shiftlab.data.rows import own_stream
 from shiftlab.data.table import listed
 
@@ -23,31 +22,9 @@ NOT_IN_TARGET = "not in the target"
 NEW_IN_TARGET = "names groups that the target does not have"
 REASONS = (COPY, AFTERWARDS, EXPORT_ORDER, EMPTY_IN_TARGET, NOT_IN_TARGET, NEW_IN_TARGET)
 
-FEWEST_ROWS, FEWEST_CLASS_ROWS, SAMPLE_ROWS, BINS = 20, 5, 2000, 10
 STRAYS = 0.02
 TELLING = 0.6
 """The share of a class that the column alone finds, less the share of other rows that it takes for it."""
-COUNTER_NAME = (
-    r"(?i)(.*[\W_])?(ticket|order|invoice|case|record|seq(uence)?|counter|serial|key|ref|no|nr|timestamp|ts"
-    r"|transaction|txn|booking|receipt|account|customer|patient|sample|specimen|accession|barcode|entry)"
-    r"([\W_]?(no|nr|num(ber)?))?\.?"
-)
-LONG_SPAN = 8 * 365 * 86400
-
-
-@dataclass(frozen=True)
-class Values:
-    """One column as numbers, with NaN for a gap. Categories are numbered alike on both sides."""
-
-    name: str
-    kind: Literal["numbers", "dates", "times of day", "categories"]
-    source: np.ndarray
-    target: np.ndarray | None
-    """None if the target lacks the column."""
-
-    def sampled(self, rows: slice) -> Self:
-        target = None if self.target is None else self.target[_evenly(len(self.target))]
-        return replace(self, source=self.source[rows], target=target)
 
 
 def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict[str, str]:
@@ -56,44 +33,31 @@ def giveaways(columns: list[Values], labels: np.ndarray, is_alone: bool) -> dict
     `labels` are classes that are numbered from 0, or floats for a quantity. Its halves count as classes.
     A column that `is_alone` is all that there is to learn from, and so neither a copy nor a counter.
     """
-    quantity = labels if labels.dtype.kind == "f" else None
-    if quantity is not None:
-        labels = (quantity > np.median(quantity)).astype(int)
-    if len(labels) < FEWEST_ROWS or len(np.unique(labels)) < 2:
+    is_quantity = labels.dtype.kind == "f"
+    classes = (labels > np.median(labels)).astype(int) if is_quantity else labels
+    if len(classes) < FEWEST_ROWS or len(np.unique(classes)) < 2:
         return {}
-    found: dict[str, str] = {}
     # A rare class needs all its rows.
-    rows = _evenly(len(labels)) if np.bincount(labels).min() * SAMPLE_ROWS > 20 * len(labels) else slice(None)
-    samples, sampled_labels = [column.sampled(rows) for column in columns], labels[rows]
+    has_rare_class = np.bincount(classes).min() * SAMPLE_ROWS <= FEWEST_ROWS * len(classes)
+    rows = slice(None) if has_rare_class else evenly(len(classes))
+    samples = [column.sampled(rows) for column in columns]
     target_rows = _target_rows(samples)
+    found: dict[str, str] = {}
     for column, few in zip(columns, samples, strict=True):
-        if quantity is None:
-            is_copy, is_in_order = (
-                _go_together(few.source, sampled_labels),
-                _stand_in_stretches(few, sampled_labels),
-            )
-        else:
-            is_copy, is_in_order = _rank_alike(few, quantity[rows]), _sorts(column, quantity)
+        is_copy = _rank_alike(few, labels[rows]) if is_quantity else _go_together(few.source, labels[rows])
         if is_copy and not is_alone:
             found[column.name] = COPY
-        elif reason := _unfilled(few, sampled_labels, is_alone, target_rows) or _new_groups(column, labels):
+        elif reason := _unfilled(few, classes[rows], is_alone, target_rows) or _new_groups(column, classes):
             found[column.name] = reason
-        elif is_in_order and not is_alone and _only_counts_rows(column):
+        elif not is_alone and only_orders_the_export(column, labels, rows):
             found[column.name] = EXPORT_ORDER
-    if quantity is not None:
-        return found
-    return found | dict.fromkeys(_one_hot_copy(samples, sampled_labels), COPY)
+    return found if is_quantity else found | dict.fromkeys(_one_hot_copy(samples, classes[rows]), COPY)
 
 
 def _target_rows(columns: list[Values]) -> int:
     """Copies of one row count as one."""
     given = [column.target for column in columns if column.target is not None]
     return next((len(values) for values in given if len(pd.unique(values)) > 1), 1)
-
-
-def _evenly(count: int) -> slice:
-    """An odd step, since classes often alternate."""
-    return slice(None, None, count // SAMPLE_ROWS | 1)
 
 
 def _go_together(values: np.ndarray, labels: np.ndarray) -> bool:
@@ -173,68 +137,6 @@ def _new_groups(column: Values, labels: np.ndarray) -> str | None:
         return None
     is_new = np.isin(column.target, column.source).mean() <= 0.1
     return NEW_IN_TARGET if is_new and _telling(_binned(column), labels) >= TELLING else None
-
-
-def _stand_in_stretches(column: Values, labels: np.ndarray) -> bool:
-    """Whether, in the order of the values, a class has a stretch to itself, or the classes seldom change."""
-    given = np.flatnonzero(~np.isnan(column.source))
-    if column.kind == "categories" or len(given) < max(FEWEST_ROWS, len(labels) / 2):
-        return False
-    # Ties are broken at random, or the file's own order would show through them.
-    given = np.random.default_rng(0).permutation(given)
-    ordered = labels[given[np.argsort(column.source[given], kind="stable")]]
-    chance = 1 - np.square(np.bincount(ordered) / len(ordered)).sum()
-    changes = np.mean(ordered[1:] != ordered[:-1])
-    if changes >= 0.75 * chance:
-        return False
-    # A state that lasts for hours seldom changes either, and yet the hour may tell it.
-    if column.kind == "numbers" and changes < 0.15 * chance:
-        return True
-    for label in np.flatnonzero(np.bincount(ordered) >= 2 * FEWEST_CLASS_ROWS):
-        start, end = np.quantile(np.flatnonzero(ordered == label), [0.1, 0.9]).astype(int)
-        if np.mean(ordered[start:end] == label) >= 0.9:
-            return True
-    return False
-
-
-def _sorts(column: Values, quantity: np.ndarray) -> bool:
-    """Along a real cause, the quantity rises only on the whole. In a sorted export it does so row by row."""
-    given = np.flatnonzero(~np.isnan(column.source))
-    if column.kind == "categories" or len(given) < max(FEWEST_ROWS, len(quantity) / 2):
-        return False
-    return _runs_one_way(quantity[given[np.argsort(column.source[given], kind="stable")]])
-
-
-def _only_counts_rows(column: Values) -> bool:
-    """A measurement can part the classes as cleanly. But it repeats by chance, and is not evenly spread."""
-    values = column.source[~np.isnan(column.source)]
-    distinct = np.unique(values)
-    in_order, span = _runs_one_way(values), distinct[-1] - distinct[0]
-    if column.kind != "numbers":
-        # Dates of birth, and times of day, may well decide the class.
-        return in_order or (column.kind == "dates" and span < LONG_SPAN)
-    if len(distinct) < BINS:
-        return False
-    is_key = len(distinct) == len(values) and bool((values % 1 == 0).all())
-    steps = np.diff(distinct)
-    repeats_by_chance = len(values) / (3 * np.median(steps))
-    # Between measured values, the steps vary at least as much as they are long.
-    is_regular = len(distinct) == len(values) >= 2 * FEWEST_ROWS and steps.std() < 0.7 * steps.mean()
-    if (is_key and repeats_by_chance >= 8) or (is_regular and (is_key or in_order)):
-        return True
-    if re.fullmatch(COUNTER_NAME, column.name) and (values % 1 == 0).all():
-        return True
-    is_even = np.abs((np.sort(values) - distinct[0]) / span - np.linspace(0, 1, len(values))).max() < 0.12
-    target = column.target
-    also_in_target = (
-        target is not None and len(target) >= FEWEST_ROWS and _runs_one_way(target[~np.isnan(target)])
-    )
-    return in_order and bool(np.count_nonzero([is_key, is_even, also_in_target]) >= 2)
-
-
-def _runs_one_way(values: np.ndarray) -> bool:
-    steps = np.sign(np.diff(values))
-    return bool(steps.any() and abs(steps.sum()) >= 0.9 * np.abs(steps).sum())
 
 
 def _telling(bins: np.ndarray, labels: np.ndarray) -> float:

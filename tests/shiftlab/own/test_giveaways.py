@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shiftlab import TableEncoder
 from shiftlab.data.opened import OwnData
 from shiftlab.data.reading import Reading
 from tests.shiftlab.own.test_checks import adapted
@@ -69,6 +70,8 @@ GIVEAWAYS = {
     "a range for each class": (TICKETS + 50_000 * CAT, TICKETS, "order"),
     "seconds": (PLACE * 2.5 + SOME, PLACE * 2.5 + SOME, "order"),
     "batches": (PLACE // 10, PLACE // 10 + 30, "order"),
+    "batches across the classes": (PLACE // 25, PLACE // 25, "order"),
+    "a reading each minute": (60 * PLACE, 60 * PLACE, "order"),
     "times": (TIMES, TIMES + pd.Timedelta(days=400), "order"),
     "days": (TIMES.to_period("W").start_time, TIMES, "order"),
     "Unix times": (1_700_000_000 + 60 * TICKETS, 1_800_000_000 + TICKETS, "order"),
@@ -108,6 +111,35 @@ def test_shuffling_the_source_does_not_hide_its_export_order(schema, values):
 @pytest.mark.parametrize("name", HONEST)
 def test_a_strong_honest_column_stays(schema, name):
     assert schema(*HONEST[name]).left_out == {}
+
+
+@pytest.mark.parametrize(
+    "doses",
+    [
+        np.linspace(0.5, 30, ROWS),
+        5 * PLACE,
+        np.repeat(np.arange(12) * 2.5, 25),
+        np.sort(SOME * 60 + 18).round(),
+    ],
+    ids=["a series", "whole steps", "repeated levels", "sorted ages"],
+)
+@pytest.mark.parametrize("cuts", [[0.5], [0.9], [0.33, 0.66]], ids=["even", "rare", "three classes"])
+def test_a_cause_by_which_both_files_are_sorted_stays_and_a_counter_goes(doses, cuts):
+    def inputs(noise):
+        effect = (doses - doses[0]) / np.ptp(doses) + np.random.default_rng(0).logistic(0, noise, ROWS)
+        table = pets(0, SOME < 0.5).drop(columns="label").assign(dose=doses)
+        encoder = TableEncoder().fit(table, np.digitize(effect, cuts))
+        return encoder.get_feature_names_out()
+
+    assert "dose" in inputs(noise=0.04)
+    assert "dose" not in inputs(noise=0)
+
+
+def test_a_few_stray_rows_do_not_hide_the_export_order():
+    rows = np.where(PLACE % 40 == 3, PLACE[::-1], PLACE)
+    table = pets(0).iloc[rows].assign(seconds=PLACE * 2.5)
+    encoder = TableEncoder().fit(table.drop(columns="label"), table["label"])
+    assert "seconds" not in encoder.get_feature_names_out()
 
 
 def test_an_id_that_repeats_in_both_files_is_a_category(schema):

@@ -169,6 +169,5 @@ def test_a_new_class_that_is_taught_in_a_shifted_target_does_not_take_every_row(
     labels = pd.DataFrame({"row": target.index[target["label"] == "fox"][:5] + 1, "label": "fox"})
     drifted = with_sensors(target, 5).drop(columns="label")
     outcome = shiftlab.adapt(with_sensors(source, 0), drifted, labels=labels)
-    assert (
-        np.mean(outcome.predictions["prediction"] == target["label"]) > 0.75
-    )  # the known classes are 2 in 3
+    # The known classes make up two rows in three.
+    assert np.mean(outcome.predictions["prediction"] == target["label"]) > 0.75
