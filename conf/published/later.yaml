@@ -5,7 +5,13 @@ sources:
       on photos with ResNet-50, and ResNet-101 for VisDA; its cdan has no entropy weights
     tables:
       - scenarios: [mnist_usps, usps_mnist]
-        scores: {cdan: [96.0, 97.7], mcc: [95.1, 94.6]}
+        scores:
+          cdan: [96.0, 97.7]
+          mcc: [95.1, 94.6]
+          mcd: [94.1, 97.6]
+          mdd: [94.8, 97.8]
+          jan: [84.0, 86.8]
+          adda: [94.5, 98.3]
       - scenarios: &office31
           - office31_amazon_webcam
           - office31_dslr_webcam
@@ -55,7 +61,3 @@ sources:
         scores: {shot: [97.9, 98.0]}
       - scenarios: *office31
         scores: {shot: [90.1, 98.4, 99.9, 94.0, 74.7, 74.3]}
-  - source: Tzeng et al. 2017, for adda, as later papers quote it; it used 2,000 MNIST and 1,800 USPS images
-    tables:
-      - scenarios: [mnist_usps, usps_mnist]
-        scores: {adda: [89.4, 90.1]}
