@@ -4,6 +4,7 @@ defaults:
   - plus/base@_here_
   - _self_
 
+mixed_precision: true
 backbone: timm/resnet50.tv_in1k
 image_size: 224
 batch_norm: true
@@ -18,10 +19,9 @@ optimizer:
   lr: 0.002
   backbone_share: 0.02
   weight_decay: 0.01
-label_smoothing: 0.1
 pretrain_iterations: 50
 steps: 8
-iterations: 25
+iterations: 100
 labeler_rows: 32
 target_head_rows: 32
 averaging: 0.8
