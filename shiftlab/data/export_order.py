@@ -47,9 +47,8 @@ def _lines_up_quantity(column: Values, quantity: np.ndarray) -> bool:
 
 
 def _has_an_order(kind: str, values: np.ndarray) -> bool:
-    return bool(
-        kind != "categories" and np.count_nonzero(~np.isnan(values)) >= max(FEWEST_ROWS, len(values) / 2)
-    )
+    given = int(np.count_nonzero(~np.isnan(values)))
+    return kind != "categories" and given >= max(FEWEST_ROWS, len(values) / 2)
 
 
 def _common(labels: np.ndarray) -> np.ndarray:
