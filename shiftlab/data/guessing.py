@@ -29,9 +29,8 @@ from shiftlab.data.cells.numbers import (
     numeric_share,
 )
 from shiftlab.data.cells.rich import holds_images, holds_vectors, names_images, word_count, words
-from shiftlab.data.column_values import Values
 from shiftlab.data.errors import InputError, setting
-from shiftlab.data.giveaways import giveaways
+from shiftlab.data.giveaways import Values, giveaways
 from shiftlab.data.reading import Reading
 from shiftlab.data.schema import (
     DOMAIN,

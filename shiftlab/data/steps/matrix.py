@@ -8,9 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from shiftlab.data.cells.rich import vectors
-from shiftlab.data.column_values import Values
 from shiftlab.data.errors import InputError, require_room
-from shiftlab.data.giveaways import giveaways
+from shiftlab.data.giveaways import Values, giveaways
 from shiftlab.data.raw import Raw
 from shiftlab.data.rows import Block, Inputs, Span, dense, looks_embedded, spread
 from shiftlab.data.steps import Step
